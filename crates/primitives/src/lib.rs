@@ -1,3 +1,15 @@
 //! The operations on numbers, times and regexes that need no heap.
+//!
+//! Every function gives the same result on every platform and never panics. Nothing here knows a price: a function
+//! whose time depends on its arguments says how, so that its caller can pay first.
 
 #![forbid(unsafe_code)]
+
+mod error;
+pub mod format;
+pub mod number;
+
+pub use error::{Error, ErrorKind, clip};
+pub use format::FormatSpec;
+pub use number::Number;
+pub use rust_decimal::Decimal;

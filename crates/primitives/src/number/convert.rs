@@ -1,0 +1,133 @@
+//! Rounding, conversion between the types, and reading numbers from text.
+//!
+//! A number too large for its type, infinity included, is an `arithmetic` error. Text that is no number, and `nan`
+//! where a type has none, is a `value` error.
+
+use std::num::IntErrorKind;
+
+use rust_decimal::Decimal;
+
+use super::compare::INT_LIMIT;
+use super::digits::power_of_ten;
+use super::{Digits, Number};
+use crate::Error;
+use crate::error::quote;
+
+impl Number {
+    /// `int(self)`, which truncates.
+    pub fn to_int(self) -> Result<i64, Error> {
+        self.to_int_by(|float| float, |mantissa, unit| mantissa / unit)
+    }
+
+    /// `floor(self)`.
+    pub fn floor(self) -> Result<i64, Error> {
+        self.to_int_by(libm::floor, i128::div_euclid)
+    }
+
+    /// `ceil(self)`.
+    pub fn ceil(self) -> Result<i64, Error> {
+        self.to_int_by(libm::ceil, |mantissa, unit| -(-mantissa).div_euclid(unit))
+    }
+
+    /// `round(self)`, with halves going away from zero.
+    pub fn round(self) -> Result<i64, Error> {
+        self.to_int_by(libm::round, |mantissa, unit| (mantissa + mantissa.signum() * (unit / 2)) / unit)
+    }
+
+    #[inline]
+    fn to_int_by(self, round: impl Fn(f64) -> f64, divide: impl Fn(i128, i128) -> i128) -> Result<i64, Error> {
+        let int = match self {
+            Self::Int(int) => Some(int),
+            Self::Float(float) => (-INT_LIMIT..INT_LIMIT).contains(&float).then(|| round(float) as i64),
+            Self::Decimal(decimal) => power_of_ten(decimal.scale().into())
+                .and_then(|unit| i64::try_from(divide(decimal.mantissa(), unit as i128)).ok()),
+        };
+        int.ok_or_else(|| self.does_not_fit("an int"))
+    }
+
+    /// `round(self, places)`, which keeps the type. A float rounds by its shortest spelling, and a decimal gets exactly
+    /// that scale. Negative `places` round to tens, hundreds and so on.
+    pub fn round_to(self, places: i64) -> Result<Self, Error> {
+        let Some(digits) = Digits::of(self) else { return Ok(self) };
+        let rounded = digits.round(places);
+        let result = match self {
+            Self::Int(_) => rounded.scaled(0).and_then(|whole| i64::try_from(whole).ok()).map(Self::Int),
+            Self::Float(_) => Some(Self::Float(rounded.to_float())),
+            Self::Decimal(_) if places > Decimal::MAX_SCALE.into() => {
+                return Err(Error::value(format!("a decimal has at most 28 places, not {places}")));
+            }
+            Self::Decimal(_) => rounded.to_decimal_at(places.max(0) as u32).map(Self::Decimal),
+        };
+        result.ok_or_else(|| Error::arithmetic(format!("{self} does not fit its type at {places} places")))
+    }
+
+    /// `float(self)`: the nearest float. A decimal of over 19 digits can take as long as [`parse_float`] on its text.
+    #[inline]
+    pub fn to_float(self) -> f64 {
+        match self {
+            Self::Int(int) => int as f64,
+            Self::Float(float) => float,
+            Self::Decimal(decimal) => Digits::of_decimal(decimal).to_float(),
+        }
+    }
+
+    /// `decimal(self)`. A float is taken as it is shown, so `2.0` has one place, and is rounded to 28 places.
+    #[inline]
+    pub fn to_decimal(self) -> Result<Decimal, Error> {
+        match self {
+            Self::Int(int) => Ok(int.into()),
+            Self::Float(_) => {
+                Digits::of(self).and_then(Digits::to_decimal).ok_or_else(|| self.does_not_fit("a decimal"))
+            }
+            Self::Decimal(decimal) => Ok(decimal),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn does_not_fit(self, target: &str) -> Error {
+        if self.is_nan() {
+            Error::value(format!("nan cannot be {target}"))
+        } else {
+            Error::arithmetic(format!("{self} does not fit {target}"))
+        }
+    }
+}
+
+/// `int(text, radix)`: an optional sign and digits, with no white space. Time is linear in the text.
+pub fn parse_int(text: &str, radix: i64) -> Result<i64, Error> {
+    let Ok(radix @ 2..=36) = u32::try_from(radix) else {
+        return Err(Error::value(format!("a radix must be from 2 to 36, not {radix}")));
+    };
+    i64::from_str_radix(text, radix).map_err(|error| {
+        // Overflow is reported as soon as it happens, even if nonsense follows.
+        let overflowed = matches!(error.kind(), IntErrorKind::PosOverflow | IntErrorKind::NegOverflow);
+        if overflowed && text.bytes().skip(1).all(|byte| char::from(byte).is_digit(radix)) {
+            Error::arithmetic(format!("{} does not fit an int", quote(text)))
+        } else if radix == 10 {
+            Error::value(format!("{} is not an int", quote(text)))
+        } else {
+            Error::value(format!("{} is not an int in radix {radix}", quote(text)))
+        }
+    })
+}
+
+/// `float(text)`: digits with an optional sign, point and exponent, or `inf` or `nan`.
+///
+/// Time is linear in the text, but over 19 digits that lie next to the midpoint of two floats take long arithmetic:
+/// some microseconds when the exponent is large.
+pub fn parse_float(text: &str) -> Result<f64, Error> {
+    match text.parse::<f64>() {
+        Ok(float) if float.is_infinite() && text.bytes().any(|byte| byte.is_ascii_digit()) => {
+            Err(Error::arithmetic(format!("{} does not fit a float", quote(text))))
+        }
+        Ok(float) => Ok(float),
+        Err(_) => Err(Error::value(format!("{} is not a float", quote(text)))),
+    }
+}
+
+/// `decimal(text)`: digits with an optional sign, point and exponent. The written scale is kept, and places that do
+/// not fit are rounded away. Time is linear in the text.
+pub fn parse_decimal(text: &str) -> Result<Decimal, Error> {
+    let digits = Digits::parse(text).ok_or_else(|| Error::value(format!("{} is not a decimal", quote(text))))?;
+    digits.to_decimal().ok_or_else(|| Error::arithmetic(format!("{} does not fit a decimal", quote(text))))
+}
