@@ -5,11 +5,16 @@
 
 #![forbid(unsafe_code)]
 
+mod duration;
 mod error;
 pub mod format;
 pub mod number;
+mod time;
+mod zone;
 
+pub use duration::Duration;
 pub use error::{Error, ErrorKind, clip};
 pub use format::FormatSpec;
 pub use number::Number;
 pub use rust_decimal::Decimal;
+pub use time::Time;
