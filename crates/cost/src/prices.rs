@@ -1,0 +1,156 @@
+//! The price list. A released version never changes: repricing adds a version.
+
+/// `units × ⌈n / chunk⌉` for `n` of something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Price {
+    units: u32,
+    chunk_log2: u32,
+}
+
+impl Price {
+    const fn new(units: u32, chunk: u32) -> Self {
+        assert!(chunk.is_power_of_two(), "a chunk is a power of two, so that charging never divides");
+        Self { units, chunk_log2: chunk.ilog2() }
+    }
+
+    /// The units for each chunk that is begun.
+    pub const fn units(self) -> u32 {
+        self.units
+    }
+
+    /// How many make a chunk.
+    pub const fn chunk(self) -> u64 {
+        1 << self.chunk_log2
+    }
+
+    /// What `count` cost.
+    #[inline(always)]
+    pub const fn of(self, count: u64) -> u64 {
+        (count.saturating_add(self.chunk() - 1) >> self.chunk_log2).saturating_mul(self.units as u64)
+    }
+}
+
+macro_rules! rates {
+    ($(#[doc = $help:literal] $rate:ident $name:literal = $units:literal per $chunk:literal $counted:literal;)*) => {
+        /// A kind of work with a price of its own.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Rate {
+            $(#[doc = $help] $rate,)*
+        }
+
+        impl Rate {
+            /// Every rate, in the order of the list.
+            pub const ALL: &[Self] = &[$(Self::$rate,)*];
+
+            /// Its name in the printed list.
+            pub fn name(self) -> &'static str {
+                [$($name,)*][self as usize]
+            }
+
+            /// What its price is counted in.
+            pub fn counted(self) -> &'static str {
+                [$($counted,)*][self as usize]
+            }
+
+            /// When it is charged.
+            pub fn help(self) -> &'static str {
+                [$($help,)*][self as usize].trim()
+            }
+        }
+
+        const V1_RATES: [Price; Rate::ALL.len()] = [$(Price::new($units, $chunk),)*];
+    };
+}
+
+rates! {
+    /// Any operator; operands other than ints and floats add their own work.
+    Operator "operator" = 1 per 1 "use";
+    /// A `let`, a `var` or an assignment to a variable, and a statement that only reads a value.
+    Binding "binding" = 1 per 1 "use";
+    /// Each condition tested by `if`, `while`, a guard, `&&`, `||` or `??`, and entering a `try`.
+    Branch "branch" = 1 per 1 "use";
+    /// Starting a loop.
+    Loop "loop" = 2 per 1 "loop";
+    /// Each pass of a loop, and the step of a `for` that finds no more.
+    Pass "pass" = 1 per 1 "pass";
+    /// Reading or assigning a field.
+    Field "field" = 2 per 1 "use";
+    /// Reading or assigning by index or key.
+    Index "index" = 2 per 1 "use";
+    /// Each test of a pattern, and each part that it takes out of a list or struct.
+    Pattern "pattern" = 1 per 1 "test";
+    /// A call of anything but a builtin or a struct by its own name.
+    Call "call" = 4 per 1 "call";
+    /// Each argument of a call.
+    Argument "argument" = 1 per 1 "argument";
+    /// Entering a body that holds more than 64 variables and pending operands.
+    Frame "frame" = 1 per 4 "variable";
+    /// Making a closure or a thunk.
+    Closure "closure" = 4 per 1 "use";
+    /// Each variable that a closure or thunk captures, other than those of the top level.
+    Capture "capture" = 2 per 1 "variable";
+    /// Each use of a `lazy let` name.
+    Force "force" = 4 per 1 "use";
+    /// A list, map or f-string literal, or making a struct.
+    Literal "literal" = 4 per 1 "use";
+    /// Each item, entry, piece or field of a literal or a new struct.
+    Item "item" = 1 per 1 "item";
+    /// A `throw`.
+    Throw "throw" = 12 per 1 "use";
+    /// Raising a built-in error.
+    Error "error" = 100 per 1 "use";
+    /// Hashing and comparing a key or a field's name longer than 8 bytes.
+    KeyBytes "key_bytes" = 1 per 8 "byte";
+    /// Looking a computed key up in a map.
+    Lookup "lookup" = 4 per 1 "key";
+    /// Adding a key to a map.
+    NewKey "new_key" = 16 per 1 "key";
+    /// Making a string.
+    TextMade "text_made" = 1 per 4 "byte";
+    /// Copying items into a list.
+    ItemsCopied "items_copied" = 1 per 1 "item";
+}
+
+/// One version of every price.
+#[derive(Debug, PartialEq, Eq)]
+pub struct PriceList {
+    version: &'static str,
+    rates: [Price; Rate::ALL.len()],
+}
+
+impl PriceList {
+    /// The first version.
+    pub const V1: &'static Self = &Self { version: "v1", rates: V1_RATES };
+
+    /// Every version, oldest first.
+    pub const ALL: &'static [&'static Self] = &[Self::V1];
+
+    /// Its name, such as `v1`.
+    pub fn version(&self) -> &'static str {
+        self.version
+    }
+
+    /// The price of a kind of work.
+    #[inline(always)]
+    pub fn rate(&self, rate: Rate) -> Price {
+        self.rates[rate as usize]
+    }
+
+    /// What finding a string key of this length costs beyond the look-up itself.
+    #[inline(always)]
+    pub fn key(&self, bytes: usize) -> u64 {
+        if bytes <= 8 { 0 } else { self.rate(Rate::KeyBytes).of(bytes as u64) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_begun_chunk_is_paid_for_and_nothing_overflows() {
+        let price = Price::new(3, 8);
+        assert_eq!([0, 1, 8, 9].map(|count| price.of(count)), [0, 3, 3, 6]);
+        assert_eq!(Price::new(3, 1).of(u64::MAX), u64::MAX);
+    }
+}
