@@ -1,0 +1,234 @@
+//! Strings. A long one has a header slot with its count of characters and the offset of its bytes. Unless it is ASCII,
+//! the slots after the header hold the byte offset of every [`STRIDE`]th character, two to a slot.
+
+use std::ops::{Deref, Range};
+
+use super::{Heap, SLOT};
+use crate::fault::Result;
+use crate::value::{Tag, Value};
+
+const STRIDE: usize = 32;
+
+/// The slots of a long string.
+pub(super) fn header_slots(bytes: usize, characters: usize) -> usize {
+    if bytes == characters { 1 } else { 1 + characters.div_ceil(2 * STRIDE) }
+}
+
+/// The characters of a string value. A short one is checked at each dereference, so take `&*text` once.
+#[derive(Clone, Copy)]
+pub enum Text<'heap> {
+    /// The bytes of a short string, and how many count.
+    Short([u8; 8], usize),
+    /// A long string.
+    Long(&'heap str),
+}
+
+impl Deref for Text<'_> {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        match self {
+            Self::Short(bytes, len) => str::from_utf8(&bytes[..*len]).unwrap_or_default(),
+            Self::Long(text) => text,
+        }
+    }
+}
+
+/// The bytes of a string value, which cost nothing to reach.
+#[derive(Clone, Copy)]
+pub struct Bytes<'heap>(Text<'heap>);
+
+impl Deref for Bytes<'_> {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        match &self.0 {
+            Text::Short(bytes, len) => &bytes[..*len],
+            Text::Long(text) => text.as_bytes(),
+        }
+    }
+}
+
+fn starts_character(byte: u8) -> bool {
+    byte as i8 >= -0x40
+}
+
+impl Heap {
+    /// The characters of a string value.
+    #[inline(always)]
+    pub fn text(&self, string: Value) -> Text<'_> {
+        match string.tag {
+            Tag::Text => Text::Long(&self.space.text[self.place(string)]),
+            Tag::Symbol => Text::Long(self.shapes.symbol_text(string)),
+            _ => Text::Short(string.bits.to_le_bytes(), string.byte_len().min(Value::SHORT_BYTES)),
+        }
+    }
+
+    /// The bytes of a string value.
+    #[inline(always)]
+    pub fn bytes(&self, string: Value) -> Bytes<'_> {
+        Bytes(self.text(string))
+    }
+
+    #[inline(always)]
+    fn place(&self, string: Value) -> Range<usize> {
+        let start = self.slot(string.low()).low();
+        start..start + string.high() as usize
+    }
+
+    /// Whether two strings are equal.
+    #[inline]
+    pub fn same_text(&self, a: Value, b: Value) -> bool {
+        a.is(b) || a.tag != Tag::Short && b.tag != Tag::Short && *self.bytes(a) == *self.bytes(b)
+    }
+
+    /// How many characters a string has, in constant time.
+    #[inline]
+    pub fn char_len(&self, string: Value) -> usize {
+        match string.tag {
+            Tag::Text => self.slot(string.low()).high() as usize,
+            // Padding counts as the start of a character, and only continuation bytes begin with the bits 10.
+            Tag::Short => {
+                string.byte_len() - (string.bits & !(string.bits << 1) & 0x8080_8080_8080_8080).count_ones() as usize
+            }
+            _ => self.text(string).chars().count(),
+        }
+    }
+
+    /// The byte offset of the character at an index, or the length if there is none, in constant time.
+    #[inline]
+    pub fn byte_offset(&self, string: Value, index: usize) -> usize {
+        let (bytes, characters) = (string.byte_len(), self.char_len(string));
+        if index >= characters {
+            return bytes;
+        }
+        if bytes == characters {
+            return index;
+        }
+        let (from, skip) = if string.tag == Tag::Text {
+            let pair = self.slot(string.low() + 1 + index / (2 * STRIDE));
+            (if (index / STRIDE).is_multiple_of(2) { pair.low() } else { pair.high() as usize }, index % STRIDE)
+        } else {
+            (0, index)
+        };
+        let text = self.bytes(string);
+        (from..bytes).filter(|&at| starts_character(text[at])).nth(skip).unwrap_or(bytes)
+    }
+
+    /// The character that starts at a byte offset, as a string, unless the string ends there.
+    #[inline]
+    pub fn char_at_byte(&self, string: Value, offset: usize) -> Option<Value> {
+        let text = self.bytes(string);
+        let width = (text.get(offset)?.leading_ones() as usize).max(1);
+        Some(Value::short_bytes(text.get(offset..offset + width)?))
+    }
+
+    /// A string of this text.
+    #[inline]
+    pub fn new_text(&mut self, text: &str) -> Result<Value> {
+        if let Some(short) = Value::short(text) {
+            return Ok(short);
+        }
+        let start = self.start_text(text.len())?;
+        self.space.text.push_str(text);
+        Ok(self.finish_text(start, None))
+    }
+
+    /// The part of a string between two byte offsets, each at the edge of a character.
+    #[inline]
+    pub fn substring(&mut self, string: Value, part: Range<usize>) -> Result<Value> {
+        if part.len() <= Value::SHORT_BYTES {
+            return Ok(Value::short_bytes(&self.bytes(string)[part]));
+        }
+        if part.len() == string.byte_len() {
+            return Ok(string);
+        }
+        let characters = (self.char_len(string) == string.byte_len()).then_some(part.len());
+        let start = self.start_text(part.len())?;
+        self.append_long(string, part);
+        Ok(self.finish_text(start, characters))
+    }
+
+    /// The strings joined, given that they have `bytes` in all.
+    #[inline]
+    pub fn concat(&mut self, strings: impl Iterator<Item = Value>, bytes: usize) -> Result<Value> {
+        if bytes <= Value::SHORT_BYTES {
+            // Each string's padding is replaced by those after it.
+            let join = |(bits, len): (u64, usize), string: Value| {
+                let shift = 8 * len as u32;
+                let kept = !u64::MAX.checked_shl(shift).unwrap_or(0);
+                (bits & kept | string.bits.checked_shl(shift).unwrap_or(0), len + string.byte_len())
+            };
+            return Ok(Value { tag: Tag::Short, bits: strings.fold((u64::MAX, 0), join).0 });
+        }
+        let start = self.start_text(bytes)?;
+        let mut characters = 0;
+        for string in strings {
+            characters += self.char_len(string);
+            if string.tag == Tag::Short {
+                push_short(&mut self.space.text, string);
+            } else {
+                self.append_long(string, 0..string.byte_len());
+            }
+        }
+        Ok(self.finish_text(start, Some(characters)))
+    }
+
+    /// Adds a string to a buffer.
+    #[inline]
+    pub fn push_text(&self, out: &mut String, string: Value) {
+        if string.tag == Tag::Short { push_short(out, string) } else { out.push_str(&self.text(string)) }
+    }
+
+    #[inline]
+    fn append_long(&mut self, string: Value, part: Range<usize>) {
+        if string.tag == Tag::Text {
+            let start = self.place(string).start;
+            self.space.text.extend_from_within(start + part.start..start + part.end);
+        } else {
+            self.space.text.push_str(&self.shapes.symbol_text(string)[part]);
+        }
+    }
+
+    #[inline]
+    fn start_text(&mut self, bytes: usize) -> Result<usize> {
+        self.take_room(bytes.saturating_add(SLOT))?;
+        Ok(self.space.text.len())
+    }
+
+    /// Makes a string of the text from `start` on.
+    #[inline]
+    fn finish_text(&mut self, start: usize, characters: Option<usize>) -> Value {
+        let text = &self.space.text[start..];
+        let bytes = text.len();
+        let characters = characters.unwrap_or_else(|| if text.is_ascii() { bytes } else { text.chars().count() });
+        let offset = self.space.slots.len() as u32;
+        self.space.slots.push(Value::pair(Tag::Raw, characters as u32, start as u32));
+        if characters != bytes {
+            self.index_text(start, characters);
+        }
+        Value::pair(Tag::Text, bytes as u32, offset)
+    }
+
+    fn index_text(&mut self, start: usize, characters: usize) {
+        let text = &self.space.text.as_bytes()[start..];
+        let mut marks = (0..text.len()).filter(|&at| starts_character(text[at])).step_by(STRIDE);
+        while let Some(low) = marks.next() {
+            self.space.slots.push(Value::pair(Tag::Raw, marks.next().unwrap_or(0) as u32, low as u32));
+        }
+        self.note_used((header_slots(text.len(), characters) - 1) * SLOT);
+    }
+}
+
+#[inline(always)]
+fn push_short(out: &mut String, string: Value) {
+    let (bytes, len) = (string.bits.to_le_bytes(), string.byte_len());
+    let padding = u64::MAX.checked_shl(8 * len as u32).unwrap_or(0);
+    if string.bits & !padding & 0x8080_8080_8080_8080 == 0 {
+        out.extend(bytes[..len].iter().map(|&byte| char::from(byte & 0x7f)));
+    } else {
+        out.push_str(&Text::Short(bytes, len));
+    }
+}

@@ -1,0 +1,10 @@
+//! The register machine that runs Tollgate's bytecode, with its values, heap, caches and builtins.
+
+#![forbid(unsafe_code)]
+
+pub mod fault;
+pub mod heap;
+pub mod runtime;
+pub mod value;
+
+pub use tollgate_syntax::tree::{BinaryOperator, UnaryOperator};

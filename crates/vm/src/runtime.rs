@@ -1,0 +1,130 @@
+//! All that an operator or a builtin may touch. The fields are separate so that it can pay while it reads the heap.
+
+use std::sync::Arc;
+
+use tollgate_cost::{CostAccumulator, PriceList, Rate};
+
+use crate::fault::Result;
+use crate::heap::Heap;
+use crate::value::{Tag, Value};
+
+/// Where a call goes back to: the payload of its scope.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Frame {
+    /// The instruction to go on with. The one before it is the call, or stands for it.
+    pub resume: u32,
+    /// The caller's first register in the stack.
+    pub base: u32,
+    /// The caller's register for the result.
+    pub dst: u8,
+}
+
+/// The account of a run, with the prices that it is charged at.
+#[derive(Debug)]
+pub struct Till {
+    /// The account.
+    pub account: CostAccumulator<Frame>,
+    /// The prices.
+    pub prices: &'static PriceList,
+}
+
+impl Till {
+    /// Pays for `count` of some work, before it is done.
+    #[inline(always)]
+    pub fn pay(&mut self, rate: Rate, count: usize) -> Result<()> {
+        Ok(self.account.add(self.prices.rate(rate).of(count as u64))?)
+    }
+
+    /// Pays for finding a computed key in a map.
+    #[inline(always)]
+    pub fn pay_lookup(&mut self, key: Value) -> Result<()> {
+        let bytes = if matches!(key.tag, Tag::Symbol | Tag::Text) { key.byte_len() } else { 0 };
+        Ok(self.account.add(self.prices.rate(Rate::Lookup).of(1) + self.prices.key(bytes))?)
+    }
+}
+
+/// Takes each line that `print` writes, with its line end.
+pub type Sink = Box<dyn FnMut(&str) -> std::io::Result<()> + Send>;
+
+/// Where `print` goes.
+#[derive(Default)]
+pub struct Output {
+    /// What was printed while there was no sink. It counts as the run's memory.
+    pub captured: String,
+    /// Takes the lines instead.
+    pub sink: Option<Sink>,
+    /// Why the sink refused a line, which ends the run.
+    pub failure: Option<std::io::Error>,
+}
+
+/// The names of a struct and its fields.
+#[derive(Clone, Debug)]
+pub struct StructNames {
+    /// The struct's.
+    pub name: Arc<str>,
+    /// Those of its fields, in order.
+    pub fields: Vec<Arc<str>>,
+}
+
+/// The state of a VM, less its stack, globals and caches.
+pub struct Runtime {
+    /// Every object.
+    pub heap: Heap,
+    /// The account.
+    pub till: Till,
+    /// Where `print` goes.
+    pub output: Output,
+    /// Every struct declaration, by the id in [`Value::high`].
+    pub structs: Vec<StructNames>,
+}
+
+impl Runtime {
+    /// A runtime with an empty heap.
+    pub fn new(prices: &'static PriceList, cost_limit: u64, memory_limit: usize) -> Self {
+        let till = Till { account: CostAccumulator::new(0, cost_limit), prices };
+        Self { heap: Heap::new(memory_limit), till, output: Output::default(), structs: Vec::new() }
+    }
+
+    /// Prints a line that has been paid for.
+    pub fn print(&mut self, line: &str) -> Result<()> {
+        match &mut self.output.sink {
+            Some(sink) => sink(line).map_err(|error| {
+                self.output.failure = Some(error);
+                tollgate_cost::Halt::Interrupted.into()
+            }),
+            None => {
+                self.heap.take_room(line.len())?;
+                self.output.captured.push_str(line);
+                Ok(())
+            }
+        }
+    }
+
+    /// The fields of a struct value.
+    #[inline]
+    pub fn fields(&self, value: Value) -> &[Value] {
+        self.heap.inline(value, self.structs[value.high() as usize].fields.len())
+    }
+
+    /// What `type(value)` gives.
+    pub fn type_name(&self, value: Value) -> &str {
+        match value.tag {
+            Tag::Null => "null",
+            Tag::Bool => "bool",
+            Tag::Int => "int",
+            Tag::Float => "float",
+            Tag::Decimal => "decimal",
+            Tag::Short | Tag::Symbol | Tag::Text => "string",
+            Tag::List => "list",
+            Tag::Map => "map",
+            Tag::Range => "range",
+            Tag::Struct => &self.structs[value.high() as usize].name,
+            Tag::Time => "time",
+            Tag::Duration => "duration",
+            Tag::Regex => "regex",
+            Tag::Thunk => "thunk",
+            Tag::Closure | Tag::Builtin | Tag::Constructor | Tag::Host => "function",
+            _ => "nothing",
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! A value: a tag and 64 bits, copied freely.
+//!
+//! A string of up to 8 bytes is always [`Tag::Short`], so two short strings are equal exactly when their bits are, and
+//! a short string never equals a longer one. In a value that points into the heap, the low 32 bits are the offset.
+
+/// What the bits of a [`Value`] mean. Tags that are tested together stand together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u8)]
+pub enum Tag {
+    /// An `i64`.
+    Int,
+    /// An `f64`.
+    Float,
+    /// Zero.
+    #[default]
+    Null,
+    /// Zero or one.
+    Bool,
+    /// Up to 8 bytes of UTF-8, padded with `0xFF`.
+    Short,
+    /// A longer string that the shape table holds: its length, its id and the byte `0xFE`.
+    Symbol,
+    /// A longer string in the heap: its length and its offset.
+    Text,
+    /// An offset.
+    List,
+    /// An offset.
+    Map,
+    /// The id of its declaration, and an offset.
+    Struct,
+    /// The offset of three words: start, step and length.
+    Range,
+    /// The offset of two words.
+    Decimal,
+    /// The offset of two words.
+    Time,
+    /// The offset of two words.
+    Duration,
+    /// An index into the heap's regexes.
+    Regex,
+    /// A function's id, and the offset of a state slot followed by the captures.
+    Thunk,
+    /// The offset of a captured variable. Never seen by a script.
+    Cell,
+    /// A function's id, and the offset of its captures; zero for a top-level function, which has none.
+    Closure,
+    /// The index of a builtin.
+    Builtin,
+    /// The id of a struct's declaration.
+    Constructor,
+    /// The id of a host function.
+    Host,
+    /// A method that has been looked up: the function's id.
+    Method,
+    /// A builtin method that has been looked up: its index.
+    BuiltinMethod,
+    /// No value: a variable not yet defined, a missing key, a thunk not yet forced.
+    Absent,
+    /// The state of a thunk that is being forced.
+    Running,
+    /// Bits that are not a value: a header, a word, a loop's cursor.
+    Raw,
+    /// The header of a map that stands for a built-in error.
+    ErrorHeader,
+    /// Room for the list or map that ends just before it to grow into.
+    Spare,
+    /// During a collection, the new offset of what was here.
+    Moved,
+}
+
+/// A value of a script, or a slot of the heap.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Value {
+    /// What the bits mean.
+    pub tag: Tag,
+    /// The payload.
+    pub bits: u64,
+}
+
+// Every register move copies one of these.
+const _: () = assert!(size_of::<Value>() == 16);
+
+impl Value {
+    /// `null`
+    pub const NULL: Self = Self { tag: Tag::Null, bits: 0 };
+    /// `""`
+    pub const EMPTY_STRING: Self = Self { tag: Tag::Short, bits: u64::MAX };
+    /// No value.
+    pub const ABSENT: Self = Self { tag: Tag::Absent, bits: 0 };
+    /// The most bytes of a [`Tag::Short`] string.
+    pub const SHORT_BYTES: usize = 8;
+
+    /// An int.
+    #[inline(always)]
+    pub const fn int(number: i64) -> Self {
+        Self { tag: Tag::Int, bits: number as u64 }
+    }
+
+    /// A float.
+    #[inline(always)]
+    pub const fn float(number: f64) -> Self {
+        Self { tag: Tag::Float, bits: number.to_bits() }
+    }
+
+    /// A bool.
+    #[inline(always)]
+    pub const fn bool(truth: bool) -> Self {
+        Self { tag: Tag::Bool, bits: truth as u64 }
+    }
+
+    /// A string of one character.
+    #[inline]
+    pub fn char(character: char) -> Self {
+        Self::short_bytes(character.encode_utf8(&mut [0; 4]).as_bytes())
+    }
+
+    /// `text`, if it needs no heap.
+    #[inline(always)]
+    pub fn short(text: &str) -> Option<Self> {
+        (text.len() <= Self::SHORT_BYTES).then(|| Self::short_bytes(text.as_bytes()))
+    }
+
+    /// Two overlapping reads stand in for a copy of unknown length, which would be a call.
+    #[inline(always)]
+    pub(crate) fn short_bytes(bytes: &[u8]) -> Self {
+        let length = bytes.len();
+        let bits = if let (Some(&head), Some(&tail)) = (bytes.first_chunk(), bytes.last_chunk()) {
+            u64::from(u32::from_le_bytes(head)) | u64::from(u32::from_le_bytes(tail)) << (8 * (length - 4))
+        } else if length > 0 {
+            let byte = |at: usize| u64::from(bytes[at]) << (8 * at);
+            byte(0) | byte(length / 2) | byte(length - 1)
+        } else {
+            0
+        };
+        Self { tag: Tag::Short, bits: bits | u64::MAX.checked_shl(8 * length as u32).unwrap_or(0) }
+    }
+
+    /// A value of two 32-bit halves.
+    #[inline(always)]
+    pub(crate) const fn pair(tag: Tag, high: u32, low: u32) -> Self {
+        Self { tag, bits: (high as u64) << 32 | low as u64 }
+    }
+
+    /// Bits that are not a value.
+    #[inline(always)]
+    pub(crate) const fn raw(bits: u64) -> Self {
+        Self { tag: Tag::Raw, bits }
+    }
+
+    /// The upper half of the bits: a length or an id.
+    #[inline(always)]
+    pub const fn high(self) -> u32 {
+        (self.bits >> 32) as u32
+    }
+
+    /// The lower half of the bits: an offset or an index.
+    #[inline(always)]
+    pub const fn low(self) -> usize {
+        self.bits as u32 as usize
+    }
+
+    /// The int, if it is one.
+    #[inline(always)]
+    pub fn as_int(self) -> Option<i64> {
+        (self.tag == Tag::Int).then_some(self.bits as i64)
+    }
+
+    /// The float, if it is one.
+    #[inline(always)]
+    pub fn as_float(self) -> Option<f64> {
+        (self.tag == Tag::Float).then_some(f64::from_bits(self.bits))
+    }
+
+    /// The bool, if it is one.
+    #[inline(always)]
+    pub fn as_bool(self) -> Option<bool> {
+        (self.tag == Tag::Bool).then_some(self.bits != 0)
+    }
+
+    /// Whether it is a string, in any of its three forms.
+    #[inline(always)]
+    pub fn is_string(self) -> bool {
+        matches!(self.tag, Tag::Short | Tag::Symbol | Tag::Text)
+    }
+
+    /// Whether it may be a map's key.
+    #[inline(always)]
+    pub fn is_key(self) -> bool {
+        self.tag <= Tag::Text && self.tag != Tag::Float
+    }
+
+    /// Whether it can be called.
+    #[inline(always)]
+    pub fn is_function(self) -> bool {
+        matches!(self.tag, Tag::Closure | Tag::Builtin | Tag::Constructor | Tag::Host)
+    }
+
+    /// Whether both have the same tag and bits: the same object, or the same scalar.
+    #[inline(always)]
+    pub fn is(self, other: Self) -> bool {
+        self.tag == other.tag && self.bits == other.bits
+    }
+
+    /// The length of a string in bytes.
+    #[inline(always)]
+    pub fn byte_len(self) -> usize {
+        if self.tag == Tag::Short { 8 - self.bits.leading_ones() as usize / 8 } else { self.high() as usize }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_strings_keep_their_bytes_and_length() {
+        for text in ["", "a", "\0", "ab", "abc", "😀", "abcde", "é€😀".get(..5).unwrap(), "abcdefg", "😀\u{10ffff}"]
+        {
+            let value = Value::short(text).unwrap();
+            assert_eq!(&value.bits.to_le_bytes()[..value.byte_len()], text.as_bytes());
+        }
+        assert!(Value::short("123456789").is_none());
+        assert!(Value::short("").unwrap().is(Value::EMPTY_STRING));
+    }
+}
