@@ -1,5 +1,7 @@
 //! The price list. A released version never changes: repricing adds a version.
 
+use crate::builtins::{Builtin, V1_BASES};
+
 /// `units × ⌈n / chunk⌉` for `n` of something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Price {
@@ -27,6 +29,12 @@ impl Price {
     #[inline(always)]
     pub const fn of(self, count: u64) -> u64 {
         (count.saturating_add(self.chunk() - 1) >> self.chunk_log2).saturating_mul(self.units as u64)
+    }
+
+    /// What the whole chunks in `count` cost. Many counts charged this way never cost more than their sum does.
+    #[inline(always)]
+    pub const fn of_whole_chunks(self, count: u64) -> u64 {
+        (count >> self.chunk_log2).saturating_mul(self.units as u64)
     }
 }
 
@@ -109,6 +117,56 @@ rates! {
     TextMade "text_made" = 1 per 4 "byte";
     /// Copying items into a list.
     ItemsCopied "items_copied" = 1 per 1 "item";
+    /// Shifting the items of a list, to insert or remove one.
+    ItemsMoved "items_moved" = 1 per 4 "item";
+    /// Joining two strings or two lists with `+`, and spreading into a literal.
+    Join "join" = 4 per 1 "use";
+    /// Each string or pair that a builtin makes as one of many.
+    Piece "piece" = 8 per 1 "piece";
+    /// Each list, map or struct that a builtin makes as one of many.
+    Container "container" = 12 per 1 "container";
+    /// Each value that is compared, added up, copied or looked at as part of a list, map or struct.
+    Visit "visit" = 2 per 1 "value";
+    /// Each item of a sort, once for each time that the list can be halved.
+    Sort "sort" = 2 per 1 "item";
+    /// Hashing a value to find its duplicates.
+    Hash "hash" = 12 per 1 "value";
+    /// Each value that is shown or written as JSON.
+    Show "show" = 6 per 1 "value";
+    /// Each value or key that is read from JSON.
+    Parse "parse" = 16 per 1 "value";
+    /// Each value or key that is handed to the host.
+    Handover "handover" = 12 per 1 "value";
+    /// Comparing two strings that are both longer than 8 bytes, by the shorter.
+    TextCompared "text_compared" = 1 per 16 "byte";
+    /// Searching, splitting or trimming a string.
+    TextSearched "text_searched" = 1 per 2 "byte";
+    /// The text of a value that is shown, encoded or handed to the host.
+    TextWritten "text_written" = 1 per 2 "byte";
+    /// Reading a string character by character: to parse, decode, hash or reverse it.
+    TextRead "text_read" = 2 per 1 "byte";
+    /// Changing the case of a string that is not all ASCII.
+    TextCased "text_cased" = 4 per 1 "byte";
+    /// Finding a position in a string that is not all ASCII.
+    Position "position" = 12 per 1 "position";
+    /// `**` on ints and floats, and `%` or `div` with a float.
+    Power "power" = 16 per 1 "use";
+    /// Comparing a decimal with any number.
+    DecimalCompared "decimal_compared" = 10 per 1 "use";
+    /// Adding, subtracting, multiplying or negating with a decimal, and each multiplication of its `**`.
+    Decimal "decimal" = 20 per 1 "use";
+    /// `/`, `%`, `div` or `**` with a decimal, and multiplying or dividing a duration.
+    DecimalDivided "decimal_divided" = 60 per 1 "use";
+    /// Rounding a float or a decimal to some places in an f-string.
+    Rounding "rounding" = 24 per 1 "use";
+    /// Adding, subtracting or negating times and durations.
+    Time "time" = 20 per 1 "use";
+    /// Reading or writing a time by a format.
+    TimeFormat "time_format" = 8 per 1 "byte";
+    /// Compiling a regex.
+    RegexCompiled "regex_compiled" = 100 per 1 "weight";
+    /// Each byte that a regex reads, times its weight.
+    RegexStep "regex_step" = 1 per 1 "step";
 }
 
 /// One version of every price.
@@ -116,11 +174,12 @@ rates! {
 pub struct PriceList {
     version: &'static str,
     rates: [Price; Rate::ALL.len()],
+    bases: [u16; Builtin::ALL.len()],
 }
 
 impl PriceList {
     /// The first version.
-    pub const V1: &'static Self = &Self { version: "v1", rates: V1_RATES };
+    pub const V1: &'static Self = &Self { version: "v1", rates: V1_RATES, bases: V1_BASES };
 
     /// Every version, oldest first.
     pub const ALL: &'static [&'static Self] = &[Self::V1];
@@ -134,6 +193,12 @@ impl PriceList {
     #[inline(always)]
     pub fn rate(&self, rate: Rate) -> Price {
         self.rates[rate as usize]
+    }
+
+    /// What every call of a builtin costs, before the terms of its [formula](Builtin::formula).
+    #[inline(always)]
+    pub fn base(&self, builtin: Builtin) -> u64 {
+        self.bases[builtin as usize].into()
     }
 
     /// What finding a string key of this length costs beyond the look-up itself.

@@ -1,0 +1,259 @@
+//! The language in which a builtin declares its price and its result.
+//!
+//! A formula is never less than what the VM charges, whether the call succeeds or fails. Every [`Size`] but a
+//! [`Size::Quotient`] grows with its parts, so bounds on the measures give a bound on the price.
+
+use crate::{PriceList, Rate};
+
+/// A value that takes part in a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    /// An argument, counted from zero. A method's receiver comes first. One that is left out measures zero.
+    Argument(u8),
+    /// The list of all the arguments.
+    Arguments,
+    /// The list of all that the callback returned; with no callback, the receiver.
+    Returned,
+}
+
+/// Something to count in a value. A measure that does not apply to the value's type is zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// The items of a list or range, the keys of a map or the characters of a string.
+    Items,
+    /// The items of its items, in all.
+    InnerItems,
+    /// The value and all that is nested in it: items, those of a range too, keys, values and fields.
+    Nodes,
+    /// The lists, maps and structs among its nodes.
+    Containers,
+    /// The keys of the maps among its nodes.
+    Keys,
+    /// The bytes of the strings and regex patterns among its nodes, and of the names of structs and their fields.
+    Bytes,
+    /// One if it is a string that is not all ASCII.
+    Wide,
+    /// How deep its containers nest.
+    Depth,
+    /// An int itself, unless it is negative.
+    Amount,
+    /// The bytes of what `str` gives; for the items of a list, when each is shown alone, no more than for the list.
+    Shown,
+    /// The bytes of its compact JSON.
+    Json,
+    /// The weight of a regex, or of the regex that a string would compile to.
+    Weight,
+    /// The groups of a regex, the whole match among them.
+    Groups,
+}
+
+/// A number that follows from the values in a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Size {
+    /// This number.
+    Fixed(u64),
+    /// A measure of an operand.
+    Of(Measure, Operand),
+    /// One if a node of an argument, or of what a callback returned, is a decimal or a duration.
+    AnyDecimal,
+    /// One if an argument is a float.
+    AnyFloat,
+    /// The parts added up.
+    Sum(&'static [Size]),
+    /// The parts multiplied.
+    Product(&'static [Size]),
+    /// The least of the parts.
+    Least(&'static [Size]),
+    /// The first divided by the second, or by one if that is zero, rounded up. A bound needs the least divisor.
+    Quotient(&'static Size, &'static Size),
+    /// How often it can be halved, rounding up, before it is one.
+    Halvings(&'static Size),
+}
+
+/// The values in a call, or bounds on them.
+pub trait Measures {
+    /// The most that a measure of an operand can be.
+    fn most(&self, measure: Measure, operand: Operand) -> u64;
+    /// The least that it can be.
+    fn least(&self, measure: Measure, operand: Operand) -> u64;
+    /// Whether [`Size::AnyDecimal`] can be one.
+    fn any_decimal(&self) -> bool;
+    /// Whether [`Size::AnyFloat`] can be one.
+    fn any_float(&self) -> bool;
+}
+
+impl Size {
+    /// The most that it can be. Arithmetic saturates.
+    pub fn most(self, call: &dyn Measures) -> u64 {
+        match self {
+            Self::Fixed(number) => number,
+            Self::Of(measure, operand) => call.most(measure, operand),
+            Self::AnyDecimal => call.any_decimal().into(),
+            Self::AnyFloat => call.any_float().into(),
+            Self::Sum(parts) => parts.iter().map(|part| part.most(call)).fold(0, u64::saturating_add),
+            Self::Product(parts) => parts.iter().map(|part| part.most(call)).fold(1, u64::saturating_mul),
+            Self::Least(parts) => parts.iter().map(|part| part.most(call)).fold(u64::MAX, u64::min),
+            Self::Quotient(dividend, &divisor) => dividend.most(call).div_ceil(match divisor {
+                Self::Fixed(number) => number.max(1),
+                Self::Of(measure, operand) => call.least(measure, operand).max(1),
+                _ => 1,
+            }),
+            Self::Halvings(size) => halvings(size.most(call)),
+        }
+    }
+}
+
+/// How often `count` can be halved, rounding up, before it is one.
+pub fn halvings(count: u64) -> u64 {
+    (u64::BITS - count.saturating_sub(1).leading_zeros()).into()
+}
+
+/// A part of a price.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Term {
+    /// A rate, for so many of what it counts.
+    Each(Rate, Size),
+    /// A pass over every node of an operand.
+    Traverse(Traversal, Operand),
+    /// Some terms, so many times.
+    Times(Size, &'static [Term]),
+}
+
+/// A pass over nested data, which operators and several builtins share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Traversal {
+    /// `==` or `<` with this on the left, or of each of its items with something else.
+    Compare,
+    /// Showing it, as `str`, `print` and an f-string do.
+    Show,
+    /// Handing it to the host.
+    Handover,
+}
+
+impl Traversal {
+    /// Every traversal.
+    pub const ALL: [Self; 3] = [Self::Compare, Self::Show, Self::Handover];
+
+    /// Its name in the printed list.
+    pub fn name(self) -> &'static str {
+        ["compare", "show", "hand_over"][self as usize]
+    }
+
+    /// Its price, in which the first argument stands for what is traversed.
+    pub fn formula(self) -> &'static [Term] {
+        use Term::Each;
+        const IT: Operand = Operand::Argument(0);
+        const NODES: Size = Size::Of(Measure::Nodes, IT);
+        const KEYS: Size = Size::Of(Measure::Keys, IT);
+        const BYTES: Size = Size::Of(Measure::Bytes, IT);
+        match self {
+            Self::Compare => &[
+                Each(Rate::Visit, NODES),
+                Each(Rate::Lookup, KEYS),
+                Each(Rate::TextCompared, BYTES),
+                Term::Times(Size::Least(&[KEYS, Size::Fixed(1)]), &[Each(Rate::KeyBytes, BYTES)]),
+                Each(Rate::DecimalCompared, Size::Product(&[NODES, Size::AnyDecimal])),
+            ],
+            Self::Show => &[Each(Rate::Show, NODES), Each(Rate::TextWritten, Size::Of(Measure::Shown, IT))],
+            Self::Handover => &[Each(Rate::Handover, NODES), Each(Rate::TextWritten, BYTES)],
+        }
+    }
+}
+
+/// A call seen from inside a traversal of one of its operands.
+struct Traversed<'a>(&'a dyn Measures, Operand);
+
+impl Measures for Traversed<'_> {
+    fn most(&self, measure: Measure, _: Operand) -> u64 {
+        self.0.most(measure, self.1)
+    }
+
+    fn least(&self, measure: Measure, _: Operand) -> u64 {
+        self.0.least(measure, self.1)
+    }
+
+    fn any_decimal(&self) -> bool {
+        self.0.any_decimal()
+    }
+
+    fn any_float(&self) -> bool {
+        self.0.any_float()
+    }
+}
+
+impl PriceList {
+    /// The most that some terms can cost. Arithmetic saturates.
+    pub fn most(&self, terms: &[Term], call: &dyn Measures) -> u64 {
+        let price = |term: &Term| match *term {
+            Term::Each(rate, size) => self.rate(rate).of(size.most(call)),
+            Term::Traverse(traversal, operand) => self.most(traversal.formula(), &Traversed(call, operand)),
+            Term::Times(size, terms) => size.most(call).saturating_mul(self.most(terms, call)),
+        };
+        terms.iter().map(price).fold(0, u64::saturating_add)
+    }
+}
+
+/// What a builtin gives. Every size is an upper bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// `null`
+    Null,
+    /// A bool.
+    Bool,
+    /// Any int.
+    Int,
+    /// An int from zero to this.
+    Count(Size),
+    /// A float.
+    Float,
+    /// A decimal.
+    Decimal,
+    /// A time.
+    Time,
+    /// A duration.
+    Duration,
+    /// A regex of the first argument.
+    Regex,
+    /// The range of the arguments.
+    Range,
+    /// What arithmetic on the items of this operand gives: a number or a duration.
+    Arithmetic(Operand),
+    /// A string of so many bytes.
+    Text(Size),
+    /// A new list of so many of these.
+    List(Size, &'static Outcome),
+    /// A new list of exactly these two.
+    Pair(&'static Outcome, &'static Outcome),
+    /// A new map of so many of these keys and values.
+    Map(Size, &'static Outcome, &'static Outcome),
+    /// What JSON of so many bytes can hold.
+    Parsed(Size),
+    /// The operand itself, or `null` if it is left out.
+    Same(Operand),
+    /// A deep copy of the operand.
+    Copy(Operand),
+    /// The value of the operand if it is a thunk, and otherwise the operand.
+    Forced(Operand),
+    /// An item of this, or a value if it is a map.
+    Item(&'static Outcome),
+    /// A key of this.
+    Key(&'static Outcome),
+    /// Any one of these.
+    Either(&'static [Outcome]),
+    /// This, of which a measure is known as a whole.
+    Within(Measure, Size, &'static Outcome),
+    /// `null`, once so many of these have been added to the receiver.
+    Adds(Size, &'static Outcome),
+    /// This, once items have been removed from the receiver.
+    Removes(&'static Outcome),
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn halvings_are_the_levels_of_a_merge_sort() {
+        assert_eq!([0, 1, 2, 3, 4, 5, 1024, 1025, u64::MAX].map(halvings), [0, 0, 1, 2, 2, 3, 10, 11, 64]);
+    }
+}
