@@ -9,6 +9,7 @@ mod duration;
 mod error;
 pub mod format;
 pub mod number;
+pub mod regex;
 mod time;
 mod zone;
 
@@ -16,5 +17,6 @@ pub use duration::Duration;
 pub use error::{Error, ErrorKind, clip};
 pub use format::FormatSpec;
 pub use number::Number;
+pub use regex::Regex;
 pub use rust_decimal::Decimal;
 pub use time::Time;

@@ -1,0 +1,105 @@
+//! Replaces every match by a template, in which `$1`, `$name` and `${name}` stand for groups and `$$` for a dollar.
+//!
+//! The rules are the regex crate's: a name without braces is as long as it can be, a group that is unknown or took no
+//! part is empty, and any other `$` is itself. That crate's own expansion can neither be stopped nor be kept from
+//! taking quadratic time over many an unclosed `${`.
+
+use super::weight::{COPIED_BYTES_PER_STEP, PIECE_STEPS, TEMPLATE_STEPS_PER_BYTE};
+use super::{Mode, Regex, Scratch};
+
+enum Piece<'a> {
+    Text(&'a str),
+    Group(usize),
+}
+
+/// The pieces of a template, found in time linear in its length.
+struct Pieces<'a> {
+    regex: &'a Regex,
+    rest: &'a str,
+    /// The bytes after the template's last `}`, in which no `${` is closed.
+    unclosed: usize,
+}
+
+impl<'a> Pieces<'a> {
+    fn new(regex: &'a Regex, template: &'a str) -> Self {
+        Self { regex, rest: template, unclosed: template.bytes().rev().take_while(|&byte| byte != b'}').count() }
+    }
+
+    /// Splits what follows a `$` into a group's name and the rest.
+    fn reference(&self, text: &'a str) -> Option<(&'a str, &'a str)> {
+        if let Some(braced) = text.strip_prefix('{') {
+            return if braced.len() > self.unclosed { braced.split_once('}') } else { None };
+        }
+        let length = text.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+        (length > 0).then(|| text.split_at(length))
+    }
+}
+
+impl<'a> Iterator for Pieces<'a> {
+    type Item = Piece<'a>;
+
+    fn next(&mut self) -> Option<Piece<'a>> {
+        let Some(after) = self.rest.strip_prefix('$') else {
+            let (text, rest) = self.rest.split_at(self.rest.find('$').unwrap_or(self.rest.len()));
+            self.rest = rest;
+            return (!text.is_empty()).then_some(Piece::Text(text));
+        };
+        let Some((name, rest)) = self.reference(after) else {
+            self.rest = after.strip_prefix('$').unwrap_or(after);
+            return Some(Piece::Text("$"));
+        };
+        self.rest = rest;
+        let group = name.parse().ok().or_else(|| self.regex.group_number(name));
+        Some(group.filter(|&group| group < self.regex.group_count()).map_or(Piece::Text(""), Piece::Group))
+    }
+}
+
+impl Regex {
+    /// `text` with every match replaced by `template`, or `None` as soon as that, with the parsed template, would take
+    /// over `max_bytes` of memory. The steps paid cover copying the result.
+    pub fn replace<E>(
+        &self,
+        text: &str,
+        template: &str,
+        max_bytes: usize,
+        scratch: &mut Scratch,
+        pay: &mut impl FnMut(u64) -> Result<(), E>,
+    ) -> Result<Option<String>, E> {
+        pay(template.len() as u64 * TEMPLATE_STEPS_PER_BYTE)?;
+        let mut room = max_bytes;
+        let mut pieces = Vec::new();
+        for piece in Pieces::new(self, template) {
+            let Some(left) = room.checked_sub(size_of_val(&piece)) else { return Ok(None) };
+            room = left;
+            pieces.push(piece);
+        }
+        let mode =
+            if pieces.iter().any(|piece| matches!(piece, Piece::Group(1..))) { Mode::Groups } else { Mode::Whole };
+
+        let mut out = String::new();
+        let mut append = |part: &str, pay: &mut dyn FnMut(u64) -> Result<(), E>| {
+            pay(PIECE_STEPS + part.len() as u64 / COPIED_BYTES_PER_STEP)?;
+            let fits = part.len() <= room - out.len();
+            if fits {
+                out.push_str(part);
+            }
+            Ok(fits)
+        };
+        let mut copied = 0;
+        let mut matches = self.matches(text, mode, scratch);
+        while let Some(captures) = matches.next_captures(pay)? {
+            let whole = captures.get(0).unwrap_or_default();
+            let expansion = pieces.iter().map(|piece| match *piece {
+                Piece::Text(part) => part,
+                Piece::Group(group) => captures.get(group).and_then(|bytes| text.get(bytes)).unwrap_or_default(),
+            });
+            for part in std::iter::once(&text[copied..whole.start]).chain(expansion) {
+                if !append(part, pay)? {
+                    return Ok(None);
+                }
+            }
+            copied = whole.end;
+        }
+        Ok(append(&text[copied..], pay)?.then_some(out))
+    }
+}

@@ -1,0 +1,279 @@
+//! The metered Pike VM: all the ways through a program advance together, one character at a time.
+//!
+//! Threads are kept in order of preference, and each instruction is reached at most once at a position, so the work for
+//! a character is within the pattern's weight. A search pays that weight for each byte that it reads, and once more to
+//! start. It reads until no thread that could still give a better match is alive.
+
+use std::ops::Range;
+
+use regex_automata::util::look::LookMatcher;
+
+use super::Regex;
+use super::program::{Address, Instruction, Program, Slot};
+use super::weight::SEARCH_STEPS;
+
+/// The most steps that a search takes before paying for them.
+const BATCH_STEPS: u64 = 2048;
+
+/// The position of a group that has not matched.
+const UNSET: usize = usize::MAX;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Goal {
+    /// Any match, however little preferred.
+    AnyMatch,
+    /// The preferred match.
+    Whole,
+    /// The preferred match and its groups.
+    Groups,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Thread {
+    address: Address,
+    /// Where its match began.
+    start: usize,
+}
+
+/// The threads waiting at one position, and a row of group positions for each.
+#[derive(Debug, Default)]
+struct Threads {
+    list: Vec<Thread>,
+    rows: Vec<usize>,
+}
+
+impl Threads {
+    fn clear(&mut self) {
+        self.list.clear();
+        self.rows.clear();
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Task {
+    Visit(Address),
+    /// Undoes a save, once all that follows from it has been visited.
+    Restore(Slot, usize),
+}
+
+/// Follows the instructions that read nothing.
+#[derive(Debug, Default)]
+struct Walker {
+    /// For each instruction, the last round that reached it. Rounds are never reused, so nothing needs clearing.
+    visited: Vec<u64>,
+    round: u64,
+    tasks: Vec<Task>,
+    looks: LookMatcher,
+}
+
+/// Space for searches, which one regex after another can reuse. What it holds never affects a result or a charge.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    threads: [Threads; 2],
+    walker: Walker,
+    /// The row of a thread that is starting.
+    blank: Vec<usize>,
+    /// The row of the last match.
+    best: Vec<usize>,
+}
+
+impl Scratch {
+    /// The bytes held: those that the largest regex so far has needed.
+    pub fn bytes(&self) -> usize {
+        let [first, second] = &self.threads;
+        let positions = [&first.rows, &second.rows, &self.blank, &self.best].map(Vec::capacity);
+        (first.list.capacity() + second.list.capacity()) * size_of::<Thread>()
+            + positions.iter().sum::<usize>() * size_of::<usize>()
+            + self.walker.visited.capacity() * size_of::<u64>()
+            + self.walker.tasks.capacity() * size_of::<Task>()
+    }
+
+    pub(super) fn bytes_for(program: &Program) -> usize {
+        2 * program.threads * size_of::<Thread>()
+            + 2 * (program.threads + 1) * program.slots * size_of::<usize>()
+            + program.instructions.len() * size_of::<u64>()
+            + most_tasks(program) * size_of::<Task>()
+    }
+
+    /// Where the last match's group numbered `group`, from 1, lies.
+    pub(super) fn group(&self, group: usize) -> Option<Range<usize>> {
+        let &[start, end] = self.best.as_chunks().0.get(group.checked_sub(1)?)?;
+        (start != UNSET && end != UNSET).then_some(start..end)
+    }
+
+    /// Makes room once and exactly, so that [`Scratch::bytes_for`] holds.
+    fn prepare(&mut self, program: &Program, slots: usize) {
+        fn empty_with_room<T>(items: &mut Vec<T>, room: usize) {
+            items.clear();
+            items.reserve_exact(room);
+        }
+        for threads in &mut self.threads {
+            empty_with_room(&mut threads.list, program.threads);
+            empty_with_room(&mut threads.rows, program.threads * slots);
+        }
+        empty_with_room(&mut self.walker.tasks, most_tasks(program));
+        empty_with_room(&mut self.best, slots);
+        empty_with_room(&mut self.blank, slots);
+        self.blank.resize(slots, UNSET);
+        if self.walker.visited.len() < program.instructions.len() {
+            self.walker.visited = vec![0; program.instructions.len()];
+        }
+        self.walker.round += 1;
+    }
+
+    /// Looks for a match that starts at or after `from`, a character boundary.
+    pub(super) fn search<E>(
+        &mut self,
+        regex: &Regex,
+        text: &str,
+        from: usize,
+        goal: Goal,
+        pay: &mut impl FnMut(u64) -> Result<(), E>,
+    ) -> Result<Option<Range<usize>>, E> {
+        // The loop is not generic over the callback, so it is compiled once, in this crate.
+        let mut refusal = None;
+        let mut paid = |steps| pay(steps).map_err(|error| refusal = Some(error)).ok();
+        let outcome = if goal == Goal::Groups && regex.program.slots > 0 {
+            self.search_with_groups(regex, text, from, &mut paid)
+        } else {
+            self.search_without_groups(regex, text, from, goal, &mut paid)
+        };
+        refusal.map_or(Ok(outcome), Err)
+    }
+
+    fn search_with_groups(&mut self, regex: &Regex, text: &str, from: usize, pay: Pay<'_>) -> Option<Range<usize>> {
+        self.run::<true>(regex, text, from, Goal::Groups, pay)
+    }
+
+    fn search_without_groups(
+        &mut self,
+        regex: &Regex,
+        text: &str,
+        from: usize,
+        goal: Goal,
+        pay: Pay<'_>,
+    ) -> Option<Range<usize>> {
+        self.run::<false>(regex, text, from, goal, pay)
+    }
+
+    fn run<const GROUPS: bool>(
+        &mut self,
+        regex: &Regex,
+        text: &str,
+        from: usize,
+        goal: Goal,
+        pay: Pay<'_>,
+    ) -> Option<Range<usize>> {
+        let (program, anchored) = (&regex.program, regex.weight.anchored);
+        let (weight, slots) = if GROUPS { (regex.weight.captures, program.slots) } else { (regex.weight.search, 0) };
+        pay(SEARCH_STEPS + weight)?;
+        self.prepare(program, slots);
+        let Self { threads: [current, next], walker, blank, best } = self;
+        let (mut current, mut next) = (current, next);
+        let (mut at, mut owed, mut found) = (from, 0, None);
+        let mut characters = text[from..].chars();
+        loop {
+            let may_start = found.is_none() && (at == 0 || !anchored);
+            if may_start {
+                walker.follow::<GROUPS>(
+                    program,
+                    Thread { address: program.entry, start: at },
+                    blank,
+                    text,
+                    at,
+                    current,
+                );
+            } else if current.list.is_empty() {
+                break;
+            }
+            let character = characters.next();
+            let after = at + character.map_or(0, char::len_utf8);
+            owed += weight * (after - at) as u64;
+            if owed >= BATCH_STEPS {
+                pay(std::mem::take(&mut owed))?;
+            }
+            walker.round += 1;
+            for (index, thread) in current.list.iter().enumerate() {
+                let row = if GROUPS { &mut current.rows[index * slots..][..slots] } else { &mut [] };
+                let Instruction::Read { class, next: address } = &program.instructions[thread.address.index()] else {
+                    // The thread has matched, and those after it are less preferred.
+                    found = Some(thread.start..at);
+                    if GROUPS {
+                        best.clear();
+                        best.extend_from_slice(row);
+                    }
+                    break;
+                };
+                if character.is_some_and(|character| program.contains(class, character)) {
+                    walker.follow::<GROUPS>(program, Thread { address: *address, ..*thread }, row, text, after, next);
+                }
+            }
+            if character.is_none() || (goal == Goal::AnyMatch && found.is_some()) {
+                break;
+            }
+            current.clear();
+            (current, next, at) = (next, current, after);
+        }
+        pay(owed)?;
+        found
+    }
+}
+
+/// Pays for so many steps, or gives `None` to end the search.
+type Pay<'a> = &'a mut dyn FnMut(u64) -> Option<()>;
+
+fn most_tasks(program: &Program) -> usize {
+    program.instructions.len() - program.threads + program.targets.len()
+}
+
+impl Walker {
+    /// Adds to `out` a thread for each instruction at which `thread` can wait at position `at`. Leaves `row` as it was.
+    #[inline(always)]
+    fn follow<const GROUPS: bool>(
+        &mut self,
+        program: &Program,
+        thread: Thread,
+        row: &mut [usize],
+        text: &str,
+        at: usize,
+        out: &mut Threads,
+    ) {
+        let mut address = thread.address;
+        loop {
+            while std::mem::replace(&mut self.visited[address.index()], self.round) != self.round {
+                address = match program.instructions[address.index()] {
+                    Instruction::Read { .. } | Instruction::Match => {
+                        out.list.push(Thread { address, ..thread });
+                        if GROUPS {
+                            out.rows.extend_from_slice(row);
+                        }
+                        break;
+                    }
+                    Instruction::Branch { first, second } => {
+                        self.tasks.push(Task::Visit(second));
+                        first
+                    }
+                    Instruction::Fork { targets } => {
+                        self.tasks.extend(targets.of(&program.targets).iter().rev().map(|&target| Task::Visit(target)));
+                        break;
+                    }
+                    Instruction::Look { look, next } if self.looks.matches(look, text.as_bytes(), at) => next,
+                    Instruction::Look { .. } => break,
+                    Instruction::Save { slot, next } => {
+                        if GROUPS {
+                            self.tasks.push(Task::Restore(slot, std::mem::replace(&mut row[slot.index()], at)));
+                        }
+                        next
+                    }
+                };
+            }
+            address = loop {
+                match self.tasks.pop() {
+                    Some(Task::Visit(address)) => break address,
+                    Some(Task::Restore(slot, position)) => row[slot.index()] = position,
+                    None => return,
+                }
+            };
+        }
+    }
+}
