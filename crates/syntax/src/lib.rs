@@ -3,8 +3,21 @@
 #![forbid(unsafe_code)]
 
 mod diagnostic;
+mod explain;
+mod grammar;
+mod layout;
+mod lexer;
+mod literal;
+mod render;
 mod source;
+mod suggest;
+mod token;
 pub mod tree;
 
 pub use diagnostic::{Diagnostic, Severity};
+pub use grammar::{MOST_ERRORS, MOST_NESTING, parse};
+pub use lexer::count_tokens;
+pub use render::render;
 pub use source::{FileId, Position, SourceFile, SourceMap, SourceTooLarge, Span};
+pub use suggest::closest;
+pub use token::KEYWORDS;

@@ -66,6 +66,11 @@ impl SourceFile {
         self.line_starts.partition_point(|&start| start <= offset.saturating_sub(self.start)) as u32
     }
 
+    /// The offset in the map at which a line, counted from 1, starts.
+    pub fn line_start(&self, number: u32) -> Option<u32> {
+        Some(self.start + self.line_starts.get(number.checked_sub(1)? as usize)?)
+    }
+
     /// The text of a line, counted from 1, without its end.
     pub fn line(&self, number: u32) -> Option<&str> {
         let start = *self.line_starts.get(number.checked_sub(1)? as usize)?;
@@ -112,6 +117,11 @@ impl SourceMap {
     /// A file that [`add`](Self::add) stored.
     pub fn file(&self, id: FileId) -> &SourceFile {
         &self.files[id.0 as usize]
+    }
+
+    /// A file, if the map has it.
+    pub(crate) fn get(&self, id: FileId) -> Option<&SourceFile> {
+        self.files.get(id.0 as usize).map(|file| &**file)
     }
 
     /// The file that holds a span.
