@@ -1,0 +1,50 @@
+//! The priced graph of each script, function and thunk: how it is made from a syntax tree, and what is done to it.
+
+#![forbid(unsafe_code)]
+
+mod graph;
+mod liveness;
+mod lower;
+mod operation;
+mod passes;
+mod program;
+mod resolve;
+mod unit;
+mod validate;
+
+pub use graph::{Block, BlockId, Function, FunctionKind, Local, LocalKind, Loop};
+pub use liveness::{Interval, Liveness, Point};
+pub use passes::optimize;
+pub use unit::{Export, Host, HostName, ModuleId, Namespace, Unit};
+pub use validate::validate;
+pub use operation::{Exit, Missing, Op, OpKind, Operand, Operands, Test};
+pub use program::{
+    Constant, DecimalId, FormatId, FunctionId, Global, GlobalId, GlobalSource, HostId, KeysId, Program, StructId,
+    StructType, TextId, step_price,
+};
+pub use tollgate_syntax::tree::{BinaryOperator, UnaryOperator};
+pub use tollgate_syntax::{SourceMap, Span};
+
+/// Runs one level of a recursion over the syntax tree. Source nests only 256 deep, but with a dozen levels of precedence
+/// in each, which in a debug build is more than a small thread stack holds.
+fn with_stack<T>(recurse: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 1 << 20, recurse)
+}
+
+/// Declares a type of index.
+macro_rules! index {
+    ($(#[$doc:meta] $name:ident;)*) => {$(
+        #[$doc]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            /// Its place in its table.
+            #[inline(always)]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+use index;

@@ -1,0 +1,160 @@
+//! From a resolved tree to graphs. This is where every fixed price is decided.
+//!
+//! Reading a variable is free, so each construct pays before it evaluates what stands to its right. Otherwise a throw at
+//! the end of a long list of variables would leave the reads unpaid.
+
+mod builder;
+mod chains;
+mod control;
+mod expressions;
+mod patterns;
+mod statements;
+mod variables;
+
+use tollgate_cost::Rate;
+use tollgate_syntax::Span;
+use tollgate_syntax::tree::{Literal, PatternId, Symbol, Tree};
+
+use self::builder::{Builder, Label};
+pub(crate) use self::expressions::spine;
+use self::variables::Storage;
+use crate::resolve::Resolution;
+use crate::unit::Compiler;
+use crate::{Constant, DecimalId, Exit, Function, FunctionId, FunctionKind, Local, OpKind, Operand, TextId};
+
+/// A body may hold this many variables and pending operands before entering it has a price.
+const FREE_FRAME: usize = 64;
+
+/// Where the value of an expression goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Destination {
+    Nowhere,
+    /// Into a slot, as the last thing that the expression does.
+    Slot(Local),
+    /// To the caller.
+    Return,
+}
+
+#[derive(Clone, Copy)]
+struct OpenLoop {
+    /// How `continue` leaves its block.
+    again: Exit,
+    done: Label,
+}
+
+/// The state of the function being lowered.
+struct Frame {
+    graph: Builder,
+    is_script: bool,
+    closure: Option<Local>,
+    loops: Vec<OpenLoop>,
+    variables: usize,
+    pending: usize,
+    most_pending: usize,
+}
+
+struct Lowerer<'a, 'b> {
+    compiler: &'a mut Compiler<'b>,
+    tree: &'a Tree,
+    resolution: &'a Resolution,
+    frame: Frame,
+    /// By variable.
+    storage: Vec<Storage>,
+    /// By symbol.
+    texts: Vec<Option<TextId>>,
+}
+
+/// Fills in every function that the resolver reserved.
+pub(crate) fn lower(compiler: &mut Compiler<'_>, tree: &Tree, resolution: &Resolution) {
+    let mut lowerer = Lowerer {
+        frame: Frame::new(&compiler.program[resolution.entry]),
+        compiler,
+        tree,
+        resolution,
+        storage: vec![Storage::default(); resolution.variables.len()],
+        texts: vec![None; tree.symbols.len()],
+    };
+    lowerer.function(resolution.entry, &[], |this| this.block(&tree.top, Destination::Return));
+}
+
+impl Frame {
+    fn new(function: &Function) -> Self {
+        let (is_script, closure) = (function.kind == FunctionKind::Script, function.own_closure());
+        Self { graph: Builder::new(function.inputs()), is_script, closure, loops: Vec::new(), variables: 0, pending: 0, most_pending: 0 }
+    }
+}
+
+impl Lowerer<'_, '_> {
+    fn function(&mut self, id: FunctionId, parameters: &[PatternId], body: impl FnOnce(&mut Self)) {
+        let function = &self.compiler.program[id];
+        let outer = std::mem::replace(&mut self.frame, Frame::new(function));
+        for (index, &parameter) in parameters.iter().enumerate() {
+            self.destructure(parameter, Local(index as u32).into());
+        }
+        body(self);
+        let frame = std::mem::replace(&mut self.frame, outer);
+        let size = frame.variables + frame.most_pending;
+        let price = if size > FREE_FRAME { self.price(Rate::Frame, size) } else { 0 };
+        let function = &mut self.compiler.program.functions[id.index()];
+        frame.graph.finish(function, price);
+        crate::validate::debug_check(function, "lowering");
+    }
+
+    fn price(&self, rate: Rate, count: usize) -> u64 {
+        self.compiler.program.prices.rate(rate).of(count as u64)
+    }
+
+    fn charge(&mut self, rate: Rate, span: Span) {
+        self.frame.graph.charge(self.price(rate, 1), span);
+    }
+
+    /// Charges for something that looks a name up, which for a long name may mean hashing it.
+    fn charge_named(&mut self, rate: Rate, name: Symbol, span: Span) {
+        self.frame.graph.charge(self.price(rate, 1) + self.compiler.program.prices.key(self.tree[name].len()), span);
+    }
+
+    /// Evaluates something while `count` operands wait for it.
+    fn holding<T>(&mut self, count: usize, lower: impl FnOnce(&mut Self) -> T) -> T {
+        self.frame.pending += count;
+        self.frame.most_pending = self.frame.most_pending.max(self.frame.pending);
+        let result = lower(self);
+        self.frame.pending -= count;
+        result
+    }
+
+    fn deliver(&mut self, value: Operand, destination: Destination, span: Span) {
+        match destination {
+            Destination::Nowhere => {}
+            Destination::Slot(slot) => self.frame.graph.copy(slot, value, span),
+            Destination::Return => {
+                self.end_loops(self.frame.loops.len(), span);
+                self.frame.graph.exit(Exit::Return, None, [value], span);
+            }
+        }
+    }
+
+    fn end_loops(&mut self, count: usize, span: Span) {
+        if count > 0 {
+            self.frame.graph.effect(OpKind::EndLoops(count as u32), [], span);
+        }
+    }
+
+    fn text(&mut self, symbol: Symbol) -> TextId {
+        *self.texts[symbol.0 as usize].get_or_insert_with(|| self.compiler.program.intern(&self.tree[symbol]))
+    }
+
+    fn literal(&mut self, literal: Literal) -> Operand {
+        Operand::Constant(match literal {
+            Literal::Null => Constant::Null,
+            Literal::Bool(truth) => Constant::Bool(truth),
+            Literal::Int(number) => Constant::Int(number),
+            Literal::Float(number) => Constant::Float(number),
+            Literal::String(symbol) => Constant::String(self.text(symbol)),
+            Literal::Decimal(number) => {
+                let decimals = &mut self.compiler.program.decimals;
+                decimals.push(number);
+                Constant::Decimal(DecimalId(decimals.len() as u32 - 1))
+            }
+        })
+    }
+}

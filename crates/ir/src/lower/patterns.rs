@@ -1,0 +1,147 @@
+//! Patterns, as tests that go on or leave for a label.
+
+use tollgate_cost::Rate;
+use tollgate_syntax::Span;
+use tollgate_syntax::tree::{Arm, ExprId, Literal, Pattern, PatternId};
+
+use super::{Destination, Label, Lowerer};
+use crate::resolve::PatternMeaning;
+use crate::{BinaryOperator, Constant, Exit, Missing, OpKind, Operand, Test};
+
+/// What happens when a pattern does not fit.
+#[derive(Clone, Copy)]
+struct Misfit {
+    to: Label,
+    /// Whether `to` only raises a `match` error, which a missing field can then raise for itself.
+    raises: bool,
+}
+
+impl Lowerer<'_, '_> {
+    pub(super) fn match_arms(&mut self, at: Span, subject: ExprId, arms: &[Arm], destination: Destination) {
+        self.charge(Rate::Branch, at);
+        let (subject, done) = (self.expr(subject), self.frame.graph.label());
+        for arm in arms {
+            let next = self.frame.graph.label();
+            self.pattern(arm.pattern, subject, Misfit { to: next, raises: false });
+            if let Some(guard) = arm.guard {
+                self.require(guard, next);
+            }
+            self.expr_to(arm.body, destination);
+            self.frame.graph.jump(done, at);
+            self.frame.graph.place(next);
+        }
+        self.frame.graph.exit(Exit::NoMatch, None, [subject], at);
+        self.frame.graph.place(done);
+    }
+
+    /// Binds a pattern that must fit.
+    pub(super) fn destructure(&mut self, id: PatternId, value: Operand) {
+        let (misfit, span) = (self.frame.graph.label(), self.tree.pattern_span(id));
+        self.pattern(id, value, Misfit { to: misfit, raises: true });
+        if !matches!(self.tree[id], Pattern::Wildcard | Pattern::Bind(_)) {
+            let graph = &mut self.frame.graph;
+            let done = graph.label();
+            graph.jump(done, span);
+            graph.place(misfit);
+            graph.exit(Exit::NoMatch, None, [value], span);
+            graph.place(done);
+        }
+    }
+
+    fn pattern(&mut self, id: PatternId, value: Operand, misfit: Misfit) {
+        let (tree, span) = (self.tree, self.tree.pattern_span(id));
+        crate::with_stack(|| match (&tree[id], self.resolution.pattern(id)) {
+            (_, PatternMeaning::Binds(variable)) => self.define(variable, value),
+            (&Pattern::Literal(literal), _) => {
+                let literal = self.literal(literal);
+                self.ask(OpKind::Binary(BinaryOperator::Equal), &[value, literal], misfit, span);
+            }
+            (&Pattern::Range { low, high, inclusive }, _) => {
+                let operands = [value, self.literal(low), self.literal(high)];
+                self.ask(OpKind::IsBetween { inclusive }, &operands, misfit, span);
+            }
+            (Pattern::Alternatives(alternatives), _) => {
+                let fits = self.frame.graph.label();
+                for &alternative in alternatives {
+                    let next = self.frame.graph.label();
+                    self.pattern(alternative, value, Misfit { to: next, raises: false });
+                    self.frame.graph.jump(fits, span);
+                    self.frame.graph.place(next);
+                }
+                self.frame.graph.jump(misfit.to, span);
+                self.frame.graph.place(fits);
+            }
+            (Pattern::List { before, rest, after }, _) => self.list_pattern(before, *rest, after, value, misfit, span),
+            (Pattern::Map(entries), _) => self.map_pattern(entries, value, misfit, span),
+            (Pattern::Struct { fields, .. }, PatternMeaning::Struct(declaration)) => {
+                self.charge(Rate::Pattern, span);
+                self.frame.graph.expect(Test::Struct(declaration), true, value, misfit.to, span);
+                for (index, &field) in fields.iter().enumerate() {
+                    self.part(field, OpKind::FieldAt(index as u32), &[value], misfit);
+                }
+            }
+            (Pattern::Wildcard | Pattern::Bind(_) | Pattern::Struct { .. }, _) => {}
+        });
+    }
+
+    /// Goes on if an operation gives `true`.
+    fn ask(&mut self, question: OpKind, operands: &[Operand], misfit: Misfit, span: Span) {
+        self.charge(Rate::Pattern, span);
+        let answer = self.frame.graph.value(question, operands.iter().copied(), span);
+        self.frame.graph.expect(Test::True, true, answer, misfit.to, span);
+    }
+
+    /// Takes out a part that is known to be there, unless its pattern is `_`.
+    fn part(&mut self, id: PatternId, take: OpKind, operands: &[Operand], misfit: Misfit) {
+        if !matches!(self.tree[id], Pattern::Wildcard) {
+            let span = self.tree.pattern_span(id);
+            self.charge(if matches!(take, OpKind::Rest { .. }) { Rate::Literal } else { Rate::Pattern }, span);
+            let part = self.frame.graph.value(take, operands.iter().copied(), span);
+            self.pattern(id, part, misfit);
+        }
+    }
+
+    fn list_pattern(
+        &mut self,
+        before: &[PatternId],
+        rest: Option<PatternId>,
+        after: &[PatternId],
+        list: Operand,
+        misfit: Misfit,
+        span: Span,
+    ) {
+        self.charge(Rate::Pattern, span);
+        let test = Test::List { len: (before.len() + after.len()) as u32, or_more: rest.is_some() };
+        self.frame.graph.expect(test, true, list, misfit.to, span);
+        for (index, &item) in (0..).zip(before).chain((-(after.len() as i64)..).zip(after)) {
+            self.part(item, OpKind::GetIndex(Missing::Error), &[list, Constant::Int(index).into()], misfit);
+        }
+        if let Some(rest) = rest {
+            self.part(rest, OpKind::Rest { before: before.len() as u32, after: after.len() as u32 }, &[list], misfit);
+        }
+    }
+
+    fn map_pattern(&mut self, entries: &[(Literal, PatternId)], owner: Operand, misfit: Misfit, span: Span) {
+        // A field is missing from whatever is not a map or a struct, but an index would find a list's item.
+        if !matches!(entries.first(), Some((Literal::String(_), _))) {
+            self.ask(OpKind::IsKeyed, &[owner], misfit, span);
+        }
+        for &(key, pattern) in entries {
+            let span = self.tree.pattern_span(pattern);
+            let missing = if misfit.raises { Missing::NoMatch } else { Missing::Absent };
+            let value = if let Literal::String(name) = key {
+                self.charge_named(Rate::Field, name, span);
+                let kind = OpKind::GetField(self.text(name), missing);
+                self.frame.graph.value(kind, [owner], span)
+            } else {
+                self.charge(Rate::Index, span);
+                let key = self.literal(key);
+                self.frame.graph.value(OpKind::GetIndex(missing), [owner, key], span)
+            };
+            if missing == Missing::Absent {
+                self.frame.graph.expect(Test::Absent, false, value, misfit.to, span);
+            }
+            self.pattern(pattern, value, misfit);
+        }
+    }
+}

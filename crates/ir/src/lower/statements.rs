@@ -1,0 +1,155 @@
+//! Blocks, declarations and assignments.
+
+use tollgate_cost::Rate;
+use tollgate_syntax::tree::{Block, Expr, ExprId, Function, Literal, PatternId, Statement, StepKind};
+use tollgate_syntax::{Diagnostic, Span};
+
+use super::{Destination, Lowerer};
+use crate::resolve::{Declared, Meaning};
+use crate::unit::ModuleId;
+use crate::{BinaryOperator, Constant, Missing, OpKind, Operand, Test};
+
+/// Methods whose like in other languages change their receiver.
+const COPYING_METHODS: [&str; 8] = ["sorted", "sorted_by", "reversed", "filter", "upper", "lower", "trim", "replace"];
+
+impl Lowerer<'_, '_> {
+    pub(super) fn block(&mut self, block: &Block, destination: Destination) {
+        for statement in &block.statements {
+            if let Statement::Function(function) = statement {
+                self.declare_function(function, true);
+            }
+        }
+        let (statements, last) = match block.statements.split_last() {
+            Some((&Statement::Expr(last), before)) => (before, Some(last)),
+            _ => (&block.statements[..], None),
+        };
+        statements.iter().for_each(|statement| self.statement(statement));
+        match last {
+            Some(last) => self.expr_to(last, destination),
+            None => self.deliver(Operand::NULL, destination, block.span),
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement) {
+        match statement {
+            &Statement::Let { pattern, value, .. } => {
+                self.charge(Rate::Binding, self.tree.pattern_span(pattern));
+                let value = self.expr(value);
+                self.destructure(pattern, value);
+            }
+            &Statement::LazyLet { name, value } => {
+                self.charge(Rate::Binding, name.span);
+                self.define_closure(value, &[], name.span);
+            }
+            Statement::Function(function) => self.declare_function(function, false),
+            Statement::Struct { methods, .. } => {
+                methods.iter().for_each(|method| self.body(method.body, &method.parameters));
+            }
+            Statement::Import { path, alias } => self.import(self.resolution.imports[&alias.span.start], path.span),
+            &Statement::Expr(expr) => self.expr_to(expr, Destination::Nowhere),
+        }
+    }
+
+    /// Lowers a `fn` if its time has come: on entry to its block, or at its declaration.
+    fn declare_function(&mut self, function: &Function, on_entry: bool) {
+        let resolved = &self.resolution.bodies[&function.body];
+        match resolved.variable {
+            _ if resolved.hoisted != on_entry => {}
+            Some(_) => self.define_closure(function.body, &function.parameters, function.name.span),
+            None => self.body(function.body, &function.parameters),
+        }
+    }
+
+    fn define_closure(&mut self, body: ExprId, parameters: &[PatternId], span: Span) {
+        let closure = self.closure(body, parameters, span);
+        if let Some(variable) = self.resolution.bodies[&body].variable {
+            self.define(variable, closure);
+        }
+    }
+
+    /// Runs a module, unless an earlier import has.
+    fn import(&mut self, module: ModuleId, span: Span) {
+        let module = &self.compiler.program.modules[module.index()];
+        let (entry, ran) = (module.entry, module.ran);
+        self.charge(Rate::Call, span);
+        let graph = &mut self.frame.graph;
+        let (has_run, done) = (graph.value(OpKind::IsDefined(ran), [], span), graph.label());
+        graph.expect(Test::True, false, has_run, done, span);
+        graph.value(OpKind::CallFunction(entry), [], span);
+        graph.effect(OpKind::DefineGlobal(ran), [Constant::Bool(true).into()], span);
+        graph.fall_into(done, span);
+    }
+
+    pub(super) fn assign(&mut self, operator: Option<BinaryOperator>, at: Span, place: ExprId, value: ExprId) {
+        let (tree, span) = (self.tree, self.tree.span(place));
+        let new_value = |this: &mut Self, old: &dyn Fn(&mut Self) -> Operand| match operator {
+            Some(operator) => {
+                let old = old(this);
+                this.binary(operator, at, old, value)
+            }
+            None => this.expr(value),
+        };
+        let Expr::Chain { head, steps } = &tree[place] else {
+            let meaning = self.resolution.name(place);
+            self.charge(Rate::Binding, at);
+            if let (None, Some(slot)) = (operator, self.slot(meaning)) {
+                return self.expr_to(value, Destination::Slot(slot));
+            }
+            let value = new_value(self, &|this| this.read(meaning, span));
+            return self.write(meaning, value, span);
+        };
+        let Some((last, before)) = steps.split_last() else { return };
+        let (owner, span) = (self.chain(*head, before, &mut None, false), last.span);
+        match last.kind {
+            StepKind::Field(name) => {
+                let text = self.text(name);
+                self.charge_named(Rate::Field, name, span);
+                let value = new_value(self, &|this| {
+                    this.charge_named(Rate::Field, name, span);
+                    this.frame.graph.value(OpKind::GetField(text, Missing::Error), [owner], span)
+                });
+                self.frame.graph.effect(OpKind::SetField(text), [owner, value], span);
+            }
+            StepKind::Index(index) => {
+                self.charge(Rate::Index, span);
+                let key = self.expr(index);
+                let value = new_value(self, &|this| {
+                    this.charge(Rate::Index, span);
+                    this.frame.graph.value(OpKind::GetIndex(Missing::Error), [owner, key], span)
+                });
+                self.frame.graph.effect(OpKind::SetIndex, [owner, key, value], span);
+            }
+            StepKind::Call(_) | StepKind::Method(..) => {}
+        }
+    }
+
+    /// Deals with an expression whose value nothing uses.
+    pub(super) fn discard(&mut self, id: ExprId) {
+        let span = self.tree.span(id);
+        let (only_reads, help) = match &self.tree[id] {
+            Expr::Name(_) | Expr::Literal(_) => (true, None),
+            Expr::Binary { operator: BinaryOperator::Equal, .. } => (false, Some("to assign, write `=`")),
+            Expr::Chain { head, steps } => match steps.last().map(|step| &step.kind) {
+                Some(StepKind::Field(_) | StepKind::Index(_)) => {
+                    (steps.len() == 1 && matches!(self.resolution.name(*head), Meaning::Member(_)), None)
+                }
+                Some(&StepKind::Method(name, _)) if COPYING_METHODS.contains(&&self.tree[name]) => {
+                    (false, Some("the method gives a new value, and leaves its receiver as it is"))
+                }
+                _ => return,
+            },
+            Expr::Binary { .. } | Expr::Unary { .. } | Expr::Format(_) | Expr::List(_) | Expr::Map(_) => (false, None),
+            Expr::Lambda { .. } | Expr::Lazy(_) => (false, None),
+            _ => return,
+        };
+        if only_reads {
+            self.charge(Rate::Binding, span);
+        }
+        let forces = matches!(self.resolution.name(id), Meaning::Variable(variable, _)
+            if self.resolution.variables[variable.index()].declared == Declared::Lazy);
+        if !forces && !matches!(self.tree[id], Expr::Literal(Literal::Null)) {
+            let warning = Diagnostic::warning(span, "this value is never used");
+            self.compiler.warn(Diagnostic { help: help.map(str::to_owned), ..warning });
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The optimiser. Each pass takes time linear in its function, and none moves a price: an operation that is folded or
+//! deleted leaves its price behind in its place, as a [`Charge`](crate::OpKind::Charge).
+
+mod copies;
+mod fold;
+mod fuse;
+
+use crate::{Function, OpKind, Operand};
+
+type Pass = fn(&mut Function);
+
+const PASSES: [(&str, Pass); 5] = [
+    ("folding", fold::fold),
+    ("copy propagation", copies::propagate),
+    ("dead code", remove_dead),
+    ("fusion", fuse::fuse),
+    ("tidying", drop_free_charges),
+];
+
+/// A function with the same results and the same cost on every path, in fewer operations.
+pub fn optimize(function: &Function) -> Function {
+    let mut function = function.clone();
+    for (name, pass) in PASSES {
+        pass(&mut function);
+        crate::validate::debug_check(&function, name);
+    }
+    function
+}
+
+/// How many operands name each local.
+fn count_reads(function: &Function) -> Vec<u32> {
+    let mut reads = vec![0; function.locals.len()];
+    for block in &function.blocks {
+        block.ops.iter().flat_map(|op| op.reads()).chain(block.exit.reads()).for_each(|local| reads[local.index()] += 1);
+    }
+    reads
+}
+
+/// Has each operand name what stands for it, if anything does.
+fn substitute(operands: &mut [Operand], replacements: &[Option<Operand>]) {
+    for operand in operands {
+        *operand = operand.local().and_then(|local| replacements[local.index()]).unwrap_or(*operand);
+    }
+}
+
+fn remove_dead(function: &mut Function) {
+    let mut reads = count_reads(function);
+    for op in function.blocks.iter_mut().flat_map(|block| &mut block.ops).rev() {
+        if op.kind.is_pure() && op.dst.is_some_and(|dst| reads[dst.index()] == 0) {
+            op.reads().for_each(|local| reads[local.index()] -= 1);
+            op.erase();
+        }
+    }
+}
+
+fn drop_free_charges(function: &mut Function) {
+    for block in &mut function.blocks {
+        block.ops.retain(|op| op.kind != OpKind::Charge || op.price > 0);
+    }
+}

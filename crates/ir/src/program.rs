@@ -1,0 +1,189 @@
+//! Every function and table of a program. All are append-only, so an id stays good when a unit is added.
+
+use std::collections::HashMap;
+use std::ops::Index;
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use tollgate_cost::{Builtin, PriceList, Rate, Walk};
+use tollgate_primitives::{Decimal, FormatSpec};
+use tollgate_syntax::SourceMap;
+
+use crate::Function;
+use crate::unit::Module;
+
+crate::index! {
+    /// A function of a [`Program`].
+    FunctionId;
+    /// A name or string of a [`Program`]. Equal texts have equal ids.
+    TextId;
+    /// A decimal literal of a [`Program`].
+    DecimalId;
+    /// A format of a [`Program`].
+    FormatId;
+    /// The keys of a map literal of a [`Program`].
+    KeysId;
+    /// A struct declaration of a [`Program`].
+    StructId;
+    /// A global of a [`Program`].
+    GlobalId;
+    /// A function or value of the host, in the host's own numbering.
+    HostId;
+}
+
+/// A value known at compile time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the variants are the types' names")]
+pub enum Constant {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Decimal(DecimalId),
+    String(TextId),
+    /// A top-level function.
+    Function(FunctionId),
+    Builtin(Builtin),
+    /// A struct's constructor.
+    Struct(StructId),
+    /// A host function.
+    Host(HostId),
+}
+
+/// A struct declaration.
+#[derive(Clone, Debug)]
+pub struct StructType {
+    /// Its name.
+    pub name: TextId,
+    /// The names of its fields.
+    pub fields: Vec<TextId>,
+    /// Its methods, whose first parameter is the receiver.
+    pub methods: Vec<(TextId, FunctionId)>,
+}
+
+/// Who gives a [`Global`] its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GlobalSource {
+    /// It is `input`.
+    Input,
+    /// The host, before the run.
+    Host(HostId),
+    /// The script: it is a top-level variable, or says whether a module has run.
+    Script,
+}
+
+/// A variable that every function can reach.
+#[derive(Clone, Copy, Debug)]
+pub struct Global {
+    /// Its name.
+    pub name: TextId,
+    /// Who gives it its value.
+    pub source: GlobalSource,
+}
+
+/// A script with its modules, or the entries of a session, as priced and unoptimised graphs.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// The texts that it was made from.
+    pub sources: SourceMap,
+    /// The prices that it was lowered at.
+    pub prices: &'static PriceList,
+    /// By [`FunctionId`].
+    pub functions: Vec<Function>,
+    /// By [`StructId`].
+    pub structs: Vec<StructType>,
+    /// By [`GlobalId`].
+    pub globals: Vec<Global>,
+    /// By [`DecimalId`].
+    pub decimals: Vec<Decimal>,
+    /// By [`FormatId`].
+    pub formats: Vec<FormatSpec>,
+    /// By [`KeysId`].
+    pub keys: Vec<Box<[TextId]>>,
+    pub(crate) modules: Vec<Module>,
+    /// The globals that the host fills, each with what it holds.
+    pub host_globals: Vec<(HostId, GlobalId)>,
+    texts: Vec<Arc<str>>,
+    text_ids: HashMap<Arc<str>, TextId, RandomState>,
+}
+
+impl Program {
+    /// The global that holds `input`.
+    pub const INPUT: GlobalId = GlobalId(0);
+
+    /// A program with no unit yet.
+    pub fn new(prices: &'static PriceList) -> Self {
+        let mut program = Self {
+            sources: SourceMap::default(),
+            prices,
+            functions: Vec::new(),
+            structs: Vec::new(),
+            globals: Vec::new(),
+            decimals: Vec::new(),
+            formats: Vec::new(),
+            keys: Vec::new(),
+            modules: Vec::new(),
+            host_globals: Vec::new(),
+            texts: Vec::new(),
+            text_ids: HashMap::default(),
+        };
+        program.add_global("input", GlobalSource::Input);
+        program
+    }
+
+    /// The id of a text, if the program has it.
+    pub fn find_text(&self, text: &str) -> Option<TextId> {
+        self.text_ids.get(text).copied()
+    }
+
+    pub(crate) fn intern(&mut self, text: &str) -> TextId {
+        self.find_text(text).unwrap_or_else(|| {
+            let (id, text) = (TextId(self.texts.len() as u32), Arc::<str>::from(text));
+            self.texts.push(Arc::clone(&text));
+            self.text_ids.insert(text, id);
+            id
+        })
+    }
+
+    pub(crate) fn host_global(&mut self, name: &str, host: HostId) -> GlobalId {
+        self.host_globals.iter().find(|(known, _)| *known == host).map(|&(_, id)| id).unwrap_or_else(|| {
+            let id = self.add_global(name, GlobalSource::Host(host));
+            self.host_globals.push((host, id));
+            id
+        })
+    }
+
+    pub(crate) fn add_global(&mut self, name: &str, source: GlobalSource) -> GlobalId {
+        let name = self.intern(name);
+        self.globals.push(Global { name, source });
+        GlobalId(self.globals.len() as u32 - 1)
+    }
+}
+
+/// What a builtin that calls back pays for each step of its walk.
+pub fn step_price(prices: &PriceList, walk: Walk) -> u64 {
+    let arguments = if walk == Walk::Fold { 2 } else { 1 };
+    prices.rate(Rate::Pass).of(1) + prices.rate(Rate::Call).of(1) + prices.rate(Rate::Argument).of(arguments)
+}
+
+macro_rules! tables {
+    ($($table:ident[$id:ty]: $entry:ty;)*) => {$(
+        impl Index<$id> for Program {
+            type Output = $entry;
+
+            fn index(&self, id: $id) -> &$entry {
+                &self.$table[id.index()]
+            }
+        }
+    )*};
+}
+
+tables! {
+    functions[FunctionId]: Function;
+    structs[StructId]: StructType;
+    globals[GlobalId]: Global;
+    decimals[DecimalId]: Decimal;
+    formats[FormatId]: FormatSpec;
+    keys[KeysId]: [TextId];
+    texts[TextId]: Arc<str>;
+}

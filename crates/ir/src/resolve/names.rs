@@ -1,0 +1,221 @@
+//! Declaring names and looking them up.
+
+use tollgate_cost::Builtin;
+use tollgate_syntax::tree::Name;
+use tollgate_syntax::{Diagnostic, closest};
+
+use super::{Binding, Declared, Meaning, Resolver, ScopeId, Variable, VariableId};
+use crate::unit::{Export, HostName, ModuleId, Namespace, Role};
+use crate::{Constant, GlobalId, GlobalSource, Program};
+
+/// A capture is passed down through every function between, so without a cap their count could be quadratic.
+const MOST_CAPTURES: usize = 1 << 20;
+
+/// What to write instead of a name that other languages have.
+fn habit(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "nil" | "None" | "undefined" | "NULL" | "none" => "the value for nothing is `null`",
+        "True" => "write `true`",
+        "False" => "write `false`",
+        "len" | "length" | "size" => "the length is a method: `x.len()`",
+        "console" | "println" | "puts" | "echo" => "write `print(…)`",
+        "this" => "a method names its receiver as its first parameter: `fn total(self) { … }`",
+        "Math" | "math" => "the maths functions stand alone: `sqrt(x)`, `max(a, b)`",
+        "JSON" | "json" => "write `parse_json(text)` or `to_json(value)`",
+        "tostring" | "String" => "write `str(x)`",
+        "tonumber" | "Number" | "parseInt" | "parseFloat" => "write `int(x)`, `float(x)` or `decimal(x)`",
+        "typeof" => "write `type(x)`",
+        "pairs" | "ipairs" | "enumerate" => "walk `list.enumerate()` or `map.entries()`",
+        "sum" | "sorted" | "reversed" | "any" | "all" | "zip" => "this is a method of lists, as in `items.sum()`",
+        "pow" => "write `a ** b`",
+        "Some" => "there is no wrapper: write the value itself, or `null`",
+        _ => return None,
+    })
+}
+
+impl Resolver<'_, '_> {
+    pub(super) fn bind(&mut self, name: Name, meaning: Meaning, item: bool) {
+        let earlier = self.binding(name.symbol).filter(|earlier| earlier.scope == self.scope);
+        if let Some(earlier) = earlier.filter(|earlier| earlier.item || item) {
+            let (first, second) = (earlier.name.span.min(name.span), earlier.name.span.max(name.span));
+            let error = Diagnostic::error(second, format!("{} is declared twice in one block", self.quoted(name.symbol)))
+                .with_label(first, "first declared here")
+                .with_help("a `fn` or a struct is visible in its whole block, so nothing there can shadow it");
+            self.compiler.error(error);
+        }
+        let shadows = self.innermost[name.symbol.0 as usize].replace(self.bindings.len() as u32);
+        self.bindings.push(Binding { name, meaning, scope: self.scope, item, shadows });
+    }
+
+    pub(super) fn declare(&mut self, name: Name, declared: Declared) -> VariableId {
+        let id = VariableId(self.out.variables.len() as u32);
+        self.out.variables.push(Variable {
+            name,
+            declared,
+            global: None,
+            assigned: false,
+            captured: false,
+            captured_early: false,
+            read: false,
+            scope: self.scope,
+            level: self.functions.len() - 1,
+        });
+        self.bind(name, Meaning::Variable(id, None), declared == Declared::Function);
+        id
+    }
+
+    /// The global of a top-level variable.
+    pub(super) fn global(&mut self, id: VariableId) -> GlobalId {
+        let variable = &mut self.out.variables[id.index()];
+        let name = &self.tree[variable.name.symbol];
+        *variable.global.get_or_insert_with(|| self.compiler.program.add_global(name, GlobalSource::Script))
+    }
+
+    /// What a name stands for here.
+    pub(super) fn look_up(&mut self, name: Name) -> Meaning {
+        match self.binding(name.symbol).map(|binding| binding.meaning) {
+            Some(Meaning::Variable(id, _)) => Meaning::Variable(id, self.capture(id, name)),
+            Some(meaning) => meaning,
+            None => self.outside(name).map_or_else(
+                || {
+                    self.unknown(name);
+                    Meaning::Unknown
+                },
+                Meaning::Export,
+            ),
+        }
+    }
+
+    fn capture(&mut self, id: VariableId, name: Name) -> Option<u32> {
+        let variable = &mut self.out.variables[id.index()];
+        if variable.level + 1 == self.functions.len() {
+            return None;
+        }
+        if variable.scope == ScopeId::TOP {
+            self.global(id);
+            return None;
+        }
+        variable.captured = true;
+        // The functions that have it already are the outer ones.
+        let between = &mut self.functions[variable.level + 1..];
+        let have = between.iter().rposition(|function| function.capture_of.contains_key(&id));
+        let mut index = have.map(|at| between[at].capture_of[&id]);
+        for function in &mut between[have.map_or(0, |at| at + 1)..] {
+            if self.captures == MOST_CAPTURES {
+                let message = format!("a script's functions may capture {MOST_CAPTURES} variables in all");
+                self.compiler.error(Diagnostic::error(name.span, message));
+                break;
+            }
+            self.captures += 1;
+            let next = function.captures.len() as u32;
+            function.captures.push((id, index.replace(next)));
+            function.capture_of.insert(id, next);
+        }
+        index
+    }
+
+    /// A name that the unit does not declare: an earlier entry's, the host's, `input` or a builtin.
+    fn outside(&mut self, name: Name) -> Option<Export> {
+        let text = &self.tree[name.symbol];
+        if let Role::Entry(earlier) = self.role
+            && let Some(&export) = earlier.get(text)
+        {
+            return Some(export);
+        }
+        let fixed = |id| Export::Global { id, mutable: false, lazy: false };
+        Some(match self.compiler.host.name(text) {
+            Some(HostName::Function(id)) => Export::Constant(Constant::Host(id)),
+            Some(HostName::Value(id)) => fixed(self.compiler.program.host_global(text, id)),
+            None if text == "input" => fixed(Program::INPUT),
+            None => {
+                let builtin = Builtin::function(text).map(Constant::Builtin);
+                Export::Constant(builtin.or_else(|| Builtin::constant(text).map(Constant::Float))?)
+            }
+        })
+    }
+
+    fn unknown(&mut self, name: Name) {
+        let (tree, role, bindings, quoted) = (self.tree, self.role, &self.bindings, self.quoted(name.symbol));
+        let variables = &self.out.variables;
+        self.compiler.report(|compiler| {
+            let text = &tree[name.symbol];
+            let error = Diagnostic::error(name.span, format!("unknown name {quoted}"));
+            if let Some(help) = habit(text) {
+                return error.with_help(help);
+            }
+            if let Some(ended) = variables.iter().rfind(|variable| variable.name.symbol == name.symbol) {
+                return error.with_label(ended.name.span, "this one ends with its block");
+            }
+            let earlier = if let Role::Entry(earlier) = role { Some(earlier.keys()) } else { None };
+            let builtins = Builtin::ALL.iter().map(|builtin| builtin.name());
+            let known = (bindings.iter().rev().map(|binding| &tree[binding.name.symbol]))
+                .chain(earlier.into_iter().flatten().map(|name| &**name))
+                .chain(compiler.host.names())
+                .chain(["input"])
+                .chain(builtins.filter(|name| Builtin::function(name).is_some()).map(|name| -> &str { name }));
+            match closest(text, known) {
+                Some(close) => error.with_help(format!("did you mean `{close}`?")),
+                None => error.with_help("declare it above this place, with `let` or `var`"),
+            }
+        });
+    }
+
+    /// What `module.name` stands for.
+    pub(super) fn member(&mut self, module: ModuleId, name: Name) -> Option<Export> {
+        let (text, quoted) = (&self.tree[name.symbol], self.quoted(name.symbol));
+        let found = self.compiler.program.modules[module.index()].exports.get(text).copied();
+        if found.is_some_and(|found| !matches!(found, Export::Module(_))) && !text.starts_with('_') {
+            return found;
+        }
+        self.compiler.report(|compiler| {
+            let error = Diagnostic::error(name.span, format!("the module has no member {quoted}"));
+            match (found, closest(text, compiler.program.exports(module).map(|(name, _)| &**name))) {
+                (Some(Export::Module(_)), _) => error.with_help("a module does not pass on its imports"),
+                (Some(_), _) => error.with_help("a name that starts with `_` is private to its module"),
+                (None, Some(close)) => error.with_help(format!("did you mean `{close}`?")),
+                (None, None) => error,
+            }
+        });
+        None
+    }
+
+    /// The top-level names, once the whole unit is resolved.
+    pub(super) fn exports(&mut self) -> Namespace {
+        let mut exports = Namespace::new();
+        for index in 0..self.bindings.len() {
+            let Binding { name, meaning, .. } = self.bindings[index];
+            if self.innermost[name.symbol.0 as usize] != Some(index as u32) {
+                continue;
+            }
+            let export = match meaning {
+                Meaning::Variable(id, _) => {
+                    let variable = &mut self.out.variables[id.index()];
+                    let (mutable, lazy) = (variable.declared == Declared::Var, variable.declared == Declared::Lazy);
+                    match self.role {
+                        Role::Script if variable.global.is_none() => continue,
+                        Role::Script => {}
+                        Role::Module => variable.read = true,
+                        Role::Entry(_) => (variable.read, variable.assigned) = (true, mutable),
+                    }
+                    Export::Global { id: self.global(id), mutable, lazy }
+                }
+                Meaning::Export(export) => export,
+                Meaning::Unknown | Meaning::Member(_) => continue,
+            };
+            exports.insert(self.tree[name.symbol].into(), export);
+        }
+        exports
+    }
+
+    pub(super) fn warn_of_unused(&mut self) {
+        for variable in &self.out.variables {
+            let text = &self.tree[variable.name.symbol];
+            let exempt = matches!(variable.declared, Declared::Parameter | Declared::Caught | Declared::Own);
+            if !(variable.read || exempt || text.starts_with('_')) {
+                let message = format!("{} is never used", self.quoted(variable.name.symbol));
+                let help = "remove it, or start its name with `_`";
+                self.compiler.warn(Diagnostic::warning(variable.name.span, message).with_help(help));
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Checks what the other modules assume of a graph. Debug builds run it after lowering and after each pass.
+
+use crate::{BlockId, Exit, Function, Local, LocalKind, OpKind};
+
+/// The first rule that a function breaks, if any.
+pub fn validate(function: &Function) -> Result<(), String> {
+    let mut written = vec![false; function.locals.len()];
+    written[..function.inputs()].fill(true);
+    let mut reached = vec![false; function.blocks.len()];
+    *reached.first_mut().ok_or("there is no block")? = true;
+    let mut check = |id: BlockId, reads: &mut dyn Iterator<Item = Local>, dst: Option<Local>| {
+        for local in reads {
+            if written.get(local.index()) != Some(&true) {
+                return Err(format!("{id:?} reads {local:?} before anything writes it"));
+            }
+        }
+        let Some(dst) = dst else { return Ok(()) };
+        let again = std::mem::replace(written.get_mut(dst.index()).ok_or("a destination is no local")?, true);
+        if again && function.locals[dst.index()] != LocalKind::Slot {
+            return Err(format!("{id:?} writes the temporary {dst:?} again"));
+        }
+        Ok(())
+    };
+    for (id, block) in (0..).map(BlockId).zip(&function.blocks) {
+        if !reached[id.index()] {
+            return Err(format!("nothing before {id:?} reaches it"));
+        }
+        for (index, op) in block.ops.iter().enumerate() {
+            check(id, &mut op.reads(), op.dst)?;
+            if index > 0 && matches!(op.kind, OpKind::Catch { .. }) {
+                return Err(format!("{id:?} catches after its start"));
+            }
+        }
+        check(id, &mut block.exit.reads(), block.exit.dst)?;
+        for to in block.exit.kind.successors().chain(block.handler) {
+            *reached.get_mut(to.index()).ok_or_else(|| format!("{id:?} goes to no block"))? = true;
+            let target = &function.blocks[to.index()];
+            let catches = matches!(target.ops.first().map(|op| op.kind), Some(OpKind::Catch { .. }));
+            if catches != (Some(to) == block.handler) || catches && to <= id {
+                return Err(format!("{id:?} and the handler {to:?} do not belong together"));
+            }
+            let pass = match (block.exit.kind, target.exit.kind) {
+                (Exit::Repeat(_), _) => block.exit.price,
+                (_, Exit::NextCount { .. } | Exit::NextItem { .. }) if target.ops.is_empty() => target.exit.price,
+                _ => 0,
+            };
+            if to <= id && pass == 0 {
+                return Err(format!("{id:?} goes back to {to:?} without paying for a pass"));
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn debug_check(function: &Function, after: &str) {
+    if cfg!(debug_assertions)
+        && let Err(broken) = validate(function)
+    {
+        panic!("the graph is broken after {after}: {broken}");
+    }
+}
