@@ -92,6 +92,10 @@ fn dear_to_search() {
     for pattern in [r"\w!", r"\w{20}!", &(r"\w".repeat(1500) + "!"), r"(?:\B\w){20}!", r"(?:\B){200}.!", r"\B\B\B\B!"] {
         report(pattern, &letters);
     }
+    for pattern in [r"^(?:(a)|(b))*!", r"^(?:a+b+)*!", r"^(?:b*(a+))*!", &format!("^{}[ab]*!", "(c)?".repeat(200))] {
+        report(pattern, &format!("a{coins}"));
+    }
+    report(r"^\w*!", &letters);
     report(r"(?:\B.){20}!", &same);
     report("(?m)(?:^|$|.){20}!", &same);
     report("[A-Z]*[a-z]|[A-Z]", &"A".repeat(1000));
@@ -120,8 +124,9 @@ fn dear_to_compile() {
         "[a]".repeat(5000),
         r"\W".repeat(1000),
     ];
-    let classes = r"(?i)\w{20} (?i)\p{Any} (?i)[\s\S] (?i)[\w.] (?i)\pL (?i)\p{Ll} (?i)[\pL\pC\pM\pN\pP\pS] (?i)[\x00-\x{FFFF}]
-        (?i)[a-\x{600}] (?i)[[^a]b] (?i)[[:^alpha:]] (?i)[\w--a] \p{age=16.0} \P{Assigned} \p{Greek} .{20000}";
+    let classes = r"(?i)\w{20} (?i)\p{Any} (?i)[\s\S] (?i)[\w.] (?i)\pL (?i)\p{Ll} (?i)[\pL\pC\pM\pN\pP\pS]
+        (?i)[\x00-\x{FFFF}] (?i)[a-\x{600}] (?i)[[^a]b] (?i)[[:^alpha:]] (?i)[\w--a]
+        \p{age=16.0} \P{Assigned} \p{Greek} .{20000}";
     for pattern in patterns.iter().map(String::as_str).chain(classes.split_whitespace()) {
         report(pattern, "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa");
     }

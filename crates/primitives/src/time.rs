@@ -212,9 +212,14 @@ impl Time {
     pub fn write(self, out: &mut String) {
         // RFC 3339 has no seconds in an offset, as old local times do. The clock moves with them, to keep the instant.
         let exact = self.offset();
-        let whole_minutes = Offset::from_seconds(exact.seconds() / 60 * 60).unwrap_or(exact);
-        let clock = self.clock_at(whole_minutes).unwrap_or_else(|| self.clock());
-        let offset = if whole_minutes.is_zero() { PiecesOffset::Zulu } else { whole_minutes.into() };
+        let truncated = exact.seconds() / 60 * 60;
+        // Within a minute of either end of the range, only one of the two neighbours leaves a clock to show.
+        let (clock, offset) = [truncated, truncated + 60 * exact.seconds().signum()]
+            .into_iter()
+            .filter_map(|seconds| Offset::from_seconds(seconds).ok())
+            .find_map(|offset| Some((self.clock_at(offset)?, offset)))
+            .unwrap_or_else(|| (self.clock(), exact));
+        let offset = if offset.is_zero() { PiecesOffset::Zulu } else { offset.into() };
         // Writing to a string cannot fail.
         _ = DateTimePrinter::new().print_pieces(&Pieces::from(clock).with_offset(offset), out);
     }

@@ -61,7 +61,7 @@ impl Number {
         result.ok_or_else(|| Error::arithmetic(format!("{self} does not fit its type at {places} places")))
     }
 
-    /// `float(self)`: the nearest float. A decimal of over 19 digits can take as long as [`parse_float`] on its text.
+    /// `float(self)`: the nearest float. A decimal next to the midpoint of two floats takes up to a microsecond.
     #[inline]
     pub fn to_float(self) -> f64 {
         match self {
@@ -113,8 +113,7 @@ pub fn parse_int(text: &str, radix: i64) -> Result<i64, Error> {
 
 /// `float(text)`: digits with an optional sign, point and exponent, or `inf` or `nan`.
 ///
-/// Time is linear in the text, but over 19 digits that lie next to the midpoint of two floats take long arithmetic:
-/// some microseconds when the exponent is large.
+/// Time is linear in the text, but see [`may_parse_slowly`].
 pub fn parse_float(text: &str) -> Result<f64, Error> {
     match text.parse::<f64>() {
         Ok(float) if float.is_infinite() && text.bytes().any(|byte| byte.is_ascii_digit()) => {
@@ -123,6 +122,13 @@ pub fn parse_float(text: &str) -> Result<f64, Error> {
         Ok(float) => Ok(float),
         Err(_) => Err(Error::value(format!("{} is not a float", quote(text)))),
     }
+}
+
+/// Whether `text` has over 19 significant digits. If they lie next to the midpoint of two floats, [`parse_float`] needs
+/// long arithmetic, and takes some four hundred times as long as for a short number.
+pub fn may_parse_slowly(text: &str) -> bool {
+    let digits = text.bytes().take_while(|byte| !matches!(byte, b'e' | b'E')).filter(u8::is_ascii_digit);
+    digits.skip_while(|&digit| digit == b'0').nth(19).is_some()
 }
 
 /// `decimal(text)`: digits with an optional sign, point and exponent. The written scale is kept, and places that do

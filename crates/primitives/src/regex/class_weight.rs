@@ -10,35 +10,69 @@ use regex_syntax::ast::{
 
 pub(super) const MERGE_STEPS_PER_RANGE: u64 = 3;
 const ITEM_STEPS: u64 = 30;
-const TABLE_STEPS_PER_RANGE: u64 = 1;
+const TABLE_STEPS_PER_RANGE: u64 = 3;
 /// `\p{age=…}` merges a table for each version of Unicode.
-const VALUED_PROPERTY_STEPS: u64 = 30_000;
+const VALUED_PROPERTY_STEPS: u64 = 48_000;
 
 const FOLD_STEPS_PER_RANGE: u64 = 16;
 const FOLD_STEPS_PER_POINT: u64 = 16;
 /// Folding `\w` or a general category, whose long ranges hold no cased letters.
 const FOLD_TABLE_STEPS: u64 = 60_000;
 /// Folding all of Unicode.
-const FOLD_ALL_STEPS: u64 = 1_200_000;
+const FOLD_ALL_STEPS: u64 = 2_400_000;
 /// The most ranges that folding adds to a class.
 const FOLDED_RANGES: u64 = 1_500;
+const FOLDED_ASCII_RANGES: u64 = 28;
 
 const SPACE_RANGES: u64 = 12;
 const DIGIT_RANGES: u64 = 96;
 const TABLE_RANGES: u64 = 1_024;
 
+const ASCII_DIGITS: u128 = ascii_span('0', '9');
+const ASCII_LETTERS: u128 = ascii_span('A', 'Z') | ascii_span('a', 'z');
+const ASCII_SPACES: u128 = ascii_span('\t', '\r') | ascii_span(' ', ' ');
+const ASCII_WORD: u128 = ASCII_LETTERS | ASCII_DIGITS | ascii_span('_', '_');
+
+/// A bit for each ASCII character from `first` to `last`.
+pub(super) const fn ascii_span(first: char, last: char) -> u128 {
+    if first.is_ascii() { (u128::MAX << first as u32) & (u128::MAX >> 127_u32.saturating_sub(last as u32)) } else { 0 }
+}
+
 /// The flags that bear on a weight.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Flags {
-    pub unicode: bool,
+    pub ascii: bool,
     pub ignore_case: bool,
     pub multi_line: bool,
 }
 
-/// Bounds on a set of characters.
+/// A set in which all the characters beyond ASCII count as one.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Characters {
+    ascii: u128,
+    beyond: bool,
+}
+
+impl Characters {
+    const ALL: Self = Self { ascii: u128::MAX, beyond: true };
+
+    pub fn union(self, other: Self) -> Self {
+        Self { ascii: self.ascii | other.ascii, beyond: self.beyond || other.beyond }
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.ascii & other.ascii != 0 || (self.beyond && other.beyond)
+    }
+}
+
+/// Bounds on a class.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Set {
     pub ranges: u64,
+    /// The characters that it may hold.
+    pub possible: Characters,
+    /// The ASCII characters that it does hold, which its negation therefore does not.
+    certain: u128,
     /// The steps of visiting its code points to fold their case.
     fold_steps: u64,
     has_table: bool,
@@ -47,20 +81,25 @@ pub(super) struct Set {
 }
 
 impl Set {
-    fn small(ranges: u64, points: u64) -> Self {
-        Self { ranges, fold_steps: points * FOLD_STEPS_PER_POINT, ..Self::default() }
-    }
+    pub const DOT: Self = Self::small(3, 0);
 
-    fn span(first: char, last: char) -> Self {
-        Self { is_wide: !last.is_ascii(), ..Self::small(1, u64::from(last).saturating_sub(first.into()) + 1) }
+    /// Some set of so many ranges and code points.
+    const fn small(ranges: u64, points: u64) -> Self {
+        let fold_steps = points * FOLD_STEPS_PER_POINT;
+        Self { ranges, possible: Characters::ALL, certain: 0, fold_steps, has_table: false, is_wide: false }
     }
 
     fn table(fold_steps: u64) -> Self {
-        Self { ranges: TABLE_RANGES, fold_steps, has_table: true, is_wide: true }
+        Self { fold_steps, has_table: true, is_wide: true, ..Self::small(TABLE_RANGES, 0) }
     }
 
-    fn negate_if(self, negated: bool) -> Self {
-        if negated { Self { ranges: self.ranges + 1, fold_steps: FOLD_ALL_STEPS, ..self } } else { self }
+    fn span(first: char, last: char) -> Self {
+        let (points, is_wide) = (u64::from(last).saturating_sub(first.into()) + 1, !last.is_ascii());
+        Self { is_wide, ..Self::small(1, points) }.holding(ascii_span(first, last), is_wide)
+    }
+
+    fn holding(self, ascii: u128, beyond: bool) -> Self {
+        Self { possible: Characters { ascii, beyond }, certain: ascii, ..self }
     }
 
     fn join(self, other: Self) -> Self {
@@ -69,6 +108,8 @@ impl Set {
         let bridges = has_table && self.is_wide && other.is_wide;
         Self {
             ranges: self.ranges + other.ranges,
+            possible: self.possible.union(other.possible),
+            certain: self.certain | other.certain,
             fold_steps: if bridges { FOLD_ALL_STEPS } else { self.fold_steps + other.fold_steps },
             has_table,
             is_wide: self.is_wide || other.is_wide,
@@ -83,24 +124,20 @@ pub(super) struct ClassWeigher {
 }
 
 impl ClassWeigher {
-    pub fn literal(&mut self) -> Set {
-        self.fold(Set::small(1, 1))
-    }
-
-    pub fn dot(&mut self) -> Set {
-        Set::small(3, 0)
+    pub fn literal(&mut self, character: char) -> Set {
+        self.fold(Set::span(character, character))
     }
 
     /// These classes already hold both cases, so on their own they are not folded.
     pub fn perl(&mut self, class: &ClassPerl) -> Set {
-        let set = match class.kind {
-            _ if !self.flags.unicode => Set::small(4, 0),
-            ClassPerlKind::Space => Set::small(SPACE_RANGES, 32),
-            ClassPerlKind::Digit => Set::small(DIGIT_RANGES, 32),
-            ClassPerlKind::Word => Set::table(FOLD_TABLE_STEPS),
+        let (unicode, ascii) = match class.kind {
+            ClassPerlKind::Space => (Set::small(SPACE_RANGES, 32), ASCII_SPACES),
+            ClassPerlKind::Digit => (Set::small(DIGIT_RANGES, 32), ASCII_DIGITS),
+            ClassPerlKind::Word => (Set::table(FOLD_TABLE_STEPS), ASCII_WORD),
         };
+        let set = if self.flags.ascii { Set::small(4, 0) } else { unicode };
         self.steps += set.ranges * TABLE_STEPS_PER_RANGE;
-        self.negate(set, class.negated)
+        self.negate(set.holding(ascii, !self.flags.ascii), class.negated)
     }
 
     pub fn property(&mut self, class: &ClassUnicode) -> Set {
@@ -113,8 +150,7 @@ impl ClassWeigher {
                 FOLD_ALL_STEPS
             }
         });
-        // `\p{Assigned}` is the negation of a table.
-        self.steps += 2 * set.ranges * TABLE_STEPS_PER_RANGE;
+        self.steps += set.ranges * TABLE_STEPS_PER_RANGE;
         let folded = self.fold(set);
         self.negate(folded, class.is_negated())
     }
@@ -135,7 +171,7 @@ impl ClassWeigher {
                 });
                 // A symmetric difference is an intersection, a union and a difference.
                 self.steps += 3 * (ITEM_STEPS + (left.ranges + right.ranges) * MERGE_STEPS_PER_RANGE);
-                left.join(right)
+                Set { certain: 0, ..left.join(right) }
             }
         }
     }
@@ -167,10 +203,12 @@ impl ClassWeigher {
     }
 
     fn negate(&mut self, set: Set, negated: bool) -> Set {
-        if negated {
-            self.steps += set.ranges * TABLE_STEPS_PER_RANGE;
+        if !negated {
+            return set;
         }
-        set.negate_if(negated)
+        self.steps += set.ranges * TABLE_STEPS_PER_RANGE;
+        let possible = Characters { ascii: !set.certain, beyond: true };
+        Set { ranges: set.ranges + 1, possible, certain: !set.possible.ascii, fold_steps: FOLD_ALL_STEPS, ..set }
     }
 
     fn fold(&mut self, set: Set) -> Set {
@@ -178,8 +216,14 @@ impl ClassWeigher {
             return set;
         }
         self.steps += ITEM_STEPS + set.ranges * FOLD_STEPS_PER_RANGE + set.fold_steps.min(FOLD_ALL_STEPS);
-        // A character has at most three other cases.
-        let added = (3 * set.fold_steps / FOLD_STEPS_PER_POINT).min(if set.is_wide { FOLDED_RANGES } else { 8 });
-        Set { ranges: set.ranges + added, ..set }
+        // A character has at most three other cases, and `k` and `s` each have one beyond ASCII.
+        let most = if set.is_wide { FOLDED_RANGES } else { FOLDED_ASCII_RANGES };
+        let ranges = set.ranges + most.min(3 * set.fold_steps / FOLD_STEPS_PER_POINT);
+        let letters = Characters { ascii: ASCII_LETTERS, beyond: true };
+        Set {
+            ranges,
+            possible: if set.possible.meets(letters) { set.possible.union(letters) } else { set.possible },
+            ..set
+        }
     }
 }

@@ -26,6 +26,7 @@
 
 mod class_weight;
 mod matches;
+mod part;
 mod program;
 mod replace;
 mod search;

@@ -1,13 +1,15 @@
 //! A pattern's Thompson NFA, in the form that a search steps through: one character at a time.
 //!
-//! regex-automata would expand every copy of a class into an automaton over UTF-8, which for one `\w` is hundreds of
-//! states. So each character and class goes to its compiler as a stand-in, a group numbered past the pattern's own, and
-//! becomes a single instruction here. All the copies of a class share its ranges.
+//! regex-automata would expand every copy of a class into an automaton over UTF-8, which makes `\w{20}` over a hundred
+//! times as slow to compile. So each character and class goes to its compiler as a stand-in, a group numbered past the
+//! pattern's own, and becomes a single instruction here. All the copies of a class share its ranges.
 
 use regex_automata::nfa::thompson::{BuildError, NFA, State};
 use regex_automata::util::look::Look;
 use regex_automata::util::primitives::StateID;
 use regex_syntax::hir::{self, Hir, HirKind};
+
+use super::class_weight::ascii_span;
 
 /// A place in [`Program::instructions`].
 #[derive(Clone, Copy, Debug)]
@@ -155,7 +157,7 @@ impl StandIns {
     fn add(&mut self, ranges: impl Iterator<Item = (char, char)> + Clone) -> Hir {
         let mut ascii = 0_u128;
         for (first, last) in ranges.clone().take_while(|(first, _)| first.is_ascii()) {
-            ascii |= (u128::MAX << u32::from(first)) & (u128::MAX >> 127_u32.saturating_sub(last.into()));
+            ascii |= ascii_span(first, last);
         }
         let beyond = Run::append(&mut self.ranges, ranges.skip_while(|(_, last)| last.is_ascii()));
         let index = self.first + self.classes.len();

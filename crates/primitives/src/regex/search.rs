@@ -277,3 +277,53 @@ impl Walker {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    /// The least that the instructions reached at the end of `text` weigh, if the search gets that far.
+    fn final_load(regex: &Regex, text: &str) -> u64 {
+        let mut scratch = Scratch::default();
+        scratch.search_without_groups(regex, text, 0, Goal::Whole, &mut |_| Some(()));
+        let round = 1 + text.chars().count() as u64;
+        let reached = regex.program.instructions.iter().zip(scratch.walker.visited).filter(|(_, last)| *last == round);
+        let steps = reached.map(|(instruction, _)| match instruction {
+            Instruction::Read { .. } | Instruction::Look { .. } => 2,
+            Instruction::Branch { .. } | Instruction::Save { .. } => 1,
+            Instruction::Fork { targets } => targets.of(&regex.program.targets).len() as u64,
+            Instruction::Match => 0,
+        });
+        steps.sum()
+    }
+
+    fn patterns() -> impl Strategy<Value = String> {
+        let leaves: Vec<_> =
+            r"a a b é K . \s \S [ab] [^a] [^\sb] [^[ab]--b] (?i:\u212A) (?i:[^k]) \B (?:)".split(' ').collect();
+        prop::sample::select(leaves).prop_map(String::from).prop_recursive(4, 24, 3, |inner| {
+            prop_oneof![
+                prop::collection::vec(inner.clone(), 2..5).prop_map(|items| items.concat()),
+                prop::collection::vec(inner.clone(), 2..4).prop_map(|items| format!("({})", items.join("|"))),
+                (inner, r"[*+?]|\{[0-4]\}|\{[0-2],[36]?\}").prop_map(|(body, repeat)| format!("(?:{body}){repeat}")),
+            ]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn no_position_outweighs_the_pattern(body in patterns(), tail in patterns(), text in "[aaabé K]{12}|a{12}") {
+            for start in ["^", ""] {
+                let regex = Regex::new(&format!("{start}{body}{tail}!")).unwrap();
+                let allowed = regex.weight.search - Regex::new("").unwrap().weight.search;
+                for (end, _) in text.char_indices() {
+                    prop_assert!(final_load(&regex, &text[..end]) <= allowed, "{}", regex.pattern());
+                }
+            }
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! What a pattern costs, and the caps on it.
 //!
-//! The figures here and in the two files that weigh a pattern are part of the price list: a change moves the cost of
+//! The figures here and in the files that weigh a pattern are part of the price list: a change moves the cost of
 //! scripts.
 
 /// The longest pattern.
@@ -25,10 +25,10 @@ pub(super) const PIECE_STEPS: u64 = 3;
 pub(super) const COPIED_BYTES_PER_STEP: u64 = 4;
 
 /// The steps of parsing and weighing a pattern of `bytes` bytes, or of refusing one that is too long.
-pub fn parse_steps(bytes: usize) -> u64 {
+pub const fn parse_steps(bytes: usize) -> u64 {
     let bytes = if bytes > MAX_PATTERN_BYTES { 0 } else { bytes as u64 };
     // The parser keeps group names in a sorted vector, which is quadratic.
-    200 + 40 * bytes + bytes * bytes / 256
+    200 + 50 * bytes + bytes * bytes / 256
 }
 
 /// How much a search finds out about a match.
@@ -66,7 +66,7 @@ pub struct Weight {
 impl Weight {
     /// The caps, which are also the weight to assume of an unknown pattern.
     pub const MAX: Self = Self {
-        parse_steps: 1_704_136,
+        parse_steps: parse_steps(MAX_PATTERN_BYTES),
         build_steps: 20_000_000,
         search: 50_000,
         captures: 100_000,
