@@ -2,7 +2,9 @@
 
 #![forbid(unsafe_code)]
 
+mod frequency;
 mod graph;
+mod listing;
 mod liveness;
 mod lower;
 mod operation;
@@ -12,7 +14,9 @@ mod resolve;
 mod unit;
 mod validate;
 
+pub use frequency::{BlockMass, BranchProbability, Frequencies, MIN_PROBABILITY, multiply_saturate};
 pub use graph::{Block, BlockId, Function, FunctionKind, Local, LocalKind, Loop};
+pub use listing::Listing;
 pub use liveness::{Interval, Liveness, Point};
 pub use passes::optimize;
 pub use unit::{Export, Host, HostName, ModuleId, Namespace, Unit};
