@@ -145,6 +145,7 @@ impl Layout<'_> {
         }
         let token = self.input[index];
         let goes_on = match token.kind {
+            Kind::EndOfFile => return false,
             Kind::BlockOpen => return !self.is_body(index),
             Kind::Comma => return self.frame.content == Content::Statements,
             Kind::Dot | Kind::QuestionDot | Kind::Else | Kind::Catch => true,

@@ -68,6 +68,10 @@ impl Scanner<'_> {
                 Ok(Kind::Colon) if self.innermost().is_some_and(|open| open.kind == Kind::HoleOpen) => {
                     self.format_spec();
                 }
+                Ok(Kind::Minus) if self.is_decrement() => {
+                    self.logos.bump(1);
+                    self.push(Kind::Foreign, self.span());
+                }
                 Ok(Kind::In) => self.membership(),
                 Ok(kind) => self.push(kind, self.span()),
             }
@@ -119,6 +123,18 @@ impl Scanner<'_> {
 
     fn unbalanced(&mut self, error: Diagnostic, cut_short: bool) {
         self.lexed.imbalance.get_or_insert(Imbalance { error, cut_short });
+    }
+
+    /// Whether this `-` starts `x--` at a line's end, which would otherwise quietly add the next line to `x`.
+    fn is_decrement(&self) -> bool {
+        let Some(rest) = self.logos.remainder().strip_prefix('-') else { return false };
+        let rest = rest.trim_start_matches([' ', '\t']);
+        (rest.is_empty() || rest.starts_with('\n') || rest.starts_with("//"))
+            && self
+                .lexed
+                .tokens
+                .last()
+                .is_some_and(|last| last.kind.ends_operand() && last.span.end == self.span().start)
     }
 
     /// Joins `!in` here, since as a token of its own it would also take the start of `!inside`.

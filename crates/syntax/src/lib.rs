@@ -3,8 +3,10 @@
 #![forbid(unsafe_code)]
 
 mod diagnostic;
+mod editing;
 mod explain;
 mod grammar;
+mod habits;
 mod layout;
 mod lexer;
 mod literal;
@@ -15,6 +17,7 @@ mod token;
 pub mod tree;
 
 pub use diagnostic::{Diagnostic, Severity};
+pub use editing::{TokenClass, highlight, is_incomplete};
 pub use grammar::{MOST_ERRORS, MOST_NESTING, parse};
 pub use lexer::count_tokens;
 pub use render::render;

@@ -89,6 +89,7 @@ fn draw(marks: &[Mark<'_>], sources: &SourceMap, colour: bool) -> String {
     let config = Config::new().with_color(colour).with_index_type(IndexType::Char);
     let mut report = Report::build(ReportKind::Error, (0, 0..0)).with_config(config);
     let mut excerpts = Excerpts(Vec::new());
+    let mut order = 0;
     for (index, first) in marks.iter().enumerate() {
         if marks[..index].iter().any(|earlier| earlier.file == first.file) {
             continue;
@@ -103,7 +104,8 @@ fn draw(marks: &[Mark<'_>], sources: &SourceMap, colour: bool) -> String {
             let places = excerpt.add_line(number, file.line(number).unwrap_or_default(), on_line);
             for (mark, place) in on_line.iter().zip(places) {
                 let label = Label::new((excerpts.0.len(), place)).with_message(harmless(mark.text));
-                report.add_label(label.with_color(mark.tint));
+                report.add_label(label.with_color(mark.tint).with_order(order));
+                order += 1;
             }
         }
         let column = sources.position(Span { start: first.offset, end: first.offset }).column;
@@ -186,7 +188,7 @@ fn windows(content: &str, marks: &[&Mark<'_>]) -> Vec<Range<usize>> {
 }
 
 /// A stand-in for a character that would move the cursor, start an escape sequence or reorder the text.
-fn visible(character: char) -> char {
+pub(crate) fn visible(character: char) -> char {
     match character {
         '\0'..' ' => char::from_u32('␀' as u32 + character as u32).unwrap_or(char::REPLACEMENT_CHARACTER),
         '\u{7f}' => '␡',

@@ -101,7 +101,7 @@ kinds! {
     #[token("||")] Or,
 
     /// Text that no rule takes. Operators of other languages are kept whole, so that a hint can name them.
-    #[regex(r"===|!==|~=|\+\+|->|::|:=|<>|(\*\*|\?\?|<<|>>|&&|\|\||[&|^])=")] Foreign,
+    #[regex(r"===|!==|~=|\+\+|->|<>|(\*\*|\?\?|<<|>>|&&|\|\||[&|^])=")] Foreign,
 
     NotIn,
     FormatText,

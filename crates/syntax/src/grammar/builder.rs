@@ -6,7 +6,8 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::rule::Taken;
 use super::{MOST_ERRORS, MOST_NESTING};
-use crate::explain::{Expected, Failure};
+use crate::explain::{Expected, Failure, clip};
+use crate::layout::needs_more;
 use crate::literal::{self, Flaw};
 use crate::token::{Kind, Text, Token};
 use crate::tree::{
@@ -26,6 +27,8 @@ pub(super) struct Builder<'src> {
     pub text: Text<'src>,
     pub tree: Tree,
     pub depth: usize,
+    /// Whether the first error is that the text ends in a statement that would go on past a line's end.
+    pub cut_short: bool,
     tokens: &'src [Token],
     symbols: HashMap<Cow<'src, str>, Symbol>,
     errors: Vec<Diagnostic>,
@@ -61,7 +64,16 @@ impl<'src> Builder<'src> {
     pub fn new(text: Text<'src>, tokens: &'src [Token]) -> Self {
         let tree = Tree { exprs: Vec::with_capacity(tokens.len() / 2), ..Tree::default() };
         let symbols = HashMap::with_capacity(tokens.len().min(1024) / 4);
-        Self { text, tree, depth: 0, tokens, symbols, errors: Vec::new(), progress: Progress::Parsing }
+        Self {
+            text,
+            tree,
+            depth: 0,
+            cut_short: false,
+            tokens,
+            symbols,
+            errors: Vec::new(),
+            progress: Progress::Parsing,
+        }
     }
 
     pub fn finish(mut self, top: Block, errors: &mut Vec<Diagnostic>) -> Tree {
@@ -107,6 +119,9 @@ impl<'src> Builder<'src> {
     pub fn recover(&mut self, start: usize, separates: fn(Kind) -> bool) -> Option<usize> {
         let Progress::Failed(at, expected) = self.progress else { return None };
         self.progress = Progress::Parsing;
+        self.cut_short = self.errors.is_empty()
+            && self.tokens[at].kind == Kind::EndOfFile
+            && (matches!(expected, Expected::Body | Expected::Catch) || needs_more(self.tokens[at - 1].kind));
         self.report(Failure { text: self.text, tokens: self.tokens, start, at, expected }.explain());
         let mut depth = 0_usize;
         for (length, token) in self.tokens[start..].iter().enumerate() {
@@ -220,6 +235,7 @@ impl<'src> Builder<'src> {
             Expr::Chain { steps, .. } if steps.iter().any(|step| step.optional) => {
                 "a place cannot have `?.` in it: test for null first, and use `.`"
             }
+            Expr::Lazy(_) => "to name a thunk, write `lazy let name = value`",
             Expr::List(_) | Expr::Map(_) => "only `let` and `var` take a pattern: assign each variable on its own",
             Expr::Chain { steps, .. }
                 if matches!(steps.last(), Some(Step { kind: StepKind::Call(_) | StepKind::Method(..), .. })) =>
@@ -240,7 +256,7 @@ impl<'src> Builder<'src> {
         if let [open, name, close, ..] = following
             && (open.kind, name.kind, close.kind) == (Kind::MapOpen, Kind::Name, Kind::BraceClose)
         {
-            let name = crate::explain::clip(self.text.under(name.span));
+            let name = clip(self.text.under(name.span));
             let error = Diagnostic::error(open.span.to(close.span), format!("`{{{name}}}` could be a block or a map"));
             self.report(
                 error.with_help(format!("write `{name}` for the value, or `{{{name},}}` for a map that holds it")),

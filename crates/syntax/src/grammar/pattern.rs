@@ -4,7 +4,7 @@ use chumsky::prelude::*;
 
 use super::builder::{Build, Builder};
 use super::rule::{Cursor, Parses, Rule, ahead, before, comma_list, expect, missing, name, token, token_where};
-use crate::explain::Expected;
+use crate::explain::{Expected, range_ends};
 use crate::token::{Kind, Token};
 use crate::tree::{Literal, Pattern, PatternId};
 use crate::{Diagnostic, Span};
@@ -91,7 +91,7 @@ fn scalar<'src>() -> Rule<'src, PatternId> {
     let scalar = literal().then(high.or_not()).map_with(|(low, high), extra| {
         let Some((dots, high)) = high else { return extra.pattern(Pattern::Literal(low)) };
         if ![low, high].iter().all(|end| matches!(end, Literal::Int(_) | Literal::Float(_) | Literal::Decimal(_))) {
-            let error = crate::explain::range_ends(extra.covered());
+            let error = range_ends(extra.covered());
             extra.state().report(error);
         }
         extra.pattern(Pattern::Range { low, high, inclusive: dots.kind == Kind::RangeInclusive })
