@@ -322,6 +322,10 @@ fn expression(failure: &Failure<'_>) -> Option<Diagnostic> {
             failure
                 .error("this cannot be spread", "only lists and maps take a spread: `[a, ...rest]`, `{a: 1, ...other}`")
         }
+        (E::HoleEnd, Kind::BlockOpen | Kind::MapOpen) if previous == Kind::FormatSpec => failure.error(
+            "a format cannot hold an expression",
+            "for a width or precision that varies, use `pad_start`, `pad_end` or `round`",
+        ),
         (E::Field, Kind::Number) => {
             failure.error("an item is read with brackets", format!("write `[{}]`", clip(failure.spelling(at))))
         }

@@ -81,14 +81,12 @@ impl Layout<'_> {
             self.start_afresh();
         }
         let previous = self.previous();
-        let may_be_lambda = self.frame.content != Content::ArmHead && !previous.ends_operand();
+        let may_be_lambda = self.frame.content != Content::ArmHead
+            && !previous.ends_operand()
+            && !matches!(previous, Kind::Dot | Kind::QuestionDot);
         match token.kind {
             kind if kind.is_keyword() && self.is_field_name(index) => token.kind = Kind::Name,
-            Kind::Name if may_be_lambda && self.kind_at(index + 1) == Kind::Arrow => {
-                if !matches!(previous, Kind::Dot | Kind::QuestionDot) {
-                    token.kind = Kind::LoneParameter;
-                }
-            }
+            Kind::Name if may_be_lambda && self.kind_at(index + 1) == Kind::Arrow => token.kind = Kind::LoneParameter,
             Kind::ParenOpen if may_be_lambda && self.after_partner(index) == Kind::Arrow => {
                 token.kind = Kind::ParametersOpen;
                 self.enter(Content::Expressions);

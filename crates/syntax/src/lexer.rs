@@ -266,11 +266,6 @@ impl Scanner<'_> {
             && characters.find(|next| !matches!(next, '0'..='9' | ',' | '.' | 'x')) == Some('}');
         let skipped = if has_fill { fill } else { 0 };
         let length = rest[skipped..].find(['}', '{', '"', '\'', '\n']).map_or(rest.len(), |end| skipped + end);
-        if rest[length..].starts_with('{') {
-            let brace = self.logos.span().end + length;
-            let error = Diagnostic::error(self.text.span(brace..brace + 1), "a format cannot hold an expression");
-            self.report(error.with_help("for a width or precision that varies, use `pad_start`, `pad_end` or `round`"));
-        }
         self.logos.bump(length);
         self.push(Kind::FormatSpec, self.span());
     }

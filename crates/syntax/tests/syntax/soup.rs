@@ -8,8 +8,8 @@ use tollgate_syntax::{Diagnostic, KEYWORDS, MOST_ERRORS, Span, highlight, is_inc
 
 use crate::parsed;
 
-const WORDS: &str = "a b _ as é 名 1 1.5 2d 0x 1e 'a' f'{a}' , ; : . ?. ... => = += - -- + * ** ! ~ | || & .. ..= ?? == < ? \
-                     === ++ -> @ \\ const function not and print \n \n \n \t \r \u{1b} \u{a0} \u{2028} \u{301}";
+const WORDS: &str = "a b _ as é 名 1 1.5 2d 0x 1e 'a' f'{a}' , ; : . ?. ... => = += - -- + * ** ! ~ | || & .. ..= ?? \
+                     == < ? === ++ -> @ \\ const function not and print \n \n \n \t \r \u{1b} \u{a0} \u{2028} \u{301}";
 const STRAYS: &str = "( ) [ ] { } ' \" f' f\" r' ` “ # // /* */ \\u{ \\u {{ }}";
 
 fn words(list: &'static str) -> impl Strategy<Value = String> {
