@@ -41,9 +41,29 @@ pub enum Measure {
     Shown,
     /// The bytes of its compact JSON.
     Json,
-    /// The weight of a regex, or of the regex that a string would compile to.
-    Weight,
-    /// The groups of a regex, the whole match among them.
+}
+
+/// Something that follows from the weight of a pattern and the lengths of the other arguments. The pattern is the
+/// first argument, as a regex or a string; the text is the second and a replacement the third.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RegexMeasure {
+    /// The steps of compiling it.
+    Compiling,
+    /// The steps of finding the first match.
+    FirstMatch,
+    /// The same, with its groups.
+    FirstCaptures,
+    /// The steps of finding every match.
+    AllMatches,
+    /// The same, with their groups.
+    AllCaptures,
+    /// The steps of replacing every match.
+    Replacing,
+    /// The bytes of the text once every match is replaced.
+    ReplacedBytes,
+    /// The matches.
+    Matches,
+    /// The groups, the whole match among them.
     Groups,
 }
 
@@ -54,6 +74,8 @@ pub enum Size {
     Fixed(u64),
     /// A measure of an operand.
     Of(Measure, Operand),
+    /// A measure of the regex in the call.
+    OfRegex(RegexMeasure),
     /// One if a node of an argument, or of what a callback returned, is a decimal or a duration.
     AnyDecimal,
     /// One if an argument is a float.
@@ -64,6 +86,8 @@ pub enum Size {
     Product(&'static [Size]),
     /// The least of the parts.
     Least(&'static [Size]),
+    /// By how much it is over this number, if it is.
+    Excess(&'static Size, u64),
     /// The first divided by the second, or by one if that is zero, rounded up. A bound needs the least divisor.
     Quotient(&'static Size, &'static Size),
     /// How often it can be halved, rounding up, before it is one.
@@ -76,6 +100,8 @@ pub trait Measures {
     fn most(&self, measure: Measure, operand: Operand) -> u64;
     /// The least that it can be.
     fn least(&self, measure: Measure, operand: Operand) -> u64;
+    /// The most that a measure of the regex can be.
+    fn of_regex(&self, measure: RegexMeasure) -> u64;
     /// Whether [`Size::AnyDecimal`] can be one.
     fn any_decimal(&self) -> bool;
     /// Whether [`Size::AnyFloat`] can be one.
@@ -88,11 +114,13 @@ impl Size {
         match self {
             Self::Fixed(number) => number,
             Self::Of(measure, operand) => call.most(measure, operand),
+            Self::OfRegex(measure) => call.of_regex(measure),
             Self::AnyDecimal => call.any_decimal().into(),
             Self::AnyFloat => call.any_float().into(),
             Self::Sum(parts) => parts.iter().map(|part| part.most(call)).fold(0, u64::saturating_add),
             Self::Product(parts) => parts.iter().map(|part| part.most(call)).fold(1, u64::saturating_mul),
             Self::Least(parts) => parts.iter().map(|part| part.most(call)).fold(u64::MAX, u64::min),
+            Self::Excess(size, floor) => size.most(call).saturating_sub(floor),
             Self::Quotient(dividend, &divisor) => dividend.most(call).div_ceil(match divisor {
                 Self::Fixed(number) => number.max(1),
                 Self::Of(measure, operand) => call.least(measure, operand).max(1),
@@ -170,6 +198,10 @@ impl Measures for Traversed<'_> {
 
     fn least(&self, measure: Measure, _: Operand) -> u64 {
         self.0.least(measure, self.1)
+    }
+
+    fn of_regex(&self, measure: RegexMeasure) -> u64 {
+        self.0.of_regex(measure)
     }
 
     fn any_decimal(&self) -> bool {

@@ -157,16 +157,16 @@ rates! {
     Decimal "decimal" = 20 per 1 "use";
     /// `/`, `%`, `div` or `**` with a decimal, and multiplying or dividing a duration.
     DecimalDivided "decimal_divided" = 60 per 1 "use";
-    /// Rounding a float or a decimal to some places in an f-string.
+    /// Rounding to some places, and showing a float or a decimal by a format.
     Rounding "rounding" = 24 per 1 "use";
+    /// Reading a float from a string of over 20 bytes.
+    LongFloat "long_float" = 300 per 1 "use";
     /// Adding, subtracting or negating times and durations.
     Time "time" = 20 per 1 "use";
     /// Reading or writing a time by a format.
     TimeFormat "time_format" = 8 per 1 "byte";
-    /// Compiling a regex.
-    RegexCompiled "regex_compiled" = 100 per 1 "weight";
-    /// Each byte that a regex reads, times its weight.
-    RegexStep "regex_step" = 1 per 1 "step";
+    /// Compiling a regex, by its pattern; and searching, by the pattern's weight for each byte read.
+    RegexStep "regex_step" = 1 per 2 "step";
 }
 
 /// One version of every price.

@@ -2,8 +2,11 @@
 
 #![forbid(unsafe_code)]
 
+pub mod builtins;
+pub mod data;
 pub mod fault;
 pub mod heap;
+pub mod operators;
 pub mod runtime;
 pub mod value;
 

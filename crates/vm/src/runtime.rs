@@ -4,9 +4,25 @@ use std::sync::Arc;
 
 use tollgate_cost::{CostAccumulator, PriceList, Rate};
 
-use crate::fault::Result;
+use crate::builtins::RegexCache;
+use crate::fault::{ErrorKind, Fault, Result};
 use crate::heap::Heap;
 use crate::value::{Tag, Value};
+
+/// The most bytes of a buffer that are kept for the next operation.
+pub(crate) const KEPT_BUFFER_BYTES: usize = 256 << 10;
+
+impl From<tollgate_primitives::Error> for Fault {
+    #[cold]
+    fn from(error: tollgate_primitives::Error) -> Self {
+        let kind = match error.kind {
+            tollgate_primitives::ErrorKind::Type => ErrorKind::Type,
+            tollgate_primitives::ErrorKind::Value => ErrorKind::Value,
+            tollgate_primitives::ErrorKind::Arithmetic => ErrorKind::Arithmetic,
+        };
+        Self::new(kind, error.message)
+    }
+}
 
 /// Where a call goes back to: the payload of its scope.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,7 +48,28 @@ impl Till {
     /// Pays for `count` of some work, before it is done.
     #[inline(always)]
     pub fn pay(&mut self, rate: Rate, count: usize) -> Result<()> {
-        Ok(self.account.add(self.prices.rate(rate).of(count as u64))?)
+        self.pay_many(rate, count as u64)
+    }
+
+    /// As [`pay`](Self::pay), for a count that may be more than memory could hold.
+    #[inline(always)]
+    pub fn pay_many(&mut self, rate: Rate, count: u64) -> Result<()> {
+        Ok(self.account.add(self.prices.rate(rate).of(count))?)
+    }
+
+    /// Pays for the whole chunks in `count`, where some other price covers the last part.
+    #[inline(always)]
+    pub fn pay_whole_chunks(&mut self, rate: Rate, count: usize) -> Result<()> {
+        Ok(self.account.add(self.prices.rate(rate).of_whole_chunks(count as u64))?)
+    }
+
+    /// Pays what a count that has grown to `count` costs beyond the units already `paid` for it.
+    #[inline(always)]
+    pub fn pay_up_to(&mut self, rate: Rate, count: u64, paid: &mut u64) -> Result<()> {
+        let due = self.prices.rate(rate).of(count).saturating_sub(*paid);
+        self.account.add(due)?;
+        *paid += due;
+        Ok(())
     }
 
     /// Pays for finding a computed key in a map.
@@ -76,13 +113,47 @@ pub struct Runtime {
     pub output: Output,
     /// Every struct declaration, by the id in [`Value::high`].
     pub structs: Vec<StructNames>,
+    /// Empty between operations.
+    text_buffer: String,
+    /// Empty between operations.
+    pub(crate) value_buffer: Vec<Value>,
+    pub(crate) regexes: Option<Box<RegexCache>>,
 }
 
 impl Runtime {
     /// A runtime with an empty heap.
     pub fn new(prices: &'static PriceList, cost_limit: u64, memory_limit: usize) -> Self {
         let till = Till { account: CostAccumulator::new(0, cost_limit), prices };
-        Self { heap: Heap::new(memory_limit), till, output: Output::default(), structs: Vec::new() }
+        Self {
+            heap: Heap::new(memory_limit),
+            till,
+            output: Output::default(),
+            structs: Vec::new(),
+            text_buffer: String::new(),
+            value_buffer: Vec::new(),
+            regexes: None,
+        }
+    }
+
+    /// Lends `work` an empty buffer.
+    #[inline(always)]
+    pub(crate) fn with_buffer<T>(&mut self, work: impl FnOnce(&mut Self, &mut String) -> T) -> T {
+        let mut buffer = std::mem::take(&mut self.text_buffer);
+        let result = work(self, &mut buffer);
+        if buffer.capacity() <= KEPT_BUFFER_BYTES {
+            buffer.clear();
+            self.text_buffer = buffer;
+        }
+        result
+    }
+
+    /// A string of what `write` puts in a buffer.
+    #[inline(always)]
+    pub(crate) fn build_text(&mut self, write: impl FnOnce(&mut Self, &mut String) -> Result<()>) -> Result<Value> {
+        self.with_buffer(|rt, out| {
+            write(rt, out)?;
+            rt.heap.new_text(out)
+        })
     }
 
     /// Prints a line that has been paid for.

@@ -5,15 +5,16 @@
 
 use super::{Declaration, Receiver};
 use crate::Rate;
-use crate::formula::Measure::{
-    Amount, Bytes, Containers, Depth, Groups, InnerItems, Items, Json, Keys, Nodes, Shown, Weight, Wide,
-};
+use crate::formula::Measure::{Amount, Bytes, Containers, Depth, InnerItems, Items, Json, Keys, Nodes, Shown, Wide};
 use crate::formula::Operand::{Argument, Arguments, Returned};
 use crate::formula::Outcome::{
     Adds, Arithmetic, Bool, Count, Decimal, Duration, Either, Float, Forced, Int, Item, Key, List, Map, Null, Pair,
     Parsed, Removes, Same, Text, Time, Within,
 };
-use crate::formula::Size::{AnyDecimal, AnyFloat, Fixed, Halvings, Least, Of, Product, Quotient, Sum};
+use crate::formula::RegexMeasure::{
+    AllCaptures, AllMatches, Compiling, FirstCaptures, FirstMatch, Groups, Matches, ReplacedBytes, Replacing,
+};
+use crate::formula::Size::{AnyDecimal, AnyFloat, Excess, Fixed, Halvings, Least, Of, OfRegex, Product, Quotient, Sum};
 use crate::formula::Term::{Each, Times, Traverse};
 use crate::formula::Traversal::{Compare, Show};
 use crate::formula::{Operand, Outcome, Size, Term};
@@ -91,6 +92,8 @@ const SECOND_BYTES: Size = Of(Bytes, SECOND);
 const BOTH_BYTES: Size = Sum(&[BYTES, SECOND_BYTES]);
 /// How often the second argument can occur in the first, which may be the empty string.
 const OCCURRENCES: Size = Sum(&[Quotient(&BYTES, &SECOND_BYTES), ONE]);
+/// One if the first argument has over 20 bytes.
+const LONG: Size = Least(&[Excess(&BYTES, 20), ONE]);
 const HALF_BYTES: Size = Quotient(&BYTES, &Fixed(2));
 const INDENTED: Size = Sum(&[
     Of(Json, FIRST),
@@ -108,9 +111,9 @@ const PADDED: Size = Sum(&[BYTES, Product(&[Of(Amount, SECOND), Sum(&[ONE, Produ
 const CASED: Size = Sum(&[BYTES, Product(&[Fixed(2), BYTES, Of(Wide, FIRST)])]);
 const ZIPPED: Size = Least(&[ITEMS, Of(Items, SECOND)]);
 const CHUNKS: Size = Quotient(&ITEMS, &Of(Amount, SECOND));
-/// The places in a regex's subject at which a match can start.
-const PLACES: Size = Sum(&[SECOND_BYTES, ONE]);
-const SUBSTITUTED: Size = Sum(&[SECOND_BYTES, Product(&[Fixed(2), PLACES, Of(Bytes, THIRD)])]);
+const MATCHES: Size = OfRegex(Matches);
+const GROUP_KEYS: Size = Product(&[Fixed(2), OfRegex(Groups)]);
+const PARTS: Size = Sum(&[MATCHES, ONE]);
 
 const READ: Term = Each(Rate::TextRead, BYTES);
 const COPIED: Term = Each(Rate::ItemsCopied, ITEMS);
@@ -119,14 +122,11 @@ const SCANNED: Term = Each(Rate::TextSearched, BYTES);
 const REMADE: Term = Each(Rate::TextMade, BYTES);
 const RECASED: Term = Each(Rate::TextCased, Product(&[BYTES, Of(Wide, FIRST)]));
 const LOOKUP: Term = Times(ONE, &[Each(Rate::Lookup, ONE), Each(Rate::KeyBytes, SECOND_BYTES)]);
-const INSERTS: Term = Times(ITEMS, &[Each(Rate::Lookup, ONE), Each(Rate::NewKey, ONE)]);
+const INSERTS: Term = Times(ITEMS, &[Each(Rate::Lookup, ONE), Each(Rate::KeyBytes, ONE), Each(Rate::NewKey, ONE)]);
 const SORT: Term = Times(Halvings(&ITEMS), &[Each(Rate::Sort, ITEMS), Traverse(Compare, Returned)]);
-const SEARCH: Term = Each(Rate::RegexStep, Product(&[Of(Weight, FIRST), PLACES]));
-/// A search may read to the end of the text to settle a match of one character.
-const SEARCHES: Term = Times(Sum(&[PLACES, ONE]), &[SEARCH, Each(Rate::Piece, ONE)]);
-const CAPTURES: Term =
-    Times(Product(&[Fixed(2), Of(Groups, FIRST)]), &[Each(Rate::NewKey, ONE), Each(Rate::Piece, ONE)]);
-const CAPTURED: Term = Each(Rate::TextMade, Sum(&[BYTES, Product(&[Of(Groups, FIRST), SECOND_BYTES])]));
+/// The map of one match: a key for each group's number and name, and the bytes of the names.
+const GROUP_MAP: Term = Times(ONE, &[Each(Rate::NewKey, GROUP_KEYS), Each(Rate::Piece, OfRegex(Groups)), REMADE]);
+const GROUP_TEXT: Term = Each(Rate::TextMade, Product(&[OfRegex(Groups), SECOND_BYTES]));
 
 const ITEM: Outcome = Item(&Same(FIRST));
 const ITEM_OR_NULL: Outcome = Either(&[ITEM, Null]);
@@ -136,11 +136,7 @@ const RETURNED: Outcome = Item(&Same(Returned));
 const SELECTION: Outcome = Within(Bytes, BYTES, &Within(Nodes, NODES, &List(ITEMS, &ITEM)));
 const PART: Outcome = Text(BYTES);
 const MATCH: Outcome = Text(SECOND_BYTES);
-const GROUPS: Outcome = Map(
-    Product(&[Fixed(2), Of(Groups, FIRST)]),
-    &Either(&[Count(Of(Groups, FIRST)), Text(BYTES)]),
-    &Either(&[MATCH, Null]),
-);
+const GROUPS: Outcome = Map(GROUP_KEYS, &Either(&[Count(OfRegex(Groups)), Text(BYTES)]), &Either(&[MATCH, Null]));
 
 builtins! {
     function for [] {
@@ -166,12 +162,11 @@ builtins! {
         /// A number truncated to an int, or a string read as one in a radix from 2 to 36.
         Int "int" "(value, radix?)" = 6 + [READ, Each(Rate::Decimal, AnyDecimal)] => Int;
         /// A number or a string as a float.
-        Float "float" "(value)" = 6 + [READ, Each(Rate::DecimalDivided, Sum(&[AnyDecimal, Least(&[BYTES, ONE])]))]
-            => Float;
+        Float "float" "(value)" = 6 + [READ, Each(Rate::DecimalDivided, AnyDecimal), Each(Rate::LongFloat, LONG)] => Float;
         /// A number or a string as a decimal; a float is taken by its shortest spelling.
         Decimal "decimal" "(value)" = 24 + [READ] => Decimal;
         /// The value of a JSON text.
-        ParseJson "parse_json" "(text)" = 40 + [READ, Each(Rate::Parse, Sum(&[HALF_BYTES, ONE]))] => Parsed(BYTES);
+        ParseJson "parse_json" "(text)" = 40 + [REMADE, READ, Each(Rate::Parse, Sum(&[HALF_BYTES, ONE]))] => Parsed(BYTES);
         /// The value as JSON: compact, or indented by so many spaces.
         ToJson "to_json" "(value, indent?)" = 16
             + [Each(Rate::Show, Sum(&[NODES, Of(Keys, FIRST)])), Each(Rate::TextWritten, INDENTED)]
@@ -222,7 +217,7 @@ builtins! {
         /// The character with this code point.
         Char "char" "(code)" = 4 => Text(Fixed(4));
         /// Compiles a pattern, in the syntax of Rust's regex crate.
-        Regex "regex" "(pattern)" = 200 + [Each(Rate::RegexCompiled, Of(Weight, FIRST))] => Outcome::Regex;
+        Regex "regex" "(pattern)" = 24 + [Each(Rate::RegexStep, OfRegex(Compiling))] => Outcome::Regex;
         /// A time from RFC 3339, a date, a text in a strftime format, or seconds since 1970.
         Time "time" "(value, format?)" = 60 + [READ, Each(Rate::TimeFormat, SECOND_BYTES)] => Time;
         /// A duration from a text such as `1h30m` or `PT1H30M`.
@@ -406,22 +401,25 @@ builtins! {
 
     regex_method for [Receiver::Regex] {
         /// Whether the regex matches somewhere in the text.
-        RegexTest "test" "(text)" = 24 + [SEARCH] => Bool;
+        RegexTest "test" "(text)" = 12 + [Each(Rate::RegexStep, OfRegex(FirstMatch))] => Bool;
         /// The first match, or null.
-        RegexFind "find" "(text)" = 32 + [SEARCH] => Either(&[MATCH, Null]);
+        RegexFind "find" "(text)" = 16 + [Each(Rate::RegexStep, OfRegex(FirstMatch))] => Either(&[MATCH, Null]);
         /// A list of the matches.
-        RegexFindAll "find_all" "(text)" = 32 + [SEARCHES] => Within(Bytes, SECOND_BYTES, &List(PLACES, &MATCH));
+        RegexFindAll "find_all" "(text)" = 24 + [Each(Rate::RegexStep, OfRegex(AllMatches)), Each(Rate::Piece, MATCHES)]
+            => Within(Bytes, SECOND_BYTES, &List(MATCHES, &MATCH));
         /// The groups of the first match, by number and by name, or null.
-        RegexCaptures "captures" "(text)" = 48 + [SEARCH, CAPTURES, CAPTURED] => Either(&[GROUPS, Null]);
+        RegexCaptures "captures" "(text)" = 48 + [Each(Rate::RegexStep, OfRegex(FirstCaptures)), GROUP_MAP, GROUP_TEXT]
+            => Either(&[GROUPS, Null]);
         /// A list of the groups of each match.
-        RegexCapturesAll "captures_all" "(text)" = 48 + [SEARCHES, Times(PLACES, &[CAPTURES, CAPTURED])]
-            => List(PLACES, &GROUPS);
+        RegexCapturesAll "captures_all" "(text)" = 48
+            + [Each(Rate::RegexStep, OfRegex(AllCaptures)), Times(MATCHES, &[GROUP_MAP]), GROUP_TEXT]
+            => List(MATCHES, &GROUPS);
         /// The text with every match replaced; `$1` and `${name}` stand for groups.
-        RegexReplace "replace" "(text, with)" = 48
-            + [SEARCHES, Times(Sum(&[PLACES, ONE]), &[Each(Rate::TextRead, Of(Bytes, THIRD))]), Each(Rate::TextMade, SUBSTITUTED)]
-            => Text(SUBSTITUTED);
+        RegexReplace "replace" "(text, with)" = 48 + [Each(Rate::RegexStep, OfRegex(Replacing))]
+            => Text(OfRegex(ReplacedBytes));
         /// The parts of the text between the matches.
-        RegexSplit "split" "(text)" = 32 + [SEARCHES] => Within(Bytes, SECOND_BYTES, &List(Sum(&[PLACES, ONE]), &MATCH));
+        RegexSplit "split" "(text)" = 24 + [Each(Rate::RegexStep, OfRegex(AllMatches)), Each(Rate::Piece, PARTS)]
+            => Within(Bytes, SECOND_BYTES, &List(PARTS, &MATCH));
     }
 
     time_method for [Receiver::Time] {

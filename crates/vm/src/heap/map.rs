@@ -54,12 +54,24 @@ impl Iterator for Entries<'_> {
     }
 }
 
+#[inline(always)]
+fn fold(hash: u64) -> u32 {
+    (hash >> 32 ^ hash) as u32
+}
+
 impl Heap {
     /// An empty map, with room for `capacity` keys as long as it keeps a shape.
     #[inline]
     pub fn new_map(&mut self, capacity: usize) -> Result<Value> {
         let map = self.new_record(ShapeId::EMPTY, std::iter::repeat_n(SPARE, capacity.min(64)))?;
         self.set_slot(map.low() + 1, Value::raw(0));
+        Ok(map)
+    }
+
+    /// An empty map that is a hash table from the start, with room for `capacity` keys.
+    pub fn new_dictionary(&mut self, capacity: usize) -> Result<Value> {
+        let map = self.new_map(0)?;
+        self.make_dictionary(map, capacity)?;
         Ok(map)
     }
 
@@ -146,8 +158,7 @@ impl Heap {
     #[inline(always)]
     fn hash(&self, key: Value) -> u32 {
         let hasher = self.hasher();
-        let hash = if key.tag <= Tag::Short { hasher.hash_one(key.bits) } else { hasher.hash_one(&*self.bytes(key)) };
-        (hash >> 32 ^ hash) as u32
+        fold(if key.tag <= Tag::Short { hasher.hash_one(key.bits) } else { hasher.hash_one(&*self.bytes(key)) })
     }
 
     /// The form that a key has in shapes, if any shape can hold it.
@@ -177,6 +188,19 @@ impl Heap {
     fn find_long(&self, dictionary: usize, key: Value) -> Option<usize> {
         let is_key = |known: Value| known.tag > Tag::Short && self.same_text(known, key);
         self.space.dictionaries[dictionary].find(self.hash(key), is_key)
+    }
+
+    /// Whether a map has a string key, which need not be a value.
+    pub fn has_text_key(&self, map: Value, key: &str) -> bool {
+        match self.layout(map) {
+            (ShapeId::DICTIONARY, data) if key.len() > Value::SHORT_BYTES => {
+                let is_key = |known: Value| known.tag > Tag::Short && *self.bytes(known) == *key.as_bytes();
+                self.space.dictionaries[data].find(fold(self.hasher().hash_one(key.as_bytes())), is_key).is_some()
+            }
+            _ => {
+                Value::short(key).or_else(|| self.shapes.find_key(key)).is_some_and(|key| self.find(map, key).is_some())
+            }
+        }
     }
 
     /// The value of a key.
@@ -275,6 +299,16 @@ impl Heap {
         self.shapes.with_key(shape, key?, origin)
     }
 
+    /// The shape with one more key from JSON, unless it has that key already or there should be none.
+    #[inline]
+    pub fn shape_with_text(&mut self, shape: ShapeId, key: &str) -> Option<ShapeId> {
+        self.shapes.predicted(shape, key).or_else(|| {
+            let key =
+                self.shapes.key(key, KeyOrigin::Data).filter(|&key| self.shapes.position(shape, key).is_none())?;
+            self.shapes.with_key(shape, key, KeyOrigin::Data)
+        })
+    }
+
     #[inline(always)]
     fn extend_shape(&mut self, map: Value, shape: ShapeId, value: Value) -> Result<()> {
         let ((_, mut data), len) = (self.layout(map), self.map_len(map));
@@ -289,7 +323,10 @@ impl Heap {
 
     /// Gives a map a hash table with the same entries at the same positions.
     fn leave_shapes(&mut self, map: Value) -> Result<()> {
-        let capacity = (2 * self.map_len(map)).max(4);
+        self.make_dictionary(map, (2 * self.map_len(map)).max(4))
+    }
+
+    fn make_dictionary(&mut self, map: Value, capacity: usize) -> Result<()> {
         self.take_room(Dictionary::bytes_for(capacity))?;
         let mut dictionary = Dictionary::default();
         dictionary.grow_to(capacity);

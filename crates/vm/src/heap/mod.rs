@@ -7,13 +7,14 @@ mod collect;
 mod dictionary;
 mod list;
 mod map;
+mod scalar;
 mod shape;
 mod text;
 
-use std::any::Any;
 use std::sync::Arc;
 
 use rust_decimal::Decimal;
+use tollgate_primitives::Regex;
 
 pub use self::collect::{Roots, Sizes};
 use self::dictionary::Dictionary;
@@ -57,7 +58,7 @@ struct Space {
     text: String,
     dictionaries: Vec<Dictionary>,
     /// Each with the bytes that it holds.
-    regexes: Vec<(Arc<dyn Any + Send + Sync>, usize)>,
+    regexes: Vec<(Arc<Regex>, usize)>,
 }
 
 /// How far a heap reached at some moment.
@@ -229,6 +230,13 @@ impl Heap {
         Ok(Value::pair(tag, id, offset))
     }
 
+    /// A new struct with the same `count` fields.
+    pub fn copy_struct(&mut self, object: Value, count: usize) -> Result<Value> {
+        let offset = self.take_slots(count.max(1))?;
+        self.space.slots.extend_from_within(object.low()..object.low() + count.max(1));
+        Ok(Value::pair(Tag::Struct, object.high(), offset))
+    }
+
     /// A decimal, time or duration, from its words.
     #[inline]
     pub fn new_words(&mut self, tag: Tag, words: [u64; 2]) -> Result<Value> {
@@ -270,14 +278,14 @@ impl Heap {
     }
 
     /// A regex that holds `bytes` of memory.
-    pub fn new_regex(&mut self, regex: Arc<dyn Any + Send + Sync>, bytes: usize) -> Result<Value> {
+    pub fn new_regex(&mut self, regex: Arc<Regex>, bytes: usize) -> Result<Value> {
         self.take_room(bytes)?;
         self.space.regexes.push((regex, bytes));
         Ok(Value::pair(Tag::Regex, 0, self.space.regexes.len() as u32 - 1))
     }
 
     /// The compiled form of a regex value.
-    pub fn regex(&self, value: Value) -> &Arc<dyn Any + Send + Sync> {
+    pub fn regex(&self, value: Value) -> &Arc<Regex> {
         &self.space.regexes[value.low()].0
     }
 }

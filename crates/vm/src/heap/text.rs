@@ -97,6 +97,12 @@ impl Heap {
         }
     }
 
+    /// Whether every character of a string is one byte, in constant time.
+    #[inline]
+    pub fn is_ascii(&self, string: Value) -> bool {
+        self.char_len(string) == string.byte_len()
+    }
+
     /// The byte offset of the character at an index, or the length if there is none, in constant time.
     #[inline]
     pub fn byte_offset(&self, string: Value, index: usize) -> usize {

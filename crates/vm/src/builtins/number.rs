@@ -1,0 +1,112 @@
+//! The functions on numbers. Ints and floats mostly cost the base price alone.
+
+use std::cmp::Ordering;
+
+use tollgate_cost::Rate;
+use tollgate_primitives::number::{self, parse_decimal, parse_float, parse_int};
+use tollgate_primitives::{Error, Number};
+
+use super::Call;
+use crate::data;
+use crate::fault::Result;
+use crate::runtime::Runtime;
+use crate::value::{Tag, Value};
+
+/// A number, having paid `rate` if it is a decimal.
+#[inline(always)]
+fn paid_number(rt: &mut Runtime, call: Call<'_>, index: usize, rate: Rate) -> Result<Number> {
+    let number = call.number(rt, index)?;
+    if let Number::Decimal(_) = number {
+        rt.till.pay(rate, 1)?;
+    }
+    Ok(number)
+}
+
+/// Whether the argument of a conversion is a string, which is then paid for, rather than a number.
+fn converts_text(rt: &mut Runtime, call: Call<'_>) -> Result<bool> {
+    let value = call.get(0);
+    match value.tag {
+        Tag::Int | Tag::Float | Tag::Decimal => Ok(false),
+        _ if value.is_string() => rt.till.pay(Rate::TextRead, value.byte_len()).map(|()| true),
+        _ => Err(call.wrong_type(rt, 0, "a number or a string")),
+    }
+}
+
+pub(super) fn int(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+    let radix = if call.has(1) { call.string(rt, 0).and(call.int(rt, 1))? } else { 10 };
+    if !converts_text(rt, call)? {
+        return whole(rt, call, Number::to_int);
+    }
+    Ok(Value::int(parse_int(&rt.heap.text(call.get(0)), radix)?))
+}
+
+pub(super) fn float(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+    if !converts_text(rt, call)? {
+        return maths(rt, call, |float| float);
+    }
+    // Only so many digits can fall too near the midpoint of two floats for short arithmetic.
+    let text = call.get(0);
+    rt.till.pay(Rate::LongFloat, usize::from(text.byte_len() > 20))?;
+    Ok(Value::float(parse_float(&rt.heap.text(text))?))
+}
+
+pub(super) fn decimal(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+    let decimal = match converts_text(rt, call)? {
+        true => parse_decimal(&rt.heap.text(call.get(0)))?,
+        false => call.number(rt, 0)?.to_decimal()?,
+    };
+    rt.heap.new_number(decimal.into())
+}
+
+pub(super) fn abs(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+    let value = call.get(0);
+    if value.tag == Tag::Duration {
+        rt.till.pay(Rate::Decimal, 1)?;
+        return rt.heap.new_duration(rt.heap.duration(value).abs());
+    }
+    let number = paid_number(rt, call, 0, Rate::Decimal)?;
+    rt.heap.new_number(number.abs()?)
+}
+
+/// `min` or `max`. The base price covers the first comparison.
+pub(super) fn extreme(rt: &mut Runtime, args: &[Value], wanted: Ordering) -> Result<Value> {
+    rt.till.pay(Rate::Visit, args.len().saturating_sub(2))?;
+    let Some((&first, rest)) = args.split_first() else { return Ok(Value::NULL) };
+    rest.iter()
+        .try_fold(first, |best, &next| Ok(if data::total_order(rt, next, best)? == wanted { next } else { best }))
+}
+
+pub(super) fn div(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+    let (dividend, divisor) = (call.number(rt, 0)?, call.number(rt, 1)?);
+    match (dividend, divisor) {
+        (Number::Int(_), Number::Int(_)) => {}
+        (Number::Decimal(_), _) | (_, Number::Decimal(_)) => rt.till.pay(Rate::DecimalDivided, 1)?,
+        _ => rt.till.pay(Rate::Power, 1)?,
+    }
+    rt.heap.new_number(dividend.floor_divide(divisor)?)
+}
+
+#[inline]
+pub(super) fn whole(rt: &mut Runtime, call: Call<'_>, round: fn(Number) -> Result<i64, Error>) -> Result<Value> {
+    Ok(Value::int(round(paid_number(rt, call, 0, Rate::Decimal)?)?))
+}
+
+pub(super) fn round(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+    if !call.has(1) {
+        return whole(rt, call, Number::round);
+    }
+    let (number, places) = (paid_number(rt, call, 0, Rate::Decimal)?, call.int(rt, 1)?);
+    rt.till.pay(Rate::Rounding, 1)?;
+    rt.heap.new_number(number.round_to(places)?)
+}
+
+#[inline]
+pub(super) fn maths(rt: &mut Runtime, call: Call<'_>, function: fn(f64) -> f64) -> Result<Value> {
+    Ok(Value::float(function(paid_number(rt, call, 0, Rate::DecimalDivided)?.to_float())))
+}
+
+pub(super) fn atan2(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+    let y = paid_number(rt, call, 0, Rate::DecimalDivided)?;
+    let x = paid_number(rt, call, 1, Rate::DecimalDivided)?;
+    Ok(Value::float(number::atan2(y.to_float(), x.to_float())))
+}

@@ -1,0 +1,26 @@
+//! Passes over nested data: comparing, hashing, copying, showing and converting it.
+//!
+//! Data may be shared or cyclic, so each pass is iterative, pays node by node and stops at [`MOST_DEPTH`]. What it
+//! charges follows from the data as a script sees it, and is within the formula of its traversal.
+
+mod compare;
+mod copy;
+mod cursor;
+mod handover;
+mod json;
+mod sequence;
+mod show;
+mod sort;
+mod unique;
+mod writer;
+
+pub use self::compare::{equal, order, short_rank, total_order};
+pub(crate) use self::copy::copy;
+pub use self::cursor::MOST_DEPTH;
+pub use self::handover::pay_for_handover;
+pub use self::json::read_json;
+pub(crate) use self::sequence::{Sequence, count_value, from_either_end, saturate};
+pub use self::show::{clipped, concat, described, literal, show, write_json};
+pub(crate) use self::sort::sorted_order;
+pub(crate) use self::unique::unique;
+pub(crate) use self::writer::Writer;

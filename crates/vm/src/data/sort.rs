@@ -1,0 +1,103 @@
+//! The stable sort.
+//!
+//! Keys that are all ints, all floats or all strings first get a 64-bit rank. Ordering by rank and then index has one
+//! answer and a price fixed in advance, so any algorithm may do it. What the ranks leave open goes to a merge sort of
+//! our own, whose comparisons are charged one by one and so must never change.
+
+use std::cmp::Ordering;
+
+use tollgate_cost::Rate;
+use tollgate_cost::formula::halvings;
+
+use super::compare::{nan_has_no_order, short_rank, total_order};
+use super::saturate;
+use crate::fault::Result;
+use crate::heap::Heap;
+use crate::runtime::Runtime;
+use crate::value::{Tag, Value};
+
+const SIGN: u64 = 1 << 63;
+
+/// A rank above an index, so that one comparison orders by both.
+type Entry = u128;
+
+/// The indexes of `count` keys, in the order of those keys.
+pub(crate) fn sorted_order(
+    rt: &mut Runtime,
+    count: u64,
+    key: impl Fn(&Heap, u64) -> Value,
+    descending: bool,
+) -> Result<Vec<u32>> {
+    rt.till.pay_many(Rate::Visit, count)?;
+    rt.till.pay_many(Rate::Sort, count.saturating_mul(halvings(count)))?;
+    // A merge sets half of its entries aside.
+    rt.heap.check_room(saturate(count).saturating_mul(size_of::<Entry>() * 3 / 2))?;
+
+    let keys = || (0..count).map(|index| key(&rt.heap, index));
+    if keys().any(|key| key.as_float().is_some_and(f64::is_nan)) {
+        return Err(nan_has_no_order());
+    }
+    let ranks_decide = [Tag::Int, Tag::Float, Tag::Short].into_iter().any(|tag| keys().all(|key| key.tag == tag));
+    let ranked = ranks_decide || keys().all(Value::is_string);
+    let flip = if descending { u64::MAX } else { 0 };
+    let entry = |index: u64| {
+        let rank = if ranked { rank(&rt.heap, key(&rt.heap, index)) ^ flip } else { 0 };
+        Entry::from(rank) << 64 | Entry::from(index)
+    };
+    let mut entries: Vec<Entry> = (0..count).map(entry).collect();
+    entries.sort_unstable();
+
+    if !ranks_decide {
+        let wrong_way = if descending { Ordering::Less } else { Ordering::Greater };
+        let mut out_of_order = |earlier: Entry, later: Entry| {
+            rt.till.pay(Rate::Visit, 1)?;
+            let (earlier, later) = (key(&rt.heap, earlier as u64), key(&rt.heap, later as u64));
+            Ok(total_order(rt, earlier, later)? == wrong_way)
+        };
+        let mut aside = Vec::new();
+        for tied in entries.chunk_by_mut(|a, b| a >> 64 == b >> 64) {
+            merge_sort(tied, &mut aside, &mut out_of_order)?;
+        }
+    }
+    // What fits the heap has fewer than 2³² items.
+    Ok(entries.iter().map(|&entry| entry as u32).collect())
+}
+
+/// A number that orders ints, floats or the first 8 bytes of strings.
+#[inline]
+fn rank(heap: &Heap, key: Value) -> u64 {
+    match key.tag {
+        Tag::Int => key.bits ^ SIGN,
+        // Both zeros have one rank.
+        Tag::Float if key.bits > SIGN => !key.bits,
+        Tag::Float => key.bits | SIGN,
+        Tag::Short => short_rank(key),
+        _ => short_rank(Value::short_bytes(&heap.bytes(key)[..Value::SHORT_BYTES])),
+    }
+}
+
+/// Each comparison places one entry, so no entry pays for more comparisons than the slice has halvings, which also
+/// bound the recursion.
+fn merge_sort(
+    entries: &mut [Entry],
+    aside: &mut Vec<Entry>,
+    out_of_order: &mut impl FnMut(Entry, Entry) -> Result<bool>,
+) -> Result<()> {
+    if entries.len() < 2 {
+        return Ok(());
+    }
+    let middle = entries.len() / 2;
+    merge_sort(&mut entries[..middle], aside, out_of_order)?;
+    merge_sort(&mut entries[middle..], aside, out_of_order)?;
+    aside.clear();
+    aside.extend_from_slice(&entries[..middle]);
+    let (mut left, mut right) = (0, middle);
+    while left < middle && right < entries.len() {
+        let takes_right = out_of_order(aside[left], entries[right])?;
+        entries[left + right - middle] = if takes_right { entries[right] } else { aside[left] };
+        right += usize::from(takes_right);
+        left += usize::from(!takes_right);
+    }
+    entries[left + right - middle..right].copy_from_slice(&aside[left..]);
+    Ok(())
+}
