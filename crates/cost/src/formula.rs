@@ -37,9 +37,11 @@ pub enum Measure {
     Depth,
     /// An int itself, unless it is negative.
     Amount,
-    /// The bytes of what `str` gives; for the items of a list, when each is shown alone, no more than for the list.
+    /// The bytes of what `str` gives.
     Shown,
-    /// The bytes of its compact JSON.
+    /// The bytes of what `str` gives for each of its items, in all.
+    ShownItems,
+    /// The bytes of its compact JSON, with what has no JSON form counted in literal form.
     Json,
 }
 

@@ -5,7 +5,9 @@
 
 use super::{Declaration, Receiver};
 use crate::Rate;
-use crate::formula::Measure::{Amount, Bytes, Containers, Depth, InnerItems, Items, Json, Keys, Nodes, Shown, Wide};
+use crate::formula::Measure::{
+    Amount, Bytes, Containers, Depth, InnerItems, Items, Json, Keys, Nodes, Shown, ShownItems, Wide,
+};
 use crate::formula::Operand::{Argument, Arguments, Returned};
 use crate::formula::Outcome::{
     Adds, Arithmetic, Bool, Count, Decimal, Duration, Either, Float, Forced, Int, Item, Key, List, Map, Null, Pair,
@@ -103,7 +105,8 @@ const INDENTED: Size = Sum(&[
         Sum(&[Product(&[Of(Depth, FIRST), Of(Amount, SECOND)]), Least(&[Of(Nodes, SECOND), ONE])]),
     ]),
 ]);
-const JOINED: Size = Sum(&[Of(Shown, FIRST), Product(&[ITEMS, SECOND_BYTES])]);
+const PRINTED: Size = Sum(&[Of(ShownItems, Arguments), Of(Items, Arguments), ONE]);
+const JOINED: Size = Sum(&[Of(ShownItems, FIRST), Product(&[ITEMS, SECOND_BYTES])]);
 const REPLACED: Size = Sum(&[BYTES, Product(&[OCCURRENCES, Of(Bytes, THIRD)])]);
 const REPEATED_ITEMS: Size = Product(&[ITEMS, Of(Amount, SECOND)]);
 const REPEATED_BYTES: Size = Product(&[BYTES, Of(Amount, SECOND)]);
@@ -141,7 +144,7 @@ const GROUPS: Outcome = Map(GROUP_KEYS, &Either(&[Count(OfRegex(Groups)), Text(B
 builtins! {
     function for [] {
         /// Writes the values with spaces between them, then a newline.
-        Print "print" "(...)" = 24 + [Traverse(Show, Arguments)] => Null;
+        Print "print" "(...)" = 24 + [Each(Rate::Show, Of(Nodes, Arguments)), Each(Rate::TextWritten, PRINTED)] => Null;
         /// The value as text: a string, time or duration bare, and all else in literal form.
         Str "str" "(value)" = 4 + [Traverse(Show, FIRST)] => Text(Of(Shown, FIRST));
         /// The name of the value's type.
