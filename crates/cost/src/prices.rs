@@ -137,7 +137,7 @@ rates! {
     Parse "parse" = 16 per 1 "value";
     /// Each value or key that is handed to the host.
     Handover "handover" = 12 per 1 "value";
-    /// Comparing two strings that are both longer than 8 bytes, by the shorter.
+    /// Comparing two strings, by the whole chunks of the shorter.
     TextCompared "text_compared" = 1 per 16 "byte";
     /// Searching, splitting or trimming a string.
     TextSearched "text_searched" = 1 per 2 "byte";
@@ -146,7 +146,7 @@ rates! {
     /// Reading a string character by character: to parse, decode, hash or reverse it.
     TextRead "text_read" = 2 per 1 "byte";
     /// Changing the case of a string that is not all ASCII.
-    TextCased "text_cased" = 4 per 1 "byte";
+    TextCased "text_cased" = 6 per 1 "byte";
     /// Finding a position in a string that is not all ASCII.
     Position "position" = 12 per 1 "position";
     /// `**` on ints and floats, and `%` or `div` with a float.
@@ -154,13 +154,13 @@ rates! {
     /// Comparing a decimal with any number.
     DecimalCompared "decimal_compared" = 10 per 1 "use";
     /// Adding, subtracting, multiplying or negating with a decimal, and each multiplication of its `**`.
-    Decimal "decimal" = 20 per 1 "use";
+    Decimal "decimal" = 24 per 1 "use";
     /// `/`, `%`, `div` or `**` with a decimal, and multiplying or dividing a duration.
     DecimalDivided "decimal_divided" = 60 per 1 "use";
     /// Rounding to some places, and showing a float or a decimal by a format.
     Rounding "rounding" = 24 per 1 "use";
-    /// Reading a float from a string of over 20 bytes.
-    LongFloat "long_float" = 300 per 1 "use";
+    /// Reading a float from a string of over 19 significant digits.
+    LongFloat "long_float" = 1500 per 1 "use";
     /// Adding, subtracting or negating times and durations.
     Time "time" = 20 per 1 "use";
     /// Reading or writing a time by a format.

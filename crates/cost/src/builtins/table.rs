@@ -94,8 +94,8 @@ const SECOND_BYTES: Size = Of(Bytes, SECOND);
 const BOTH_BYTES: Size = Sum(&[BYTES, SECOND_BYTES]);
 /// How often the second argument can occur in the first, which may be the empty string.
 const OCCURRENCES: Size = Sum(&[Quotient(&BYTES, &SECOND_BYTES), ONE]);
-/// One if the first argument has over 20 bytes.
-const LONG: Size = Least(&[Excess(&BYTES, 20), ONE]);
+/// One if the first argument has over 19 bytes.
+const LONG: Size = Least(&[Excess(&BYTES, 19), ONE]);
 const HALF_BYTES: Size = Quotient(&BYTES, &Fixed(2));
 const INDENTED: Size = Sum(&[
     Of(Json, FIRST),

@@ -45,9 +45,10 @@ pub(super) fn float(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
         return maths(rt, call, |float| float);
     }
     // Only so many digits can fall too near the midpoint of two floats for short arithmetic.
-    let text = call.get(0);
-    rt.till.pay(Rate::LongFloat, usize::from(text.byte_len() > 20))?;
-    Ok(Value::float(parse_float(&rt.heap.text(text))?))
+    let text = &*rt.heap.text(call.get(0));
+    let digits = text.bytes().take_while(|byte| !byte.eq_ignore_ascii_case(&b'e')).filter(u8::is_ascii_digit);
+    rt.till.pay(Rate::LongFloat, usize::from(digits.skip_while(|&digit| digit == b'0').count() > 19))?;
+    Ok(Value::float(parse_float(text)?))
 }
 
 pub(super) fn decimal(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {

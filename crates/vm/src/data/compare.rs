@@ -100,7 +100,8 @@ impl Equality<'_> {
     fn same_number(&mut self, a: Value, b: Value) -> Result<bool> {
         let (left, right) = (self.heap.number(a), self.heap.number(b));
         let Some(till) = &mut self.till else {
-            return Ok(left.and_then(|left| left.key()) == right.and_then(|right| right.key()));
+            return Ok(a.tag == Tag::Float && a.is(b)
+                || left.and_then(|left| left.key()) == right.and_then(|right| right.key()));
         };
         if a.tag == Tag::Decimal || b.tag == Tag::Decimal {
             till.pay(Rate::DecimalCompared, 1)?;
@@ -127,6 +128,8 @@ pub fn short_rank(string: Value) -> u64 {
 pub fn order(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering>> {
     match (a.tag, b.tag) {
         (Tag::Int, Tag::Int) => Ok(Some((a.bits as i64).cmp(&(b.bits as i64)))),
+        (Tag::Float, Tag::Float) => Ok(a.as_float().partial_cmp(&b.as_float())),
+        (Tag::Short, Tag::Short) => Ok(Some(short_rank(a).cmp(&short_rank(b)))),
         (Tag::List, Tag::List) => order_lists(rt, a, b),
         _ => order_scalars(rt, a, b),
     }
@@ -146,7 +149,6 @@ pub(super) fn nan_has_no_order() -> Fault {
 fn order_scalars(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering>> {
     let heap = &rt.heap;
     Ok(match (a.tag, b.tag) {
-        (Tag::Short, Tag::Short) => Some(short_rank(a).cmp(&short_rank(b))),
         (Tag::Int | Tag::Float | Tag::Decimal, Tag::Int | Tag::Float | Tag::Decimal) => {
             if a.tag == Tag::Decimal || b.tag == Tag::Decimal {
                 rt.till.pay(Rate::DecimalCompared, 1)?;

@@ -87,6 +87,7 @@ impl Sequence {
     #[inline]
     pub(crate) fn append_to(self, heap: &mut Heap, list: Value) -> Result<()> {
         match self {
+            Self::List(_, 0) => Ok(()),
             Self::List(source, len) => heap.extend(list, source, 0..len as usize),
             Self::Range(range) => {
                 heap.reserve(list, saturate(range.len))?;

@@ -37,16 +37,21 @@ impl Deref for Text<'_> {
 
 /// The bytes of a string value, which cost nothing to reach.
 #[derive(Clone, Copy)]
-pub struct Bytes<'heap>(Text<'heap>);
+pub enum Bytes<'heap> {
+    /// Those of a short string, and how many count.
+    Short([u8; 8], usize),
+    /// Those of a long string.
+    Long(&'heap [u8]),
+}
 
 impl Deref for Bytes<'_> {
     type Target = [u8];
 
     #[inline(always)]
     fn deref(&self) -> &[u8] {
-        match &self.0 {
-            Text::Short(bytes, len) => &bytes[..*len],
-            Text::Long(text) => text.as_bytes(),
+        match self {
+            Self::Short(bytes, len) => &bytes[..*len],
+            Self::Long(bytes) => bytes,
         }
     }
 }
@@ -69,7 +74,11 @@ impl Heap {
     /// The bytes of a string value.
     #[inline(always)]
     pub fn bytes(&self, string: Value) -> Bytes<'_> {
-        Bytes(self.text(string))
+        match string.tag {
+            Tag::Text => Bytes::Long(&self.space.text.as_bytes()[self.place(string)]),
+            Tag::Symbol => Bytes::Long(self.shapes.symbol_text(string).as_bytes()),
+            _ => Bytes::Short(string.bits.to_le_bytes(), string.byte_len().min(Value::SHORT_BYTES)),
+        }
     }
 
     #[inline(always)]

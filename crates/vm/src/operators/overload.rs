@@ -132,15 +132,14 @@ fn arithmetic(rt: &mut Runtime, operator: BinaryOperator, lhs: Value, rhs: Value
         (Remainder, false) if either_is(Tag::Float) => rt.till.pay(Rate::Power, 1)?,
         _ => {}
     }
-    let work = match operator {
-        Add => Number::add,
-        Subtract => Number::subtract,
-        Multiply => Number::multiply,
-        Divide => Number::divide,
-        Remainder => Number::remainder,
-        _ => Number::power,
-    };
-    rt.heap.new_number(work(left, right)?)
+    rt.heap.new_number(match operator {
+        Add => left.add(right),
+        Subtract => left.subtract(right),
+        Multiply => left.multiply(right),
+        Divide => left.divide(right),
+        Remainder => left.remainder(right),
+        _ => left.power(right),
+    }?)
 }
 
 fn bits(operator: BinaryOperator, left: i64, right: i64) -> Result<i64> {

@@ -1,0 +1,5 @@
+//! The builtins and operators, called without a script.
+
+mod behaviour;
+mod declarations;
+mod support;
