@@ -1,7 +1,6 @@
 //! Which meaning an arithmetic or ordering operator has for two types, and carrying that out.
 
 use tollgate_cost::Rate;
-use tollgate_primitives::Number;
 
 use super::mismatch;
 use crate::BinaryOperator::{
