@@ -18,16 +18,16 @@ pub use frequency::{BlockMass, BranchProbability, Frequencies, MIN_PROBABILITY, 
 pub use graph::{Block, BlockId, Function, FunctionKind, Local, LocalKind, Loop};
 pub use listing::Listing;
 pub use liveness::{Interval, Liveness, Point};
-pub use passes::optimize;
-pub use unit::{Export, Host, HostName, ModuleId, Namespace, Unit};
-pub use validate::validate;
 pub use operation::{Exit, Missing, Op, OpKind, Operand, Operands, Test};
+pub use passes::optimize;
 pub use program::{
     Constant, DecimalId, FormatId, FunctionId, Global, GlobalId, GlobalSource, HostId, KeysId, Program, StructId,
     StructType, TextId, step_price,
 };
 pub use tollgate_syntax::tree::{BinaryOperator, UnaryOperator};
 pub use tollgate_syntax::{SourceMap, Span};
+pub use unit::{Export, Host, HostName, ModuleId, Namespace, Unit};
+pub use validate::validate;
 
 /// Runs one level of a recursion over the syntax tree. Source nests only 256 deep, but with a dozen levels of precedence
 /// in each, which in a debug build is more than a small thread stack holds.

@@ -22,6 +22,11 @@ impl Point {
     pub fn writing(index: usize) -> Self {
         Self(2 * index as u32 + 3)
     }
+
+    /// The first operation that reads after this point.
+    pub fn next_operation(self) -> usize {
+        self.0 as usize / 2
+    }
 }
 
 /// The life of a local.
@@ -67,11 +72,15 @@ impl Liveness {
         }
         starts.push(index);
 
-        let span = |Loop { header, last }| (Point::reading(starts[header.index()]), Point::writing(starts[last.index() + 1] - 1));
+        let span = |Loop { header, last }| {
+            (Point::reading(starts[header.index()]), Point::writing(starts[last.index() + 1] - 1))
+        };
         let loops: Vec<_> = function.loops().into_iter().map(span).collect();
         extend_over_loops(&mut intervals, &loops);
         // The unwinder needs a running thunk, to make it ready to run again.
-        if let (crate::FunctionKind::Thunk, Some(thunk)) = (function.kind, intervals.first_mut().and_then(Option::as_mut)) {
+        if let (crate::FunctionKind::Thunk, Some(thunk)) =
+            (function.kind, intervals.first_mut().and_then(Option::as_mut))
+        {
             thunk.end = Point::reading(index);
         }
         Self { intervals }

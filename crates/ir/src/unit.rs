@@ -169,7 +169,13 @@ impl Compiler<'_> {
         }
     }
 
-    fn unit(&mut self, name: &str, text: &str, role: Role<'_>, import: Option<Span>) -> Option<(FunctionId, Namespace)> {
+    fn unit(
+        &mut self,
+        name: &str,
+        text: &str,
+        role: Role<'_>,
+        import: Option<Span>,
+    ) -> Option<(FunctionId, Namespace)> {
         let file = match self.program.sources.add(name, text) {
             Ok(file) => file,
             Err(refusal) => {

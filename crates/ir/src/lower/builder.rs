@@ -64,7 +64,13 @@ impl Builder {
         self.ops.pop_if(|last| last.kind == OpKind::Charge && last.span == span).map_or(0, |charge| charge.price)
     }
 
-    pub(super) fn push(&mut self, kind: OpKind, dst: Option<Local>, operands: impl IntoIterator<Item = Operand>, span: Span) {
+    pub(super) fn push(
+        &mut self,
+        kind: OpKind,
+        dst: Option<Local>,
+        operands: impl IntoIterator<Item = Operand>,
+        span: Span,
+    ) {
         let price = self.take_charge(span);
         self.ops.push(Op { kind, dst, operands: operands.into_iter().collect(), span, price });
     }
@@ -86,7 +92,13 @@ impl Builder {
     }
 
     /// Ends the block. Whatever is added before the next [`place`](Self::place) is never reached.
-    pub(super) fn exit(&mut self, kind: Exit, dst: Option<Local>, operands: impl IntoIterator<Item = Operand>, span: Span) {
+    pub(super) fn exit(
+        &mut self,
+        kind: Exit,
+        dst: Option<Local>,
+        operands: impl IntoIterator<Item = Operand>,
+        span: Span,
+    ) {
         let exit = Op { kind, dst, operands: operands.into_iter().collect(), span, price: self.take_charge(span) };
         let handler = self.handler.map(|label| label.0);
         self.blocks.push(Block { ops: std::mem::take(&mut self.ops), exit, handler });

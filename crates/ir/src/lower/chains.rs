@@ -28,7 +28,13 @@ impl Lowerer<'_, '_> {
 
     /// Evaluates a chain. An optional step that finds nothing goes to `skip`, which is made if it is needed.
     /// With `lenient`, as to the left of `??`, every field and index is optional.
-    pub(super) fn chain(&mut self, head: ExprId, mut steps: &[Step], skip: &mut Option<Label>, lenient: bool) -> Operand {
+    pub(super) fn chain(
+        &mut self,
+        head: ExprId,
+        mut steps: &[Step],
+        skip: &mut Option<Label>,
+        lenient: bool,
+    ) -> Operand {
         let mut value = match (self.resolution.name(head), steps) {
             (member @ Meaning::Member(_), [first, rest @ ..]) => {
                 steps = rest;
@@ -68,7 +74,8 @@ impl Lowerer<'_, '_> {
                 StepKind::Method(name, arguments) => {
                     self.charge_named(Rate::Call, *name, span);
                     self.frame.graph.charge(self.price(Rate::Argument, arguments.len()), span);
-                    let (name, missing) = (self.text(*name), if step.optional { Missing::Absent } else { Missing::Error });
+                    let (name, missing) =
+                        (self.text(*name), if step.optional { Missing::Absent } else { Missing::Error });
                     let method = self.frame.graph.value(OpKind::FindMethod(name, missing), [value], span);
                     self.skip_if_absent(method, missing, skip, span);
                     let arguments = self.holding(2, |this| this.operands(arguments.iter().copied()));

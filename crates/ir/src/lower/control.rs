@@ -21,7 +21,10 @@ impl Lowerer<'_, '_> {
                 let Some((&last, before)) = operands.split_last() else { return };
                 for &operand in before {
                     let next = self.frame.graph.label();
-                    self.condition(operand, if matches!(expr, Expr::And(_)) { [next, otherwise] } else { [then, next] });
+                    self.condition(
+                        operand,
+                        if matches!(expr, Expr::And(_)) { [next, otherwise] } else { [then, next] },
+                    );
                     self.frame.graph.place(next);
                 }
                 self.condition(last, [then, otherwise]);
@@ -140,7 +143,12 @@ impl Lowerer<'_, '_> {
         let (header, pass, done, item) = (graph.label(), graph.label(), graph.label(), graph.local(LocalKind::Slot));
         let state = graph.local(LocalKind::Slot);
         let (exit, dst, operands) = match self.tree[source] {
-            Expr::Binary { operator: operator @ (BinaryOperator::Range | BinaryOperator::RangeInclusive), at, lhs, rhs } => {
+            Expr::Binary {
+                operator: operator @ (BinaryOperator::Range | BinaryOperator::RangeInclusive),
+                at,
+                lhs,
+                rhs,
+            } => {
                 self.expr_to(lhs, Destination::Slot(item));
                 self.charge(Rate::Operator, at);
                 let (to, inclusive) = (self.expr(rhs), operator == BinaryOperator::RangeInclusive);

@@ -126,7 +126,8 @@ impl Lowerer<'_, '_> {
                 this.frame.graph.value(OpKind::Show(format), [shown], this.tree.span(value))
             }
         };
-        let strings: Operands = self.holding(pieces.len(), |this| pieces.iter().map(|each| piece(this, each)).collect());
+        let strings: Operands =
+            self.holding(pieces.len(), |this| pieces.iter().map(|each| piece(this, each)).collect());
         match strings[..] {
             [only] => only,
             _ => self.frame.graph.value(OpKind::Concat, strings, span),
@@ -135,7 +136,8 @@ impl Lowerer<'_, '_> {
 
     fn format_spec(&mut self, format: Name) -> Option<FormatId> {
         let refuse = |error: tollgate_primitives::Error| Diagnostic::error(format.span, error.to_string());
-        let spec = FormatSpec::parse(&self.tree[format.symbol]).map_err(|error| self.compiler.error(refuse(error))).ok()?;
+        let spec =
+            FormatSpec::parse(&self.tree[format.symbol]).map_err(|error| self.compiler.error(refuse(error))).ok()?;
         let formats = &mut self.compiler.program.formats;
         formats.push(spec);
         Some(FormatId(formats.len() as u32 - 1))

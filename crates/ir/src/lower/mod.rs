@@ -80,7 +80,15 @@ pub(crate) fn lower(compiler: &mut Compiler<'_>, tree: &Tree, resolution: &Resol
 impl Frame {
     fn new(function: &Function) -> Self {
         let (is_script, closure) = (function.kind == FunctionKind::Script, function.own_closure());
-        Self { graph: Builder::new(function.inputs()), is_script, closure, loops: Vec::new(), variables: 0, pending: 0, most_pending: 0 }
+        Self {
+            graph: Builder::new(function.inputs()),
+            is_script,
+            closure,
+            loops: Vec::new(),
+            variables: 0,
+            pending: 0,
+            most_pending: 0,
+        }
     }
 }
 

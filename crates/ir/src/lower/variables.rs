@@ -44,9 +44,10 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn read(&mut self, meaning: Meaning, span: Span) -> Operand {
         let (value, lazy) = match meaning {
-            Meaning::Variable(id, capture) => {
-                (self.read_variable(id, capture, span), self.resolution.variables[id.index()].declared == Declared::Lazy)
-            }
+            Meaning::Variable(id, capture) => (
+                self.read_variable(id, capture, span),
+                self.resolution.variables[id.index()].declared == Declared::Lazy,
+            ),
             Meaning::Export(export) | Meaning::Member(export) => match export {
                 Export::Global { id, lazy, .. } => (self.frame.graph.value(OpKind::GetGlobal(id), [], span), lazy),
                 Export::Constant(constant) => (constant.into(), false),
@@ -89,7 +90,9 @@ impl Lowerer<'_, '_> {
             return self.frame.graph.copy(slot, value, span);
         }
         let (kind, holder) = match meaning {
-            Meaning::Variable(_, Some(index)) => (OpKind::SetCapturedCell(index), self.frame.closure.map(Operand::Local)),
+            Meaning::Variable(_, Some(index)) => {
+                (OpKind::SetCapturedCell(index), self.frame.closure.map(Operand::Local))
+            }
             Meaning::Variable(id, None) => match self.resolution.variables[id.index()].global {
                 Some(global) => (OpKind::SetGlobal(global), None),
                 None => (OpKind::SetCell, self.storage[id.index()].cell),

@@ -24,10 +24,14 @@ pub(super) fn propagate(function: &mut Function) {
     for block in &mut function.blocks {
         for op in &mut block.ops {
             substitute(&mut op.operands, &originals);
-            let (OpKind::Copy, Some(copy), &[Operand::Local(slot)]) = (op.kind, op.dst, &op.operands[..]) else { continue };
+            let (OpKind::Copy, Some(copy), &[Operand::Local(slot)]) = (op.kind, op.dst, &op.operands[..]) else {
+                continue;
+            };
             let Some(life) = liveness.interval(copy) else { continue };
             let next_write = writes.get(writes.partition_point(|&write| write <= (slot, life.start)));
-            if function.locals[copy.index()] != LocalKind::Slot && next_write.is_none_or(|&write| write > (slot, life.end)) {
+            if function.locals[copy.index()] != LocalKind::Slot
+                && next_write.is_none_or(|&write| write > (slot, life.end))
+            {
                 originals[copy.index()] = Some(slot.into());
                 op.erase();
             }

@@ -14,10 +14,14 @@ pub(super) fn fold(function: &mut Function) {
             substitute(&mut op.operands, &known);
             let folded = match (op.kind, &op.operands[..]) {
                 (OpKind::Unary(operator), &[Operand::Constant(value)]) => unary(operator, value),
-                (OpKind::Binary(operator), &[Operand::Constant(lhs), Operand::Constant(rhs)]) => binary(operator, lhs, rhs),
+                (OpKind::Binary(operator), &[Operand::Constant(lhs), Operand::Constant(rhs)]) => {
+                    binary(operator, lhs, rhs)
+                }
                 _ => None,
             };
-            if let (Some(value), Some(dst)) = (folded, op.dst.filter(|dst| function.locals[dst.index()] != LocalKind::Slot)) {
+            if let (Some(value), Some(dst)) =
+                (folded, op.dst.filter(|dst| function.locals[dst.index()] != LocalKind::Slot))
+            {
                 known[dst.index()] = Some(value.into());
                 op.erase();
             }

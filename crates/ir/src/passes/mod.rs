@@ -31,7 +31,12 @@ pub fn optimize(function: &Function) -> Function {
 fn count_reads(function: &Function) -> Vec<u32> {
     let mut reads = vec![0; function.locals.len()];
     for block in &function.blocks {
-        block.ops.iter().flat_map(|op| op.reads()).chain(block.exit.reads()).for_each(|local| reads[local.index()] += 1);
+        block
+            .ops
+            .iter()
+            .flat_map(|op| op.reads())
+            .chain(block.exit.reads())
+            .for_each(|local| reads[local.index()] += 1);
     }
     reads
 }

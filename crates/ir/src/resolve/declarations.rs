@@ -45,7 +45,8 @@ impl Resolver<'_, '_> {
     fn binding_statement(&mut self, mutable: bool, pattern: PatternId, value: ExprId) {
         self.expr(value);
         self.patterns(&[pattern], if mutable { Declared::Var } else { Declared::Let });
-        if let (&Expr::Lambda { body, .. }, PatternMeaning::Binds(id)) = (&self.tree[value], self.out.pattern(pattern)) {
+        if let (&Expr::Lambda { body, .. }, PatternMeaning::Binds(id)) = (&self.tree[value], self.out.pattern(pattern))
+        {
             let function = self.body_mut(body).id;
             let name = self.compiler.program.intern(&self.tree[self.out.variables[id.index()].name.symbol]);
             self.compiler.program.functions[function.index()].name = name;
@@ -105,7 +106,8 @@ impl Resolver<'_, '_> {
                 self.compiler.error(error.with_help("write `self` as its first parameter"));
             }
             let text = &tree[method.name.symbol];
-            let function = self.reserve(method.body, &format!("{owner}.{text}"), FunctionKind::Function, method.name.span);
+            let function =
+                self.reserve(method.body, &format!("{owner}.{text}"), FunctionKind::Function, method.name.span);
             (self.compiler.program.intern(text), function)
         });
         let methods = methods.collect();
@@ -221,7 +223,8 @@ impl Resolver<'_, '_> {
         let fields = self.compiler.program[id].fields.len();
         if fields != given {
             let message = format!("the pattern must have one part for each field of {quoted}: {fields}, not {given}");
-            self.compiler.error(Diagnostic::error(name.span, message).with_help("write `_` for a field that is not needed"));
+            self.compiler
+                .error(Diagnostic::error(name.span, message).with_help("write `_` for a field that is not needed"));
         }
         Some(id)
     }

@@ -109,11 +109,13 @@ impl Resolver<'_, '_> {
     /// A name that is read, with the first step of its chain if it has one.
     fn read(&mut self, id: ExprId, name: Name, step: Option<&Step>) {
         let meaning = match (self.look_up(name), step.map(|step| (&step.kind, step.span))) {
-            (Meaning::Export(Export::Module(module)), Some((StepKind::Field(symbol) | StepKind::Method(symbol, _), span))) => {
-                self.member(module, Name { symbol: *symbol, span }).map_or(Meaning::Unknown, Meaning::Member)
-            }
+            (
+                Meaning::Export(Export::Module(module)),
+                Some((StepKind::Field(symbol) | StepKind::Method(symbol, _), span)),
+            ) => self.member(module, Name { symbol: *symbol, span }).map_or(Meaning::Unknown, Meaning::Member),
             (Meaning::Export(Export::Module(_)), _) => {
-                let error = Diagnostic::error(name.span, format!("the module {} is not a value", self.quoted(name.symbol)));
+                let error =
+                    Diagnostic::error(name.span, format!("the module {} is not a value", self.quoted(name.symbol)));
                 self.compiler.error(error.with_help("name one of its members after a `.`"));
                 Meaning::Unknown
             }
@@ -178,7 +180,8 @@ impl Resolver<'_, '_> {
 
     fn arms(&mut self, arms: &[Arm]) {
         let tree = self.tree;
-        let fits_all = |arm: &Arm| arm.guard.is_none() && matches!(tree[arm.pattern], Pattern::Wildcard | Pattern::Bind(_));
+        let fits_all =
+            |arm: &Arm| arm.guard.is_none() && matches!(tree[arm.pattern], Pattern::Wildcard | Pattern::Bind(_));
         if let Some([all, next]) = arms.array_windows().find(|[arm, _]| fits_all(arm)) {
             let mut error = Diagnostic::error(tree.pattern_span(next.pattern), "this arm is never reached")
                 .with_label(tree.pattern_span(all.pattern), "this fits every value");

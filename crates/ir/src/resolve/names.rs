@@ -38,9 +38,10 @@ impl Resolver<'_, '_> {
         let earlier = self.binding(name.symbol).filter(|earlier| earlier.scope == self.scope);
         if let Some(earlier) = earlier.filter(|earlier| earlier.item || item) {
             let (first, second) = (earlier.name.span.min(name.span), earlier.name.span.max(name.span));
-            let error = Diagnostic::error(second, format!("{} is declared twice in one block", self.quoted(name.symbol)))
-                .with_label(first, "first declared here")
-                .with_help("a `fn` or a struct is visible in its whole block, so nothing there can shadow it");
+            let error =
+                Diagnostic::error(second, format!("{} is declared twice in one block", self.quoted(name.symbol)))
+                    .with_label(first, "first declared here")
+                    .with_help("a `fn` or a struct is visible in its whole block, so nothing there can shadow it");
             self.compiler.error(error);
         }
         let shadows = self.innermost[name.symbol.0 as usize].replace(self.bindings.len() as u32);

@@ -1,0 +1,17 @@
+//! The instruction set, and the way from a graph to it: register allocation, block layout and emission.
+
+#![forbid(unsafe_code)]
+
+mod emit;
+mod instruction;
+mod listing;
+mod operands;
+mod program;
+mod registers;
+
+pub use instruction::{Instruction, Op};
+pub use listing::listing;
+pub use operands::{Address, ConstantId, Declaration, NearConstant, Packed, Reg, SiteId, Window};
+pub use program::{Code, Info, Operator, Options, Program, Site, SiteKind, WalkSlot};
+pub use registers::RegisterAlloc;
+pub use tollgate_ir as ir;

@@ -1,0 +1,101 @@
+//! A function's instructions as text.
+
+use std::any::Any;
+use std::fmt::Write;
+
+use tollgate_ir::{Constant, FunctionId, GlobalId, TextId};
+use tollgate_primitives::{Number, clip};
+
+use crate::{ConstantId, NearConstant, Op, Program, SiteId, SiteKind};
+
+/// The instructions of a function, one to a line: address, source line, price, name and operands.
+pub fn listing(program: &Program, id: FunctionId) -> String {
+    let (code, sources) = (program.functions[id.index()], &program.ir.sources);
+    let mut out = format!(
+        "{}: {} parameters, {} registers, {} spill slots, {} instructions\n  address  line  price\n",
+        name(program, program.ir[id].name),
+        code.parameters,
+        code.registers,
+        code.spills,
+        code.addresses().len()
+    );
+    for address in code.addresses() {
+        let (mut instruction, span) = (program.instructions[address], program.infos[address].span);
+        let mut operands = Vec::new();
+        instruction.op.visit_fields(|field| {
+            let any: &dyn Any = field;
+            let constant = any.downcast_ref().map(|&id: &ConstantId| id.index());
+            operands.push(
+                match (constant.or(any.downcast_ref().map(|&id: &NearConstant| id.index())), any.downcast_ref()) {
+                    (Some(index), _) => {
+                        program.constants[index].map_or("undefined".into(), |known| self::constant(program, known))
+                    }
+                    (_, Some(&id)) => site(program, id),
+                    _ => format!("{field:?}"),
+                },
+            );
+        });
+        let line = sources.file(sources.file_of(span)).line_of(span.start);
+        let price = if instruction.price == 0 { String::new() } else { instruction.price.to_string() };
+        let remark = remark(program, address).map_or(String::new(), |remark| format!("  ; {remark}"));
+        let text = format!("{:<18} {}{remark}", instruction.op.name(), operands.join(", "));
+        let _ = writeln!(out, "  {:>7} {line:>5} {price:>6}  {}", format!("@{address}"), text.trim_end());
+    }
+    out
+}
+
+fn name(program: &Program, text: TextId) -> String {
+    clip(&program.ir[text]).escape_debug().to_string()
+}
+
+/// What an instruction's numbers stand for.
+fn remark(program: &Program, address: usize) -> Option<String> {
+    let op = program.instructions[address].op;
+    if let Op::CallFunction { entry, .. } = op {
+        return program.infos[entry.get() as usize].function.map(|id| name(program, program.ir[id].name));
+    }
+    if let Op::GetGlobal { global, .. } | Op::SetGlobal { global, .. } | Op::DefineGlobal { global, .. } = op {
+        return Some(name(program, program.ir[GlobalId(global.get())].name));
+    }
+    if let Op::NewClosure { function, .. } | Op::NewThunk { function, .. } = op {
+        return Some(name(program, program.ir.functions[function.index()].name));
+    }
+    if let Op::NewStruct { declaration, .. } = op {
+        return Some(name(program, program.ir.structs[declaration.index()].name));
+    }
+    program.infos[address].site.filter(|_| matches!(op, Op::Binary { .. })).map(|id| site(program, id))
+}
+
+fn constant(program: &Program, constant: Constant) -> String {
+    let number = |number: Number, suffix: &str| {
+        let mut out = String::new();
+        number.write(&mut out);
+        out + suffix
+    };
+    match constant {
+        Constant::Null => "null".into(),
+        Constant::Bool(truth) => truth.to_string(),
+        Constant::Int(int) => int.to_string(),
+        Constant::Float(float) => number(Number::Float(float), ""),
+        Constant::Decimal(id) => number(Number::Decimal(program.ir[id]), "d"),
+        Constant::String(text) => format!("\"{}\"", name(program, text)),
+        Constant::Function(id) => name(program, program.ir[id].name),
+        Constant::Builtin(builtin) => builtin.name().into(),
+        Constant::Struct(id) => name(program, program.ir[id].name),
+        Constant::Host(id) => format!("host function {}", id.0),
+    }
+}
+
+fn site(program: &Program, id: SiteId) -> String {
+    match program.sites[id.index()].kind {
+        SiteKind::GetField { name: text, .. } | SiteKind::SetField { name: text, .. } => {
+            format!(".{}", name(program, text))
+        }
+        SiteKind::Method { name: text, .. } => format!(".{}()", name(program, text)),
+        SiteKind::Call { count } => format!("{count} arguments"),
+        SiteKind::Operator(operator) => operator.operator.symbol().into(),
+        SiteKind::Record { keys, .. } => {
+            format!("{{{}}}", program.ir[keys].iter().map(|&key| name(program, key)).collect::<Vec<_>>().join(", "))
+        }
+    }
+}

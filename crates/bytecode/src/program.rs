@@ -1,0 +1,224 @@
+//! A compiled program: one run of instructions for all its functions, and the tables beside it.
+//!
+//! Everything is append-only, so a VM's caches and values stay good when a unit is added.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use foldhash::fast::RandomState;
+use rustc_hash::FxHashMap;
+use tollgate_cost::PriceList;
+use tollgate_ir::{self as ir, BinaryOperator, Constant, FunctionId, KeysId, Missing, Span, StructId, TextId};
+use tollgate_syntax::Diagnostic;
+
+use crate::{Address, ConstantId, Instruction, Op, Reg, RegisterAlloc, SiteId, emit};
+
+/// How to compile. No option changes a result or a cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// Whether to run the optimiser and choose specialised instructions.
+    pub optimize: bool,
+    /// How to allocate registers.
+    pub regalloc: RegisterAlloc,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { optimize: true, regalloc: RegisterAlloc::default() }
+    }
+}
+
+/// Where a function's instructions are, and what its frame needs.
+#[derive(Clone, Copy, Debug)]
+pub struct Code {
+    /// Its first instruction.
+    pub entry: u32,
+    /// One past its last.
+    pub end: u32,
+    /// How many arguments it takes. A closure itself is passed in the register after them.
+    pub parameters: u32,
+    /// How many variables it captures.
+    pub captures: u32,
+    /// How many registers it uses.
+    pub registers: u32,
+    /// How many spill slots lie below them, once its first instruction has run.
+    pub spills: u32,
+}
+
+/// What the cold paths need to know of an instruction.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Info {
+    /// The construct that it does the work of.
+    pub span: Span,
+    /// Its function; `None` in the stubs.
+    pub function: Option<FunctionId>,
+    /// The [`Op::Catch`] that its errors go to.
+    pub handler: Option<Address>,
+    /// Its site.
+    pub site: Option<SiteId>,
+    /// Those of the first 64 registers whose values are not needed again, and which a collection should clear.
+    pub dead: u64,
+    /// No register from this one up is needed.
+    pub extent: u32,
+    pub(crate) parts_end: u32,
+}
+
+/// An operator as the source has it, whatever instruction stands for it.
+#[derive(Clone, Copy, Debug)]
+pub struct Operator {
+    /// The operator.
+    pub operator: BinaryOperator,
+    /// The operand that the instruction has in place of its second register, as it was written.
+    pub constant: Option<ConstantId>,
+    /// Whether the instruction has the right operand first.
+    pub swapped: bool,
+    /// For a jump, the result that takes it.
+    pub jumps_when: bool,
+}
+
+/// What is decided at a site.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "`name` is the member, `key` the same as a string, and `count` that of the arguments")]
+pub enum SiteKind {
+    /// Reading a field.
+    GetField { name: TextId, key: ConstantId, missing: Missing },
+    /// Assigning a field.
+    SetField { name: TextId, key: ConstantId },
+    /// Finding a method, and with a count, calling it too.
+    Method { name: TextId, key: ConstantId, missing: Missing, count: Option<u8> },
+    /// Calling a value.
+    Call { count: u8 },
+    /// An operator.
+    Operator(Operator),
+    /// Making a map with these keys, which are the constants from `first`.
+    Record { keys: KeysId, first: ConstantId },
+}
+
+/// A place in the code that has an inline cache.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    /// What it does.
+    pub kind: SiteKind,
+    /// Its instruction.
+    pub address: Address,
+}
+
+/// The registers of an [`Op::Walk`], from its base.
+#[derive(Clone, Copy)]
+pub enum WalkSlot {
+    /// What is walked, followed by two registers for the arguments.
+    Receiver = 0,
+    /// Where the walk has got to.
+    Cursor = 3,
+    /// Two registers for what has been gathered.
+    State = 4,
+    /// The item that the function was last given.
+    Item = 6,
+    /// What it gave, until that is taken in.
+    Result = 7,
+    /// Its first instruction, if it is a closure that takes the right arguments.
+    Entry = 8,
+    /// Where its frame starts.
+    Frame = 9,
+}
+
+/// A program that a VM can run.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// The graphs and tables. After adding a unit to it, call [`emit`](Self::emit).
+    pub ir: ir::Program,
+    /// How it is compiled.
+    pub options: Options,
+    /// Every instruction, the stubs first.
+    pub instructions: Vec<Instruction>,
+    /// Beside each instruction.
+    pub infos: Vec<Info>,
+    /// By [`FunctionId`].
+    pub functions: Vec<Code>,
+    /// By [`SiteId`].
+    pub sites: Vec<Site>,
+    /// By [`ConstantId`]. `None` is the content of a cell that is not yet defined.
+    pub constants: Vec<Option<Constant>>,
+    /// The most registers that any frame uses.
+    pub most_registers: u32,
+    pub(crate) parts: Vec<(Span, u32)>,
+    pub(crate) constant_ids: HashMap<(u8, u64), ConstantId, RandomState>,
+    fields: FxHashMap<(StructId, TextId), u32>,
+    methods: FxHashMap<(StructId, TextId), FunctionId>,
+    indexed_structs: usize,
+}
+
+impl Program {
+    /// The stub that a run starts at.
+    pub const RUN: u32 = 0;
+    /// The stub that is the body of `budget`.
+    pub const BUDGET: u32 = 2;
+
+    /// A program with no unit yet.
+    pub fn new(prices: &'static PriceList, options: Options) -> Self {
+        let stubs = [Op::Enter {}, Op::Finish {}, Op::Enter {}, Op::EndBudget {}, Op::Return { src: Reg(0) }];
+        Self {
+            ir: ir::Program::new(prices),
+            options,
+            instructions: stubs.map(|op| Instruction { op, price: 0 }).into(),
+            infos: stubs.map(|_| Info { extent: 2, ..Info::default() }).into(),
+            functions: Vec::new(),
+            sites: Vec::new(),
+            constants: Vec::new(),
+            most_registers: 2,
+            parts: Vec::new(),
+            constant_ids: HashMap::default(),
+            fields: FxHashMap::default(),
+            methods: FxHashMap::default(),
+            indexed_structs: 0,
+        }
+    }
+
+    /// Compiles the functions that have been added to [`ir`](Self::ir). After an error the program must not be run.
+    pub fn emit(&mut self) -> Result<(), Diagnostic> {
+        for (id, declaration) in (0..).map(StructId).zip(&self.ir.structs).skip(self.indexed_structs) {
+            self.fields.extend(declaration.fields.iter().zip(0..).map(|(&name, index)| ((id, name), index)));
+            self.methods.extend(declaration.methods.iter().map(|&(name, function)| ((id, name), function)));
+        }
+        self.indexed_structs = self.ir.structs.len();
+
+        let first = self.instructions.len();
+        while let Some(function) = self.ir.functions.get(self.functions.len()) {
+            let span = function.span;
+            emit::function(self, FunctionId(self.functions.len() as u32));
+            // No instruction has more than one site, nor any operand more than one constant.
+            if self.instructions.len().max(self.constants.len()) > Address::MOST {
+                return Err(Diagnostic::error(span, format!("a program may have {} instructions", Address::MOST)));
+            }
+        }
+        for instruction in &mut self.instructions[first..] {
+            if let Op::CallFunction { entry, .. } = &mut instruction.op {
+                entry.0 = self.functions[entry.get() as usize].entry;
+            }
+        }
+        Ok(())
+    }
+
+    /// The prices that an instruction pays before its work, in order, each with its construct.
+    pub fn parts(&self, address: usize) -> &[(Span, u32)] {
+        let start = address.checked_sub(1).map_or(0, |before| self.infos[before].parts_end);
+        &self.parts[start as usize..self.infos[address].parts_end as usize]
+    }
+
+    /// The position of a struct's field.
+    pub fn field(&self, declaration: StructId, name: TextId) -> Option<u32> {
+        self.fields.get(&(declaration, name)).copied()
+    }
+
+    /// A struct's method.
+    pub fn method(&self, declaration: StructId, name: TextId) -> Option<FunctionId> {
+        self.methods.get(&(declaration, name)).copied()
+    }
+}
+
+impl Code {
+    /// Its instructions.
+    pub fn addresses(self) -> Range<usize> {
+        self.entry as usize..self.end as usize
+    }
+}
