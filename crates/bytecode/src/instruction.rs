@@ -264,7 +264,7 @@ instructions! {
 
     /// `r0 = r0(arguments)`, with `r1` of them from `r2`: the call that the host or `budget` makes.
     Enter {};
-    /// Lifts the innermost budget.
+    /// Lifts the innermost budget, and returns `r0`.
     EndBudget {};
     /// Ends the run with the value of `r0`.
     Finish {};

@@ -11,7 +11,7 @@ use tollgate_cost::PriceList;
 use tollgate_ir::{self as ir, BinaryOperator, Constant, FunctionId, KeysId, Missing, Span, StructId, TextId};
 use tollgate_syntax::Diagnostic;
 
-use crate::{Address, ConstantId, Instruction, Op, Reg, RegisterAlloc, SiteId, emit};
+use crate::{Address, ConstantId, Instruction, Op, RegisterAlloc, SiteId, emit};
 
 /// How to compile. No option changes a result or a cost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,7 +156,7 @@ impl Program {
 
     /// A program with no unit yet.
     pub fn new(prices: &'static PriceList, options: Options) -> Self {
-        let stubs = [Op::Enter {}, Op::Finish {}, Op::Enter {}, Op::EndBudget {}, Op::Return { src: Reg(0) }];
+        let stubs = [Op::Enter {}, Op::Finish {}, Op::Enter {}, Op::EndBudget {}];
         Self {
             ir: ir::Program::new(prices),
             options,

@@ -106,7 +106,7 @@ impl<P: Copy + Default> CostAccumulator<P> {
     /// Opens a loop, before its first pass.
     #[inline(always)]
     pub fn start_loop(&mut self, site: u32) -> Result<(), Full> {
-        if self.loops.len() == self.loops.capacity() {
+        if !self.has_loop_room() {
             return Err(Full);
         }
         self.loops.push(OpenLoop { site, depth: self.depth as u32, started_at: self.meter.total(), pass: self.pass });
@@ -156,7 +156,8 @@ impl<P: Copy + Default> CostAccumulator<P> {
             self.end_budget();
         }
         let outside = self.loops.partition_point(|open| (open.depth as usize) < depth);
-        while self.loops.len() > outside + loops_kept {
+        let within = self.loops.partition_point(|open| open.depth as usize <= depth);
+        while self.loops.len() > within.min(outside.saturating_add(loops_kept)) {
             self.end_loop();
         }
     }
@@ -180,6 +181,12 @@ impl<P: Copy + Default> CostAccumulator<P> {
         self.budgets.len()
     }
 
+    /// Whether [`start_scope`](Self::start_scope) would succeed.
+    #[inline(always)]
+    pub fn has_scope_room(&self) -> bool {
+        self.depth < self.scopes.len()
+    }
+
     /// How many scopes may be open before [`start_scope`](Self::start_scope) is refused.
     pub fn scope_room(&self) -> usize {
         self.scopes.len()
@@ -188,6 +195,12 @@ impl<P: Copy + Default> CostAccumulator<P> {
     /// Changes [`scope_room`](Self::scope_room), though never to less than the scopes that are open.
     pub fn set_scope_room(&mut self, scopes: usize) {
         self.scopes.resize(scopes.max(self.depth), Scope::default());
+    }
+
+    /// Whether [`start_loop`](Self::start_loop) would succeed.
+    #[inline(always)]
+    pub fn has_loop_room(&self) -> bool {
+        self.loops.len() < self.loops.capacity()
     }
 
     /// Makes room for another loop, if there is none.
@@ -252,7 +265,7 @@ mod tests {
         }
         let passes = |account: &CostAccumulator<char>| account.loops().map(|l| (l.site, l.pass)).collect::<Vec<_>>();
         assert_eq!(passes(&account), [(30, 1), (20, 5), (10, 2)]);
-        account.unwind(1, 1);
+        account.unwind(1, usize::MAX);
         assert_eq!(passes(&account), [(20, 5), (10, 2)]);
         account.unwind(1, 0);
         assert_eq!(passes(&account), [(10, 2)]);

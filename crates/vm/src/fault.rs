@@ -73,6 +73,8 @@ pub enum Cause {
     /// The heap is at its ceiling. The VM gives back the operation's cost, collects and runs it once more, so an
     /// operation must have no effect that a script could see until it has made its last allocation.
     NeedsRoom,
+    /// A call would pass the depth limit.
+    TooDeep,
 }
 
 /// Why an operation did not finish. It is one word wide, so that a result stays as small as a value.
@@ -93,6 +95,11 @@ impl Fault {
     #[cold]
     pub fn needs_room() -> Self {
         Self(Box::new(Cause::NeedsRoom))
+    }
+
+    /// Whether it is [`Cause::NeedsRoom`].
+    pub fn needs_more_room(&self) -> bool {
+        matches!(*self.0, Cause::NeedsRoom)
     }
 
     /// Adds advice to a built-in error.

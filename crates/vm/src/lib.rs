@@ -3,11 +3,17 @@
 #![forbid(unsafe_code)]
 
 pub mod builtins;
+mod caches;
 pub mod data;
 pub mod fault;
 pub mod heap;
+mod machine;
 pub mod operators;
 pub mod runtime;
 pub mod value;
 
-pub use tollgate_syntax::tree::{BinaryOperator, UnaryOperator};
+pub use caches::NodeCost;
+pub use machine::{
+    Event, Failure, FailureKind, LoopEntry, Machine, Observer, Settings, SiteCounter, SiteReport, TraceEntry,
+};
+pub use tollgate_bytecode::ir::{BinaryOperator, UnaryOperator};

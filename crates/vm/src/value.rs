@@ -87,6 +87,8 @@ impl Value {
     pub const EMPTY_STRING: Self = Self { tag: Tag::Short, bits: u64::MAX };
     /// No value.
     pub const ABSENT: Self = Self { tag: Tag::Absent, bits: 0 };
+    /// The state of a thunk that is being forced.
+    pub(crate) const RUNNING: Self = Self { tag: Tag::Running, bits: 0 };
     /// The most bytes of a [`Tag::Short`] string.
     pub const SHORT_BYTES: usize = 8;
 

@@ -84,6 +84,7 @@ pub struct Heap {
     trigger: usize,
     limit: usize,
     peak: usize,
+    collect_always: bool,
     pub(crate) shapes: Shapes,
 }
 
@@ -98,6 +99,7 @@ impl Heap {
             trigger: 0,
             limit: 0,
             peak: 0,
+            collect_always: false,
             shapes: Shapes::new(),
         };
         heap.set_limit(limit);
@@ -113,6 +115,11 @@ impl Heap {
     pub fn set_limit(&mut self, limit: usize) {
         self.limit = limit.min(MOST_LIMIT);
         self.set_used(self.used());
+    }
+
+    /// Whether every allocation makes a collection due.
+    pub(crate) fn collect_always(&mut self, always: bool) {
+        self.collect_always = always;
     }
 
     /// The bytes in use, garbage included.
@@ -143,7 +150,8 @@ impl Heap {
     }
 
     fn set_used(&mut self, used: usize) {
-        self.trigger = (used + (2 * used).max(LEAST_GROWTH)).min(self.ceiling());
+        let growth = if self.collect_always { 0 } else { (2 * used).max(LEAST_GROWTH) };
+        self.trigger = (used + growth).min(self.ceiling());
         self.room = self.trigger as isize - used as isize;
     }
 
@@ -235,6 +243,15 @@ impl Heap {
         let offset = self.take_slots(count.max(1))?;
         self.space.slots.extend_from_within(object.low()..object.low() + count.max(1));
         Ok(Value::pair(Tag::Struct, object.high(), offset))
+    }
+
+    /// As [`new_inline`](Self::new_inline), with `state` before the other slots.
+    #[inline(always)]
+    pub(crate) fn new_object(&mut self, tag: Tag, id: u32, state: Option<Value>, slots: &[Value]) -> Result<Value> {
+        let state = state.or(slots.is_empty().then_some(Value::NULL));
+        let offset = self.take_slots(slots.len() + usize::from(state.is_some()))?;
+        state.iter().chain(slots).for_each(|&slot| self.space.slots.push(slot));
+        Ok(Value::pair(tag, id, offset))
     }
 
     /// A decimal, time or duration, from its words.

@@ -1,0 +1,176 @@
+//! Inline caches. A site maps the keys that it has seen (shapes, types or callees) to what its instruction worked out
+//! for them. Entries hold ids and never heap offsets, so they outlive collections and runs. They never touch a price.
+
+use tollgate_bytecode::SiteId;
+
+/// The state of a site, which picks the path that runs there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeCost {
+    /// It needs no dispatch.
+    None,
+    /// It has never run.
+    Uninitialized,
+    /// It has seen one key.
+    Monomorphic,
+    /// It has seen two to four.
+    Polymorphic,
+    /// It has seen a fifth, and uses the shared table for good.
+    Megamorphic,
+}
+
+impl NodeCost {
+    /// The state of a site with this many entries.
+    pub fn from_count(entries: usize) -> Self {
+        match entries {
+            0 => Self::Uninitialized,
+            1 => Self::Monomorphic,
+            _ => Self::Polymorphic,
+        }
+    }
+
+    /// Whether it has dispatched on nothing.
+    pub fn is_trivial(self) -> bool {
+        matches!(self, Self::None | Self::Uninitialized)
+    }
+
+    /// Its name in lower case.
+    pub fn name(self) -> &'static str {
+        ["none", "uninitialized", "monomorphic", "polymorphic", "megamorphic"][self as usize]
+    }
+}
+
+const WAYS: usize = 4;
+const SHARED_ENTRIES: usize = 2048;
+
+/// The key of an entry that is not in use.
+const UNUSED: u32 = u32::MAX;
+/// The first key of a megamorphic site.
+const MEGAMORPHIC: u32 = u32::MAX - 1;
+
+#[derive(Clone, Copy)]
+struct Entries {
+    keys: [u32; WAYS],
+    targets: [u32; WAYS],
+}
+
+impl Entries {
+    const EMPTY: Self = Self { keys: [UNUSED; WAYS], targets: [0; WAYS] };
+}
+
+#[derive(Clone, Copy)]
+struct Shared {
+    site_and_key: u64,
+    target: u32,
+}
+
+/// What has happened at a site, as far as its slow path knows.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Counts {
+    pub(crate) misses: u64,
+    /// For an operator, how often it has left its fast path.
+    pub(crate) slow_runs: u64,
+}
+
+/// Every site of one VM.
+pub(crate) struct Caches {
+    sites: Vec<Entries>,
+    /// Direct-mapped, and not allocated until a site needs it.
+    shared: Option<Box<[Shared; SHARED_ENTRIES]>>,
+    pub(crate) counts: Vec<Counts>,
+    /// If not, nothing is ever recorded, so every look-up misses.
+    pub(crate) enabled: bool,
+}
+
+#[inline(always)]
+fn shared_place(site: SiteId, key: u32) -> (usize, u64) {
+    let index = (site.index() as u32).wrapping_mul(97).wrapping_add(key) as usize % SHARED_ENTRIES;
+    (index, (site.index() as u64) << 32 | u64::from(key))
+}
+
+impl Caches {
+    pub(crate) fn new(enabled: bool) -> Self {
+        Self { sites: Vec::new(), shared: None, counts: Vec::new(), enabled }
+    }
+
+    /// Makes room for the sites of a program that has grown.
+    pub(crate) fn cover(&mut self, sites: usize) {
+        self.sites.resize(sites, Entries::EMPTY);
+        self.counts.resize(sites, Counts::default());
+    }
+
+    pub(crate) fn flush(&mut self) {
+        self.sites.fill(Entries::EMPTY);
+        self.shared = None;
+    }
+
+    /// What a site has recorded for a key.
+    #[inline(always)]
+    pub(crate) fn get(&self, site: SiteId, key: u32) -> Option<u32> {
+        let Entries { keys, targets } = self.sites.get(site.index())?;
+        if keys[0] == key {
+            Some(targets[0])
+        } else if keys[0] == MEGAMORPHIC {
+            let (index, wanted) = shared_place(site, key);
+            let entry = self.shared.as_ref()?[index];
+            (entry.site_and_key == wanted).then_some(entry.target)
+        } else {
+            // Which entry fits is as hard to predict as the data, so it is worked out without a branch.
+            let way = usize::from(keys[1] == key) + 2 * usize::from(keys[2] == key) + 3 * usize::from(keys[3] == key);
+            (way != 0).then_some(targets[way % WAYS])
+        }
+    }
+
+    /// Records what a miss has worked out, and gives it back.
+    pub(crate) fn record(&mut self, site: SiteId, key: u32, target: u32) -> u32 {
+        self.counts[site.index()].misses += 1;
+        if !self.enabled {
+            return target;
+        }
+        let entries = &mut self.sites[site.index()];
+        match entries.keys.iter().position(|&known| known == UNUSED).filter(|_| entries.keys[0] != MEGAMORPHIC) {
+            Some(way) => (entries.keys[way], entries.targets[way]) = (key, target),
+            None => {
+                entries.keys = [MEGAMORPHIC, UNUSED, UNUSED, UNUSED];
+                let (index, site_and_key) = shared_place(site, key);
+                let empty = || Box::new([Shared { site_and_key: u64::MAX, target: 0 }; SHARED_ENTRIES]);
+                self.shared.get_or_insert_with(empty)[index] = Shared { site_and_key, target };
+            }
+        }
+        target
+    }
+
+    pub(crate) fn state(&self, site: SiteId) -> NodeCost {
+        match self.sites[site.index()].keys {
+            [MEGAMORPHIC, ..] => NodeCost::Megamorphic,
+            keys => NodeCost::from_count(keys.iter().filter(|&&key| key != UNUSED).count()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_site_moves_through_its_states_and_keeps_answering() {
+        use NodeCost::*;
+        let (mut caches, site) = (Caches::new(true), SiteId::new(0));
+        caches.cover(1);
+        assert!(caches.state(site).is_trivial());
+        for (key, state) in (0..).zip([Monomorphic, Polymorphic, Polymorphic, Polymorphic, Megamorphic, Megamorphic]) {
+            assert_eq!(caches.get(site, key), Option::None);
+            caches.record(site, key, key + 10);
+            assert_eq!((caches.state(site), caches.get(site, key)), (state, Some(key + 10)));
+            assert_eq!(caches.get(site, 0), (state != Megamorphic).then_some(10));
+        }
+        caches.flush();
+        assert_eq!(caches.state(site), Uninitialized);
+    }
+
+    #[test]
+    fn caches_that_are_off_record_nothing() {
+        let (mut caches, site) = (Caches::new(false), SiteId::new(0));
+        caches.cover(1);
+        assert_eq!((caches.record(site, 1, 7), caches.get(site, 1)), (7, None));
+    }
+}

@@ -1,0 +1,83 @@
+//! Stepping through a list, range, string or map, for `for` and for the builtins that call back.
+//!
+//! A cursor is 64 bits. Over a list it holds the length that the list must keep and an index; over a map, the version
+//! and a position; over a range, an index; over a string, a byte offset.
+
+use crate::data;
+use crate::fault::{ErrorKind, Fault, Hint};
+use crate::heap::{Heap, Position};
+use crate::runtime::Runtime;
+use crate::value::{Tag, Value};
+
+pub(super) enum Step {
+    /// An item, and the cursor after it.
+    Item(Value, u64),
+    Done,
+    Changed,
+}
+
+/// A cursor at the first item, if the value has items.
+#[inline(always)]
+pub(super) fn start(heap: &Heap, source: Value) -> Option<Value> {
+    match source.tag {
+        Tag::List => Some(Value::pair(Tag::Raw, heap.list_len(source) as u32, 0)),
+        Tag::Map => Some(Value::pair(Tag::Raw, heap.map_version(source), 0)),
+        Tag::Range | Tag::Short | Tag::Symbol | Tag::Text => Some(Value::raw(0)),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+pub(super) fn step(heap: &Heap, source: Value, cursor: Value) -> Step {
+    if source.tag == Tag::List {
+        let header = heap.slot(source.low());
+        if header.high() != cursor.high() {
+            Step::Changed
+        } else if cursor.low() < header.high() as usize {
+            Step::Item(heap.slot(header.low() + cursor.low()), cursor.bits + 1)
+        } else {
+            Step::Done
+        }
+    } else if source.tag == Tag::Range {
+        let range = heap.range(source);
+        if cursor.bits < range.len {
+            Step::Item(Value::int(range.item(cursor.bits)), cursor.bits + 1)
+        } else {
+            Step::Done
+        }
+    } else {
+        step_map_or_string(heap, source, cursor)
+    }
+}
+
+#[inline(never)]
+fn step_map_or_string(heap: &Heap, source: Value, cursor: Value) -> Step {
+    if source.tag != Tag::Map {
+        let character = heap.char_at_byte(source, cursor.low());
+        return character.map_or(Step::Done, |item| Step::Item(item, cursor.bits + item.byte_len() as u64));
+    }
+    if heap.map_version(source) != cursor.high() {
+        return Step::Changed;
+    }
+    let entry = heap.next_entry(source, Position(cursor.low() as u32));
+    entry.map_or(Step::Done, |entry| {
+        Step::Item(entry.key, Value::pair(Tag::Raw, cursor.high(), entry.position.after().0).bits)
+    })
+}
+
+#[cold]
+pub(super) fn not_walkable(rt: &Runtime, source: Value) -> Fault {
+    let message = format!("`for` walks a list, range, string or map, not {}", data::described(rt, source));
+    let hint = if source.tag == Tag::Int { Hint::Text("to count, write `for i in 0..n`") } else { Hint::None };
+    Fault::new(ErrorKind::Type, message).with_hint(hint)
+}
+
+#[cold]
+pub(super) fn changed(source: Value) -> Fault {
+    let (message, hint) = if source.tag == Tag::Map {
+        ("a key was added to the map or removed from it while it was walked", "walk `.keys()`, which is a copy")
+    } else {
+        ("the list changed its length while it was walked", "walk `.to_list()`, which is a copy")
+    };
+    Fault::new(ErrorKind::Value, message).with_hint(Hint::Text(hint))
+}

@@ -1,0 +1,320 @@
+//! The machine: a driver that owns the stack, around a dispatch loop that borrows it.
+//!
+//! The loop comes back to the driver for fuel, room, collections, errors and the rarer kinds of call. Frames hold only
+//! indices, so between any two instructions a run can pause, collect, or move to another thread.
+
+mod calls;
+mod cursor;
+mod dispatch;
+mod failure;
+mod literals;
+mod members;
+mod memory;
+mod operate;
+mod sites;
+mod unwind;
+mod walks;
+
+use std::sync::Arc;
+
+use tollgate_bytecode::ir::{Export, FunctionId, GlobalId, HostId};
+use tollgate_bytecode::{Program, Reg};
+use tollgate_cost::{Admission, CostAccumulator};
+
+pub use self::failure::{Failure, FailureKind, LoopEntry, TraceEntry};
+pub use self::sites::{SiteCounter, SiteReport};
+use crate::caches::Caches;
+use crate::fault::{Fault, Result};
+use crate::heap::Mark;
+use crate::runtime::{Frame, Runtime};
+use crate::value::{Tag, Value};
+
+/// The registers that an instruction can name.
+const WINDOW: usize = 256;
+
+type Registers = [Value; WINDOW];
+
+/// The limits of a run, and how it is run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Settings {
+    /// The most units.
+    pub cost: u64,
+    /// The most bytes of live data.
+    pub memory: usize,
+    /// The most calls and forces in progress.
+    pub depth: usize,
+    /// Whether to use inline caches.
+    pub caches: bool,
+    /// Whether to collect after every instruction that allocates, which tests use to find values that are not rooted.
+    pub collect_always: bool,
+}
+
+/// Why [`Machine::resume`] has returned.
+#[derive(Debug)]
+pub enum Event {
+    /// The call has returned this value, and handing it over is paid for. It is good until the next collection.
+    Finished(Value),
+    /// The slice is over.
+    Paused,
+    /// The script waits for [`Machine::reply`].
+    HostCall(HostId),
+    /// The call has failed. The heap is sound for the next.
+    Failed(Box<Failure>),
+}
+
+/// Watches a run, instruction by instruction. A run without one pays nothing for the possibility.
+pub trait Observer {
+    /// The instruction at `address` is about to pay and run. If it lacks fuel or room, it is announced again.
+    fn step(&mut self, program: &Program, address: usize, account: &CostAccumulator<Frame>);
+}
+
+impl Observer for () {
+    fn step(&mut self, _: &Program, _: usize, _: &CostAccumulator<Frame>) {}
+}
+
+/// Why the dispatch loop has returned. The program counter is then at the instruction concerned.
+enum Exit {
+    /// There is too little fuel for its price, which is not paid.
+    Fuel,
+    /// A collection is due before it.
+    Collect,
+    /// It has paid, and needs a larger stack or accumulator before it does anything.
+    Room,
+    /// It has paid, and is the driver's to carry out.
+    General,
+    /// It has paid, and failed.
+    Fault(Fault),
+}
+
+/// A call of a host function that has not been answered.
+#[derive(Clone, Copy)]
+struct HostCall {
+    dst: Reg,
+    resume: u32,
+}
+
+/// Runs one program, any number of times.
+pub struct Machine {
+    /// The heap, the account and the output.
+    pub runtime: Runtime,
+    program: Arc<Program>,
+    settings: Settings,
+    /// Taken out while the dispatch loop runs.
+    stack: Vec<Value>,
+    globals: Vec<Value>,
+    constants: Vec<Value>,
+    caches: Caches,
+    pc: u32,
+    /// Where the running frame starts in the stack.
+    base: usize,
+    /// The total once the running instruction had paid its price, which a retry goes back to.
+    paid: u64,
+    /// The address, depth and total of the last instruction that was tried again after a collection.
+    retried: Option<(u32, usize, u64)>,
+    /// On its way from a throw to a catch.
+    thrown: Value,
+    host_arguments: Vec<Value>,
+    host_call: Option<HostCall>,
+    /// A failure from outside the loop, which the next `resume` deals with.
+    pending: Option<Fault>,
+    /// The function that the present call is of, if it is one of the program's.
+    entry: Option<FunctionId>,
+    /// The cost of the last call, once it is over.
+    spent: Option<u64>,
+    /// Where the constants end, if they lie together at the start of the heap.
+    baseline: Option<Mark>,
+}
+
+impl Machine {
+    /// A machine with nothing running.
+    pub fn new(program: Arc<Program>, settings: Settings) -> Self {
+        let mut machine = Self {
+            runtime: Runtime::new(program.ir.prices, u64::MAX, settings.memory),
+            program,
+            settings,
+            stack: vec![Value::NULL; memory::LEAST_STACK],
+            globals: Vec::new(),
+            constants: Vec::new(),
+            caches: Caches::new(settings.caches),
+            pc: Program::RUN,
+            base: 0,
+            paid: 0,
+            retried: None,
+            thrown: Value::NULL,
+            host_arguments: Vec::new(),
+            host_call: None,
+            pending: None,
+            entry: None,
+            spent: Some(0),
+            baseline: None,
+        };
+        machine.set_settings(settings);
+        machine.reset();
+        machine
+    }
+
+    /// The program that it runs.
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    /// Adds units to the program, keeping the heap and the globals.
+    pub fn extend_program<T>(&mut self, extend: impl FnOnce(&mut Program) -> T) -> T {
+        let result = extend(Arc::make_mut(&mut self.program));
+        self.link();
+        self.baseline = None;
+        result
+    }
+
+    /// The settings.
+    pub fn settings(&self) -> Settings {
+        self.settings
+    }
+
+    /// Changes the settings for the calls that follow.
+    pub fn set_settings(&mut self, settings: Settings) {
+        if settings.caches != self.caches.enabled {
+            self.caches.flush();
+            self.caches.enabled = settings.caches;
+        }
+        self.runtime.heap.collect_always(settings.collect_always);
+        self.runtime.heap.set_limit(settings.memory);
+        self.settings = settings;
+    }
+
+    /// Gives a global its value.
+    pub fn set_global(&mut self, id: GlobalId, value: Value) {
+        self.globals[id.index()] = value;
+    }
+
+    /// The present value of a top-level name, unless it has none. That of a `lazy let` is its thunk.
+    pub fn export(&self, export: Export) -> Option<Value> {
+        match export {
+            Export::Global { id, .. } => Some(self.globals[id.index()]).filter(|value| value.tag != Tag::Absent),
+            Export::Constant(constant) => memory::immediate(constant),
+            Export::Module(_) => None,
+        }
+    }
+
+    /// A function that captures nothing, as a value.
+    pub fn function(id: FunctionId) -> Value {
+        Value::pair(Tag::Closure, id.0, 0)
+    }
+
+    /// Begins a call with the whole cost limit, and abandons any that is under way.
+    pub fn start(&mut self, callee: Value, arguments: &[Value]) {
+        self.abandon();
+        self.runtime.till.account.reset_with_limit(self.settings.cost);
+        self.entry = (callee.tag == Tag::Closure).then(|| FunctionId(callee.high()));
+        self.spent = None;
+        self.fit_scope_room(memory::LEAST_SCOPES);
+        if self.stack.len() < arguments.len() + WINDOW {
+            self.stack.resize(arguments.len() + WINDOW, Value::NULL);
+        }
+        self.stack[..2].copy_from_slice(&[callee, Value::int(arguments.len() as i64)]);
+        self.stack[2..][..arguments.len()].copy_from_slice(arguments);
+    }
+
+    /// The units that the present call has spent, or the last one did.
+    pub fn cost(&self) -> u64 {
+        self.spent.unwrap_or_else(|| self.runtime.till.account.total_cost())
+    }
+
+    /// The arguments of the host function that is being called. Handing them over is paid for.
+    pub fn host_arguments(&self) -> &[Value] {
+        &self.host_arguments
+    }
+
+    /// Answers an [`Event::HostCall`].
+    pub fn reply(&mut self, result: Result<Value>) {
+        self.host_arguments.clear();
+        match (self.host_call.take(), result) {
+            (Some(HostCall { dst, resume }), Ok(value)) => self.deliver(value, dst, resume),
+            (Some(_), Err(fault)) => self.pending = Some(fault),
+            (None, _) => {}
+        }
+    }
+
+    /// Goes on with the call until it ends, needs the host, or has spent `slice` more units.
+    pub fn resume(&mut self, slice: Option<u64>) -> Event {
+        self.drive::<false>(slice, &mut ())
+    }
+
+    /// As [`resume`](Self::resume), telling an observer of each instruction.
+    pub fn resume_observed(&mut self, slice: Option<u64>, observer: &mut dyn Observer) -> Event {
+        self.drive::<true>(slice, observer)
+    }
+
+    fn drive<const OBSERVED: bool>(&mut self, slice: Option<u64>, observer: &mut dyn Observer) -> Event {
+        let program = &*Arc::clone(&self.program);
+        if let Some(event) = self.pending.take().and_then(|fault| self.raise(program, fault)) {
+            return event;
+        }
+        // However short the slice, it lets one instruction through.
+        let first_price = program.instructions[self.pc as usize].price;
+        self.runtime.till.account.meter.pause_after(slice.map(|units| units.max(first_price.into())));
+        loop {
+            let mut stack = std::mem::take(&mut self.stack);
+            let exit = self.execute::<OBSERVED>(program, &mut stack, observer);
+            self.stack = stack;
+            let price = program.instructions[self.pc as usize].price;
+            let outcome = match exit {
+                Exit::Fuel => {
+                    self.paid = self.runtime.till.account.total_cost();
+                    match self.runtime.till.account.meter.admit(price) {
+                        Ok(Admission::Granted) => None,
+                        Ok(Admission::Paused) => Some(Event::Paused),
+                        Err(halt) => self.halt(program, halt, self.refused_part(program)),
+                    }
+                }
+                Exit::Collect => self.collect().err().and_then(|fault| self.raise(program, fault)),
+                Exit::Room => {
+                    self.note_paid();
+                    match self.make_room(program) {
+                        Ok(()) => self.try_again(price),
+                        Err(fault) => self.recover(program, fault, price),
+                    }
+                }
+                Exit::General => {
+                    self.note_paid();
+                    self.carry_out(program).unwrap_or_else(|fault| self.recover(program, fault, price))
+                }
+                Exit::Fault(fault) => self.recover(program, fault, price),
+            };
+            if let Some(event) = outcome {
+                return event;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn note_paid(&mut self) {
+        self.paid = self.runtime.till.account.total_cost();
+    }
+
+    /// Gives back what the instruction has paid, so that it can start again.
+    fn try_again(&mut self, price: u8) -> Option<Event> {
+        self.runtime.till.account.meter.rewind(self.paid - u64::from(price));
+        None
+    }
+
+    /// Tries an instruction that lacked memory once more, after a collection; raises any other fault.
+    fn recover(&mut self, program: &Program, fault: Fault, price: u8) -> Option<Event> {
+        let attempt = Some((self.pc, self.runtime.till.account.scopes().len(), self.paid));
+        if fault.needs_more_room() && std::mem::replace(&mut self.retried, attempt) != attempt && self.collect().is_ok()
+        {
+            return self.try_again(price);
+        }
+        self.raise(program, fault)
+    }
+
+    /// Ends an instruction that the driver has carried out.
+    fn deliver(&mut self, value: Value, dst: Reg, resume: u32) {
+        self.stack[self.base + usize::from(dst.0)] = value;
+        self.pc = resume;
+    }
+
+    fn register(&self, register: Reg) -> Value {
+        self.stack[self.base + usize::from(register.0)]
+    }
+}

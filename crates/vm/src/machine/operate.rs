@@ -1,0 +1,84 @@
+//! Operators off their fast paths. Here an instruction does what its site says that the source did.
+
+use tollgate_bytecode::{Operator, Program, SiteId, SiteKind};
+
+use super::Machine;
+use crate::BinaryOperator;
+use crate::fault::{ErrorKind, Fault, Hint, Result};
+use crate::operators::{self, Overload};
+use crate::runtime::Runtime;
+use crate::value::{Tag, Value};
+
+/// Whether an operator means different things for different types, and so has a cache.
+pub(super) fn is_overloaded(operator: BinaryOperator) -> bool {
+    use BinaryOperator::*;
+    !matches!(operator, Equal | NotEqual | In | NotIn | Range | RangeInclusive)
+}
+
+/// A value's type as a cache's key: the three forms of a string are one.
+#[inline(always)]
+pub(super) fn type_key(value: Value) -> u32 {
+    (if value.is_string() { Tag::Short } else { value.tag }) as u32
+}
+
+#[inline(always)]
+fn site_of(program: &Program, address: usize) -> (SiteId, Operator) {
+    match program.infos[address].site.map(|site| (site, program.sites[site.index()].kind)) {
+        Some((site, SiteKind::Operator(operator))) => (site, operator),
+        _ => unreachable!("an operator's instruction has an operator's site"),
+    }
+}
+
+impl Machine {
+    /// The value of the operator at `address`. `second` is ignored if the instruction has a constant in its place.
+    #[inline(never)]
+    pub(super) fn operate(&mut self, program: &Program, address: usize, first: Value, second: Value) -> Result<Value> {
+        let (site, Operator { operator, constant, swapped, .. }) = site_of(program, address);
+        let second = constant.map_or(second, |constant| self.constants[constant.index()]);
+        let (lhs, rhs) = if swapped { (second, first) } else { (first, second) };
+        if is_overloaded(operator) {
+            self.caches.counts[site.index()].slow_runs += 1;
+            let key = type_key(lhs) << 8 | type_key(rhs);
+            let find = || Overload::find(operator, lhs.tag, rhs.tag).map_or(u32::MAX, |overload| overload as u32);
+            let target = self.caches.get(site, key).unwrap_or_else(|| self.caches.record(site, key, find()));
+            if let Some(overload) = Overload::ALL.get(target as usize) {
+                return overload.apply(&mut self.runtime, operator, lhs, rhs);
+            }
+        }
+        operators::binary(&mut self.runtime, operator, lhs, rhs)
+    }
+
+    /// Whether the comparison at `address` jumps.
+    #[inline(never)]
+    pub(super) fn compare(&mut self, program: &Program, address: usize, first: Value, second: Value) -> Result<bool> {
+        Ok((self.operate(program, address, first, second)?.bits != 0) == site_of(program, address).1.jumps_when)
+    }
+}
+
+#[cold]
+pub(super) fn not_a_condition(rt: &Runtime, value: Value) -> Fault {
+    let hint = match value.tag {
+        Tag::Null => "nothing is truthy: test `x != null`, or give a default with `x ?? fallback`",
+        Tag::Int | Tag::Float | Tag::Decimal => "nothing is truthy: compare it, as in `x != 0`",
+        Tag::Short | Tag::Symbol | Tag::Text | Tag::List | Tag::Map | Tag::Range => {
+            "nothing is truthy: test `!x.is_empty()` or `x != null`"
+        }
+        Tag::Thunk => "to get a thunk's value, write `force(x)`",
+        _ if value.is_function() => "to call it, write `()` after it",
+        _ => "nothing is truthy: test `x != null`",
+    };
+    let message = format!("a condition must be a bool, not {}", crate::data::described(rt, value));
+    Fault::new(ErrorKind::Type, message).with_hint(Hint::Text(hint))
+}
+
+#[cold]
+pub(super) fn no_match(rt: &Runtime, value: Value) -> Fault {
+    Fault::new(ErrorKind::Match, format!("no pattern fits {}", crate::data::described(rt, value)))
+}
+
+#[cold]
+pub(super) fn undefined(program: &Program, address: usize) -> Fault {
+    let name = tollgate_primitives::clip(program.ir.sources.text(program.infos[address].span));
+    Fault::new(ErrorKind::Value, format!("`{name}` is used before its declaration has run"))
+        .with_hint(Hint::Text("declare it above the first call of the function that uses it"))
+}

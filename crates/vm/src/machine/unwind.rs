@@ -1,0 +1,204 @@
+//! How a call ends: an error finds its handler, a budget or a limit runs out, or the value is handed over.
+//!
+//! Each call has prepaid its own unwinding, and a search for a handler passes only frames that then end.
+
+use tollgate_bytecode::ir::{FunctionKind, Span};
+use tollgate_bytecode::{Address, Op, Program, Reg};
+use tollgate_cost::{Halt, Rate};
+
+use super::{Event, Failure, FailureKind, Machine};
+use crate::data;
+use crate::fault::{Cause, ErrorKind, Fault, Hint};
+use crate::heap::KeyOrigin;
+use crate::value::Value;
+
+/// Where a built-in error was raised, as its map remembers it.
+#[derive(Clone, Copy)]
+struct Origin {
+    kind: ErrorKind,
+    address: u32,
+}
+
+impl Origin {
+    fn to_bits(self) -> u64 {
+        (self.kind as u64) << 32 | u64::from(self.address)
+    }
+
+    fn from_bits(bits: u64) -> Self {
+        Self { kind: ErrorKind::ALL[(bits >> 32) as usize], address: bits as u32 }
+    }
+}
+
+impl Machine {
+    /// The address that each frame is at, innermost first. The one at `n` from the end runs in `n` scopes.
+    pub(super) fn addresses(&self) -> impl Iterator<Item = u32> + '_ {
+        let callers = self.runtime.till.account.scopes().iter().rev().map(|scope| scope.payload.resume - 1);
+        std::iter::once(self.pc).chain(callers)
+    }
+
+    /// The innermost address that is in the script, and not in a stub.
+    pub(super) fn place(&self, program: &Program) -> u32 {
+        self.addresses().find(|&address| program.infos[address as usize].function.is_some()).unwrap_or(self.pc)
+    }
+
+    /// The construct whose price the meter has refused, among those of the present instruction.
+    pub(super) fn refused_part(&self, program: &Program) -> Option<Span> {
+        let mut left = self.runtime.till.account.total_cost().saturating_sub(self.paid);
+        let mut is_refused = |price: u32| left.checked_sub(price.into()).map(|rest| left = rest).is_none();
+        program.parts(self.pc as usize).iter().find(|&&(_, price)| is_refused(price)).map(|&(span, _)| span)
+    }
+
+    /// Deals with a fault of the present instruction, and says how the call has ended, if it has.
+    pub(super) fn raise(&mut self, program: &Program, fault: Fault) -> Option<Event> {
+        match *fault.0 {
+            Cause::Error { kind, message, hint } => self.raise_error(program, kind, message, hint),
+            Cause::Halt(halt) => {
+                let is_charge = matches!(program.instructions[self.pc as usize].op, Op::Charge { .. });
+                self.halt(program, halt, self.refused_part(program).filter(|_| is_charge))
+            }
+            Cause::NeedsRoom | Cause::TooDeep => Some(Event::Failed(self.fail(fault))),
+        }
+    }
+
+    fn raise_error(&mut self, program: &Program, kind: ErrorKind, message: String, hint: Hint) -> Option<Event> {
+        let till = &mut self.runtime.till;
+        if let Err(halt) = till.account.add(till.prices.rate(Rate::Error).of(1)) {
+            return self.halt(program, halt, None);
+        }
+        let origin = Origin { kind, address: self.place(program) };
+        if !self.catch(program) {
+            return Some(Event::Failed(self.fail(Fault(Box::new(Cause::Error { kind, message, hint })))));
+        }
+        let error = self.with_room(|rt| {
+            let map = rt.heap.new_error_map(origin.to_bits())?;
+            for (key, text) in [("kind", kind.name()), ("message", &message)] {
+                let (key, text) = (rt.heap.new_text(key)?, rt.heap.new_text(text)?);
+                rt.heap.add_key(map, key, text, KeyOrigin::Source)?;
+            }
+            Ok(map)
+        });
+        error.map(|map| self.thrown = map).err().map(|fault| Event::Failed(self.fail(fault)))
+    }
+
+    /// Throws a value from the present instruction.
+    pub(super) fn throw(&mut self, program: &Program, value: Value) -> Option<Event> {
+        self.thrown = value;
+        if self.catch(program) {
+            return None;
+        }
+        let mut failure = self.failure(FailureKind::Thrown(value), String::new(), None);
+        let heap = &self.runtime.heap;
+        if let Some(Origin { kind, address }) = heap.error_origin(value).map(Origin::from_bits) {
+            let message = Value::short("message").and_then(|key| heap.get(value, key)).filter(|text| text.is_string());
+            failure.message = message.map_or_else(
+                || data::clipped(&self.runtime, value),
+                |text| {
+                    let text = heap.text(text);
+                    text[..text.floor_char_boundary(Failure::MOST_MESSAGE_BYTES)].to_owned()
+                },
+            );
+            (failure.kind, failure.span) = (FailureKind::Error(kind), program.infos[address as usize].span);
+            self.end_call();
+            return Some(Event::Failed(failure));
+        }
+        failure.message = format!("nothing caught {}", data::described(&self.runtime, value));
+        self.unwind(program, 0, 0);
+        match self.hand_over() {
+            Ok(value) => failure.kind = FailureKind::Thrown(value),
+            Err(fault) => (failure.kind, failure.message, failure.help) = self.explain(fault),
+        }
+        self.end_call();
+        Some(Event::Failed(failure))
+    }
+
+    /// Goes to the nearest handler, if there is one.
+    fn catch(&mut self, program: &Program) -> bool {
+        let handlers = self.addresses().map(|address| program.infos[address as usize].handler);
+        let Some((passed, handler)) =
+            handlers.enumerate().find_map(|(passed, handler)| Some((passed, Address::index(handler?))))
+        else {
+            return false;
+        };
+        let Op::Catch { loops, .. } = program.instructions[handler].op else {
+            unreachable!("a handler starts by catching")
+        };
+        self.unwind(program, self.runtime.till.account.scopes().len() - passed, loops.get() as usize);
+        self.pc = handler as u32;
+        true
+    }
+
+    /// Ends every frame deeper than `depth`, leaving the one there at its call, with `loops` of its loops open.
+    fn unwind(&mut self, program: &Program, depth: usize, loops: usize) {
+        for scope in self.runtime.till.account.scopes()[depth..].iter().rev() {
+            // A thunk that is cut short runs again at the next force.
+            let function = program.infos[self.pc as usize].function;
+            if let Some(id) = function.filter(|&id| program.ir[id].kind == FunctionKind::Thunk) {
+                let code = program.functions[id.index()];
+                let thunk = self.stack[self.base - if self.pc == code.entry { 0 } else { code.spills as usize }];
+                self.runtime.heap.set_slot(thunk.low(), Value::ABSENT);
+            }
+            (self.pc, self.base) = (scope.payload.resume - 1, scope.payload.base as usize);
+        }
+        self.runtime.till.account.unwind(depth, loops);
+        self.fit_scope_room(0);
+    }
+
+    /// Deals with a refused price: the earliest deadline fires. `span` is the construct, if it is not the instruction's own.
+    pub(super) fn halt(&mut self, program: &Program, halt: Halt, span: Option<Span>) -> Option<Event> {
+        let till = &self.runtime.till;
+        let mut spent = till.account.spent_budget().filter(|_| halt == Halt::Exhausted);
+        // Paying for one budget's error may exhaust the next, and there can be as many as there are frames.
+        while let Some(depth) = spent {
+            self.unwind(program, depth - 1, usize::MAX);
+            let (account, price) = (&mut self.runtime.till.account, program.ir.prices.rate(Rate::Error).of(1));
+            if price <= account.meter.deadline() - account.total_cost() {
+                return self.raise_error(program, ErrorKind::Budget, "the budget ran out".into(), Hint::None);
+            }
+            spent = account.add(price).err().and_then(|_| account.spent_budget());
+        }
+        let mut failure = self.fail(halt.into());
+        failure.span = span.unwrap_or(failure.span);
+        Some(Event::Failed(failure))
+    }
+
+    /// Pays for giving the host the value that is on its way out.
+    fn hand_over(&mut self) -> Result<Value, Fault> {
+        self.twice(|this| data::pay_for_handover(&mut this.runtime, this.thrown)).map(|()| self.thrown)
+    }
+
+    pub(super) fn finish(&mut self) -> Event {
+        self.thrown = self.register(Reg(0));
+        match self.hand_over() {
+            Ok(value) => {
+                self.end_call();
+                Event::Finished(value)
+            }
+            Err(fault) => Event::Failed(self.fail(fault)),
+        }
+    }
+
+    /// Ends the call that is under way, if any, with a fault.
+    pub fn fail(&mut self, fault: Fault) -> Box<Failure> {
+        let (kind, message, help) = self.explain(fault);
+        let failure = self.failure(kind, message, help);
+        self.end_call();
+        failure
+    }
+
+    /// Notes the cost, and lifts the meter for whatever the host does with the result.
+    fn end_call(&mut self) {
+        self.spent = Some(self.cost());
+        self.abandon();
+        self.runtime.till.account.reset_with_limit(u64::MAX);
+    }
+
+    /// Leaves the machine with nothing running.
+    pub(super) fn abandon(&mut self) {
+        if !self.runtime.till.account.scopes().is_empty() {
+            self.unwind(&std::sync::Arc::clone(&self.program), 0, 0);
+        }
+        (self.pc, self.base, self.retried, self.host_call, self.pending) = (Program::RUN, 0, None, None, None);
+        self.thrown = Value::NULL;
+        self.host_arguments.clear();
+    }
+}
