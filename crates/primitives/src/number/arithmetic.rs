@@ -80,7 +80,7 @@ enum Pair {
 }
 
 impl Pair {
-    #[inline]
+    #[inline(always)]
     fn of(left: Number, right: Number) -> Result<Self, Error> {
         Ok(match (left, right) {
             (Number::Int(left), Number::Int(right)) => Self::Ints(left, right),
@@ -109,6 +109,7 @@ fn checked_float(result: Option<f64>) -> Result<Number, Error> {
     result.map(Number::Float).ok_or_else(Error::division_by_zero)
 }
 
+#[inline(always)]
 fn checked_decimal(result: Option<Decimal>) -> Result<Number, Error> {
     result.map(Number::from).ok_or_else(|| Error::arithmetic("the result does not fit a decimal"))
 }
@@ -116,6 +117,7 @@ fn checked_decimal(result: Option<Decimal>) -> Result<Number, Error> {
 impl Number {
     /// `self + other`. Decimals keep the larger scale.
     #[expect(clippy::should_implement_trait, reason = "it can fail, like the operators named after it")]
+    #[inline(always)]
     pub fn add(self, other: Self) -> Result<Self, Error> {
         match Pair::of(self, other)? {
             Pair::Ints(left, right) => checked_int(left.checked_add(right)),
@@ -125,6 +127,7 @@ impl Number {
     }
 
     /// `self - other`. Decimals keep the larger scale.
+    #[inline(always)]
     pub fn subtract(self, other: Self) -> Result<Self, Error> {
         match Pair::of(self, other)? {
             Pair::Ints(left, right) => checked_int(left.checked_sub(right)),
@@ -134,6 +137,7 @@ impl Number {
     }
 
     /// `self * other`. Decimals add their scales.
+    #[inline(always)]
     pub fn multiply(self, other: Self) -> Result<Self, Error> {
         match Pair::of(self, other)? {
             Pair::Ints(left, right) => checked_int(left.checked_mul(right)),

@@ -72,7 +72,7 @@ impl Number {
     }
 
     /// `decimal(self)`. A float is taken as it is shown, so `2.0` has one place, and is rounded to 28 places.
-    #[inline]
+    #[inline(always)]
     pub fn to_decimal(self) -> Result<Decimal, Error> {
         match self {
             Self::Int(int) => Ok(int.into()),

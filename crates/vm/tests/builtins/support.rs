@@ -82,6 +82,7 @@ pub fn outcome(rt: &mut Runtime, result: Result<Value>) -> String {
         Err(Cause::Error { kind, message, .. }) => format!("{}: {message}", kind.name()),
         Err(Cause::Halt(_)) => "cost".into(),
         Err(Cause::NeedsRoom) => "memory".into(),
+        Err(Cause::TooDeep) => "depth".into(),
     }
 }
 
