@@ -18,16 +18,52 @@ pub fn read_json(rt: &mut Runtime, text: &str, metered: bool) -> Result<Value> {
     if metered {
         rt.till.pay(Rate::TextRead, text.len())?;
     }
-    let mut parser = serde_json::Deserializer::from_str(text.strip_prefix('\u{feff}').unwrap_or(text));
+    let parsed = parse(rt, text.strip_prefix('\u{feff}').unwrap_or(text), metered)?;
+    parsed.map_err(|error| Fault::new(ErrorKind::Value, invalid(&error)))
+}
+
+/// What is wrong with an input's text.
+#[derive(Clone, Debug)]
+pub struct Malformed {
+    /// The cause, without the place.
+    pub message: String,
+    /// The line, from 1.
+    pub line: usize,
+    /// The column, from 1, in code points.
+    pub column: usize,
+}
+
+/// The value of a run's input, or else what is wrong with its text.
+pub fn read_input(rt: &mut Runtime, bytes: &[u8]) -> Result<Result<Value, Malformed>> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let characters = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte as i8 >= -0x40).count();
+    let text = match str::from_utf8(bytes) {
+        Ok(text) => text,
+        Err(error) => {
+            let lines = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n');
+            let (line, before) = (1..).zip(lines).last().unwrap_or_default();
+            let message = "invalid JSON: the text is not UTF-8".to_owned();
+            return Ok(Err(Malformed { message, line, column: characters(before) + 1 }));
+        }
+    };
+    Ok(parse(rt, text, false)?.map_err(|error| {
+        let (line, place) = (error.line().max(1), format!(" at line {} column {}", error.line(), error.column()));
+        let on_line = text.split('\n').nth(line - 1).unwrap_or_default().as_bytes();
+        let column = characters(&on_line[..error.column().min(on_line.len())]).max(1);
+        Malformed { message: invalid(&error).replace(&place, ""), line, column }
+    }))
+}
+
+fn parse(rt: &mut Runtime, text: &str, metered: bool) -> Result<serde_json::Result<Value>> {
+    let mut parser = serde_json::Deserializer::from_str(text);
     let mut reader = Reader { rt, metered, waiting: Vec::new(), fault: None };
     let value = reader.deserialize(&mut parser).and_then(|value| parser.end().map(|()| value));
-    value.map_err(|error| reader.fault.unwrap_or_else(|| invalid(&error)))
+    reader.fault.map_or(Ok(value), Err)
 }
 
 #[cold]
-fn invalid(error: &serde_json::Error) -> Fault {
-    let reason = error.to_string().replace("recursion limit exceeded", "nested over 127 deep");
-    Fault::new(ErrorKind::Value, format!("invalid JSON: {reason}"))
+fn invalid(error: &serde_json::Error) -> String {
+    format!("invalid JSON: {error}").replace("recursion limit exceeded", "nested over 127 deep")
 }
 
 struct Reader<'a> {
