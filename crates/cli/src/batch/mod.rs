@@ -1,0 +1,172 @@
+//! `run --lines`: each thread has a VM, and takes the next chunk of lines whenever it is free.
+//!
+//! Runs are isolated, so which thread gets a line changes neither its result nor its cost.
+
+mod chunks;
+mod order;
+
+use std::io::{self, Read, Write};
+use std::num::NonZeroUsize;
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+use std::time::Instant;
+
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use tollgate::{ErrorKind, FromScript, Json, Literal, Outcome, Program, Vm};
+
+use self::chunks::{Chunk, Chunks};
+use self::order::{Order, Place};
+use crate::files::Source;
+use crate::options::RunOptions;
+use crate::problem::{Problem, Status};
+use crate::report::{self, Stats};
+use crate::{Ended, terminal};
+
+/// More threads than this only hold more memory.
+const MOST_JOBS: usize = 1024;
+
+/// A script to run on each line of an input.
+pub struct Batch<'a> {
+    pub program: &'a Program,
+    pub options: &'a RunOptions,
+}
+
+/// What some runs came to.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    status: Status,
+    runs: u64,
+    failures: u64,
+    cost: u64,
+    peak_memory: usize,
+}
+
+impl Tally {
+    fn of<T>(ran: &Result<Outcome<T>, Problem>) -> Self {
+        let (status, cost, peak_memory) = match ran {
+            Ok(outcome) => (Status::Success, outcome.cost, outcome.peak_memory),
+            Err(problem @ Problem::Script(error, _)) => (problem.status(), error.cost(), error.peak_memory()),
+            Err(problem) => (problem.status(), 0, 0),
+        };
+        Self { status, runs: 1, failures: ran.is_err().into(), cost, peak_memory }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            status: self.status.max(other.status),
+            runs: self.runs + other.runs,
+            failures: self.failures + other.failures,
+            cost: self.cost.saturating_add(other.cost),
+            peak_memory: self.peak_memory.max(other.peak_memory),
+        }
+    }
+}
+
+impl Batch<'_> {
+    pub fn execute(&self, input: Source, jobs: Option<NonZeroUsize>) -> Ended {
+        let started = Instant::now();
+        let jobs = jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get).min(MOST_JOBS);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
+        let pool = pool.map_err(|error| Problem::usage(&format!("cannot start {jobs} threads: {error}")))?;
+        let bar = progress_bar(input.length);
+        let chunks = Mutex::new(Chunks::new(input.reader, self.options.most_input_bytes()));
+        let order = Order::new(jobs, bar.clone());
+        let tallies = pool.broadcast(|_| self.work(&input.name, &chunks, &order, &bar));
+        bar.finish_and_clear();
+        order.finish()?;
+        let tally = tallies.into_iter().try_fold(Tally::default(), |sum, tally| tally.map(|tally| sum.and(tally)))?;
+        if self.options.stats {
+            let stats = Stats { cost: tally.cost, peak_memory: tally.peak_memory, time: started.elapsed() };
+            terminal::tell(&format!(
+                "lines {}, failed {}, {stats}\n",
+                HumanCount(tally.runs),
+                HumanCount(tally.failures)
+            ));
+        }
+        Ok(tally.status)
+    }
+
+    /// The life of one thread.
+    fn work(
+        &self,
+        file: &str,
+        chunks: &Mutex<Chunks<impl Read>>,
+        order: &Order,
+        bar: &ProgressBar,
+    ) -> Result<Tally, Problem> {
+        let mut vm = Vm::new(self.program, self.options.limits());
+        let (mut chunk, mut tally) = (Chunk::default(), Tally::default());
+        loop {
+            let filled = chunks.lock().unwrap_or_else(PoisonError::into_inner).next(&mut chunk);
+            if !filled.map_err(|error| Problem::unreadable(file, &error))? {
+                return Ok(tally);
+            }
+            let mut place = Place::new(order, chunk.number);
+            for (number, text) in chunk.lines() {
+                let line = Line { file, number, text };
+                if !line.is_blank() {
+                    let answer = if self.options.json { Self::report } else { Self::show };
+                    tally = tally.and(answer(self, &mut vm, line, &mut place)?);
+                }
+            }
+            place.finish()?;
+            bar.inc(chunk.text.len() as u64);
+        }
+    }
+
+    fn run<T: FromScript>(&self, vm: &mut Vm, line: Line<'_>) -> Result<Outcome<T>, Problem> {
+        if line.text.len() > self.options.most_input_bytes() {
+            return Err(Problem::oversized_input(line.file, Some(line.number)));
+        }
+        let text = line.text.strip_suffix(b"\r").unwrap_or(line.text);
+        vm.start(&Json(text)).and_then(|()| self.options.finish(vm)).map_err(|error| match error.kind() {
+            ErrorKind::Input => Problem::bad_input(&error, line.file, line.number),
+            _ => Problem::failed(error, None),
+        })
+    }
+
+    fn report(&self, vm: &mut Vm, line: Line<'_>, place: &mut Place<'_>) -> io::Result<Tally> {
+        let ran = self.run::<Json>(vm, line);
+        report::write_members(place, ran.as_ref())?;
+        report::member(place, "line", &line.number)?;
+        place.write_all(b"}\n")?;
+        Ok(Tally::of(&ran))
+    }
+
+    fn show(&self, vm: &mut Vm, line: Line<'_>, place: &mut Place<'_>) -> io::Result<Tally> {
+        let ran = self.run::<Literal>(vm, line);
+        match &ran {
+            Ok(outcome) => [&outcome.output, &outcome.value.0, "\n"]
+                .iter()
+                .try_for_each(|text| place.write_all(text.as_bytes()))?,
+            Err(problem @ Problem::Script(error, _)) => {
+                place.write_all(error.output().as_bytes())?;
+                place.tell(&problem.in_one_line(&format!("{}:{}: ", line.file, line.number)))?;
+            }
+            Err(problem) => place.tell(&problem.in_one_line(""))?,
+        }
+        Ok(Tally::of(&ran))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    file: &'a str,
+    number: usize,
+    text: &'a [u8],
+}
+
+impl Line<'_> {
+    fn is_blank(self) -> bool {
+        self.text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(self.text).trim_ascii_start().is_empty()
+    }
+}
+
+/// A bar on standard error, which draws nothing unless that is a terminal.
+fn progress_bar(length: Option<u64>) -> ProgressBar {
+    let (bar, template) = match length {
+        Some(length) => (ProgressBar::new(length), "{wide_bar} {bytes} of {total_bytes}, {eta} left"),
+        None => (ProgressBar::no_length(), "{spinner} {bytes} in {elapsed}"),
+    };
+    bar.with_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()))
+}

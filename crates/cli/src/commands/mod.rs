@@ -1,0 +1,5 @@
+//! The subcommands. Each is a struct of its arguments with an `execute` method.
+
+pub mod check;
+pub mod completions;
+pub mod run;

@@ -1,0 +1,80 @@
+//! Reading the files that the user names. No more of one is read than could be used, so an endless one is refused too.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use tollgate::Program;
+
+use crate::problem::Problem;
+
+/// The path that stands for standard input.
+pub const STANDARD_INPUT: &str = "-";
+
+pub fn is_standard_input(path: &Path) -> bool {
+    path == Path::new(STANDARD_INPUT)
+}
+
+/// What messages call a file.
+pub fn name(path: &Path) -> String {
+    if is_standard_input(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+/// An open file, or standard input.
+pub struct Source {
+    pub name: String,
+    pub reader: Box<dyn Read + Send>,
+    /// Known for a regular file.
+    pub length: Option<u64>,
+}
+
+pub fn open(path: &Path) -> Result<Source, Problem> {
+    let name = name(path);
+    if is_standard_input(path) {
+        return Ok(Source { name, reader: Box::new(io::stdin()), length: None });
+    }
+    let file = File::open(path).map_err(|error| Problem::unreadable(&name, &error))?;
+    let length = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
+    Ok(Source { name, reader: Box::new(file), length })
+}
+
+impl Source {
+    /// All its bytes, unless there are more than `most`.
+    pub fn read_up_to(self, most: usize) -> Result<Option<Vec<u8>>, Problem> {
+        let Some(expected) = usize::try_from(self.length.unwrap_or(0)).ok().filter(|&length| length <= most) else {
+            return Ok(None);
+        };
+        let mut bytes = Vec::new();
+        let read = bytes.try_reserve_exact(expected).map_err(io::Error::from);
+        let read = read.and_then(|()| self.reader.take((most as u64).saturating_add(1)).read_to_end(&mut bytes));
+        read.map_err(|error| Problem::unreadable(&self.name, &error))?;
+        Ok((bytes.len() <= most).then_some(bytes))
+    }
+}
+
+/// The text of a script.
+pub struct Script {
+    pub name: String,
+    pub text: String,
+    /// Its file, if it has one.
+    pub path: Option<PathBuf>,
+}
+
+impl Script {
+    pub fn from_code(code: &str) -> Self {
+        Self { name: "<code>".to_owned(), text: code.to_owned(), path: None }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Problem> {
+        let name = name(path);
+        let bytes =
+            open(path)?.read_up_to(Program::MAX_SOURCE_BYTES)?.ok_or_else(|| Problem::oversized_script(&name))?;
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let before = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
+            let on_line = before.trim_start_matches('\u{feff}').rsplit('\n').next().unwrap_or_default();
+            let (line, column) = (before.matches('\n').count() + 1, on_line.chars().count() + 1);
+            Problem::not_utf8(&name, line, column)
+        })?;
+        Ok(Self { name, text, path: (!is_standard_input(path)).then(|| path.to_owned()) })
+    }
+}

@@ -1,0 +1,55 @@
+//! The `tollgate` command: a thin client of the library. Each subcommand is a file in `commands`.
+
+#![forbid(unsafe_code)]
+
+mod batch;
+mod commands;
+mod files;
+mod imports;
+mod options;
+mod problem;
+mod report;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{check, completions, run};
+use crate::problem::Status;
+
+const EXAMPLES: &str = "\
+Examples:
+  tollgate run -e '(1..=100).sum()'
+  tollgate run discount.toll --input order.json --limit 50k --stats
+  tollgate check rules/*.toll
+
+Exit status:
+  0 success, 1 the script failed, 2 wrong usage or an unreadable file or input, 3 compile error, 4 a limit was reached";
+
+/// Runs Tollgate scripts, each under an exact limit on its cost
+#[derive(Parser)]
+#[command(name = "tollgate", version, after_help = EXAMPLES, arg_required_else_help = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Check(check::Check),
+    Completions(completions::Completions),
+}
+
+fn main() -> ExitCode {
+    let ended = match Arguments::parse().command {
+        Command::Run(run) => run.execute(),
+        Command::Check(check) => check.execute(),
+        Command::Completions(completions) => completions.execute(),
+    };
+    ExitCode::from(ended.unwrap_or_else(|problem| problem.tell()) as u8)
+}
+
+/// How a subcommand ends: with a status once it has said all there is to say, or with a problem that is yet to be told.
+type Ended = Result<Status, problem::Problem>;

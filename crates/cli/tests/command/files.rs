@@ -1,0 +1,53 @@
+//! Scripts, modules and inputs as people save them.
+
+use crate::{Folder, tollgate};
+
+#[test]
+fn a_bom_and_crlf_change_nothing() {
+    let folder = Folder::new()
+        .with("a.toll", "\u{feff}#!/usr/bin/env tollgate\r\nlet x = input.a\r\n\r\nx + 1\r\n")
+        .with("a.json", "\u{feff}{\r\n\"a\": 1\r\n}\r\n\r\n");
+    folder.tollgate(&["run", "a.toll", "--input", "a.json"]).prints("2\n");
+}
+
+#[test]
+fn a_dash_is_standard_input() {
+    Folder::new().piping(&["run", "-"], "6 * 7").prints("42\n");
+    Folder::new().piping(&["run", "-e", "input[1]", "--input", "-"], "[1, 2]").prints("2\n");
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_named_with_the_cause() {
+    let folder = Folder::new().with("latin.toll", b"1\n'caf\xe9'").with("cut.json", "{\n\"a\": [1,").with("sub/x", "");
+    tollgate(&["run", "gone.toll"]).fails(2, &["gone.toll: cannot read"]);
+    folder.tollgate(&["run", "sub"]).fails(2, &["sub: cannot read"]);
+    folder.tollgate(&["run", "latin.toll"]).fails(2, &["latin.toll:2:5", "UTF-8"]);
+    folder.tollgate(&["run", "-e", "1", "--input", "cut.json"]).fails(2, &["cut.json:2:8", "invalid JSON"]);
+}
+
+#[test]
+fn a_huge_file_is_refused_unread() {
+    let folder = Folder::new();
+    std::fs::File::create(folder.0.path().join("huge")).unwrap().set_len(300 << 20).unwrap();
+    folder.tollgate(&["run", "huge"]).fails(3, &["huge", "4 MiB"]);
+    folder.tollgate(&["run", "-e", "import 'huge' as huge"]).fails(3, &["huge", "4 MiB"]);
+    folder.tollgate(&["run", "-e", "1", "--input", "huge"]).fails(4, &["huge", "--memory"]);
+}
+
+#[test]
+fn imports_are_relative_to_the_importer_and_run_once() {
+    let folder = Folder::new()
+        .with("app/main.toll", "import 'lib/tax.toll' as tax\nimport './rate.toll' as rate\ntax.on(8) + rate.percent")
+        .with("app/lib/tax.toll", "import '../rate.toll' as rate\nfn on(net) { net * rate.percent }")
+        .with("app/rate.toll", "print('once')\nlet percent = 25");
+    folder.tollgate(&["run", "app/main.toll"]).prints("once\n225\n");
+    folder.tollgate(&["run", "-e", "import 'app/rate.toll' as rate; rate.percent"]).prints("once\n25\n");
+    folder.tollgate(&["run", "-e", "import 'app' as app"]).fails(3, &["app is not a file"]);
+    folder.tollgate(&["run", "-e", "import 'gone.toll' as gone"]).fails(3, &["cannot import \"gone.toll\""]);
+}
+
+#[test]
+fn the_main_script_is_known_in_a_cycle() {
+    let folder = Folder::new().with("a.toll", "import 'sub/b.toll' as b").with("sub/b.toll", "import '../a.toll' as a");
+    folder.tollgate(&["run", "./a.toll"]).fails(3, &["cycle, ./a.toll → sub"]);
+}

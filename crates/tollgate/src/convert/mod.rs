@@ -1,0 +1,186 @@
+//! How data crosses between host and script: straight into and out of the heap, with no tree in between.
+//!
+//! The traits here are sealed by their hidden methods, whose types no other crate can name.
+
+mod read;
+mod refusal;
+mod write;
+
+use std::mem;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use smallvec::SmallVec;
+use tollgate_cost::CostAccumulator;
+use tollgate_vm::data;
+use tollgate_vm::fault::{Cause, Fault};
+use tollgate_vm::runtime::Runtime;
+use tollgate_vm::value::Value as Raw;
+
+pub(crate) use self::refusal::Refusal;
+use crate::{Error, ErrorKind, PriceList, Result};
+
+/// The name of the newtype that holds the spelling of a decimal.
+pub(crate) const DECIMAL_NAME: &str = "$tollgate::Decimal";
+
+/// The name of the newtype that a [`Value`](crate::Value) asks for.
+pub(crate) const VALUE_NAME: &str = "$tollgate::Value";
+
+/// What can be given to a script: every type that is [`Serialize`], and [`Json`] text.
+///
+/// Data takes the form that it has in JSON, but keeps what JSON would lose: 64-bit integers, [`Decimal`](crate::Decimal)s,
+/// infinities and keys that are ints or bools. `()` and `None` are null.
+pub trait ToScript {
+    #[doc(hidden)]
+    fn to_heap(&self, runtime: &mut Runtime) -> Result<Raw, Refusal>;
+}
+
+/// What can be made of a script's value: every type that is [`DeserializeOwned`], [`Json`] text and [`Literal`] text.
+///
+/// The choice changes no cost. [`IgnoredAny`](serde::de::IgnoredAny) takes any value and reads none of it.
+pub trait FromScript: Sized {
+    #[doc(hidden)]
+    fn from_heap(runtime: &mut Runtime, value: Raw) -> Result<Self, Refusal>;
+}
+
+impl<T: Serialize + ?Sized> ToScript for T {
+    #[inline]
+    fn to_heap(&self, runtime: &mut Runtime) -> Result<Raw, Refusal> {
+        write::write(self, &mut runtime.heap, Depth::TOP)
+    }
+}
+
+impl<T: DeserializeOwned> FromScript for T {
+    #[inline]
+    fn from_heap(runtime: &mut Runtime, value: Raw) -> Result<Self, Refusal> {
+        read::read(runtime, value)
+    }
+}
+
+/// JSON text. Going in it may be any UTF-8 bytes, with or without a BOM; coming out it is a compact `String`.
+///
+/// ```
+/// use tollgate::{Engine, Json, Limits, Vm};
+///
+/// let program = Engine::new().compile("double.toll", "{twice: input.n * 2.50d}")?;
+/// let Json(text) = Vm::new(&program, Limits::default()).run(&Json(r#"{"n": 3}"#))?.value;
+/// assert_eq!(text, r#"{"twice":7.50}"#);
+/// # Ok::<(), tollgate::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Json<Text = String>(pub Text);
+
+impl<Text: AsRef<[u8]>> ToScript for Json<Text> {
+    fn to_heap(&self, runtime: &mut Runtime) -> Result<Raw, Refusal> {
+        data::read_input(runtime, self.0.as_ref())?.map_err(Refusal::in_text)
+    }
+}
+
+impl FromScript for Json {
+    fn from_heap(runtime: &mut Runtime, value: Raw) -> Result<Self, Refusal> {
+        prepaid_text(runtime, |runtime, out| data::write_json(runtime, value, None, out)).map(Self)
+    }
+}
+
+/// A value in the language's literal form, such as `{"a": [1, 2.0]}` or `Line("a", 1)`. Even a function has one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Literal(pub String);
+
+impl FromScript for Literal {
+    fn from_heap(runtime: &mut Runtime, value: Raw) -> Result<Self, Refusal> {
+        prepaid_text(runtime, |runtime, out| data::literal(runtime, value, out)).map(Self)
+    }
+}
+
+/// Runs a writer off the run's account: handing the value over has paid for every form of it.
+fn prepaid_text(
+    runtime: &mut Runtime,
+    write: impl FnOnce(&mut Runtime, &mut String) -> Result<(), Fault>,
+) -> Result<String, Refusal> {
+    let account = mem::replace(&mut runtime.till.account, CostAccumulator::new(0, u64::MAX));
+    let mut text = String::with_capacity(64);
+    let written = write(runtime, &mut text);
+    runtime.till.account = account;
+    written?;
+    Ok(text)
+}
+
+pub(crate) type RawArguments = SmallVec<[Raw; 4]>;
+
+/// The arguments of a script's function: a tuple of up to eight [`ToScript`] values, such as `()`, `(1,)` or
+/// `("a", &order)`, or a slice of any length.
+pub trait Arguments {
+    #[doc(hidden)]
+    fn each_to_heap(&self, runtime: &mut Runtime) -> Result<RawArguments, Refusal>;
+}
+
+impl<T: ToScript> Arguments for &[T] {
+    fn each_to_heap(&self, runtime: &mut Runtime) -> Result<RawArguments, Refusal> {
+        self.iter().enumerate().map(|(index, one)| one.to_heap(runtime).map_err(|why| why.at_index(index))).collect()
+    }
+}
+
+impl Arguments for () {
+    fn each_to_heap(&self, _: &mut Runtime) -> Result<RawArguments, Refusal> {
+        Ok(RawArguments::new())
+    }
+}
+
+macro_rules! tuples {
+    ($(($($kind:ident $index:tt),*))*) => {$(
+        impl<$($kind: ToScript),*> Arguments for ($($kind,)*) {
+            fn each_to_heap(&self, runtime: &mut Runtime) -> Result<RawArguments, Refusal> {
+                Ok(RawArguments::from_slice(&[$(self.$index.to_heap(runtime).map_err(|why| why.at_index($index))?),*]))
+            }
+        }
+    )*};
+}
+
+tuples! {
+    (A 0)
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+}
+
+/// Passes data through a heap of its own, so that it is converted exactly as a run would convert it.
+pub(crate) fn transfer<T: FromScript>(data: &(impl ToScript + ?Sized)) -> Result<T> {
+    let explain = |refusal: Refusal, kind| match refusal.into_misfit().map_err(|Fault(cause)| *cause) {
+        Ok(misfit) => misfit.into_error(kind, "value"),
+        Err(Cause::Error { kind, message, .. }) => Error::new(ErrorKind::of(kind), message),
+        Err(_) => Error::new(ErrorKind::Memory, "the value is too large"),
+    };
+    let mut runtime = Runtime::new(PriceList::default().table(), u64::MAX, usize::MAX);
+    let value = data.to_heap(&mut runtime).map_err(|refusal| explain(refusal, ErrorKind::Input))?;
+    T::from_heap(&mut runtime, value).map_err(|refusal| explain(refusal, ErrorKind::Mismatch))
+}
+
+/// How many lists, maps and structs hold a value.
+#[derive(Clone, Copy)]
+struct Depth(u32);
+
+impl Depth {
+    const TOP: Self = Self(0);
+    const REFUSAL: &str = "the data is nested over 1,000 deep";
+
+    #[inline(always)]
+    fn deeper(self) -> Option<Self> {
+        (self.0 < 1000).then_some(Self(self.0 + 1))
+    }
+
+    /// Serde recurses, through frames whose size the host's types decide. Shallow data skips the look at the stack.
+    #[inline(always)]
+    fn with_stack<T>(self, recurse: impl FnOnce() -> T) -> T {
+        if self.0 < 16 { recurse() } else { on_ample_stack(recurse) }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn on_ample_stack<T>(recurse: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 1 << 20, recurse)
+}

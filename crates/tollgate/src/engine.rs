@@ -1,0 +1,223 @@
+//! What the host gives to every script, and how scripts are compiled. An engine never changes once it is built.
+//!
+//! The [`HostId`] of a function is its index in `functions`, and that of a constant or global its index in `values`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use tollgate_bytecode::Options;
+use tollgate_ir::{HostId, HostName};
+
+use crate::host::Function;
+use crate::{HostFunction, Price, Program, Reply, Resolver, Result, ToScript};
+
+/// A version of the price list. A released version never changes, so a host that names one keeps its costs for good.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PriceList {
+    /// The first version.
+    #[default]
+    V1,
+}
+
+impl PriceList {
+    pub(crate) fn table(self) -> &'static tollgate_cost::PriceList {
+        match self {
+            Self::V1 => tollgate_cost::PriceList::V1,
+        }
+    }
+}
+
+/// How temporaries get their registers. It changes the size of frames, and never a result or a cost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RegisterAlloc {
+    /// A quick, safe count, with no analysis of liveness.
+    Heuristic,
+    /// The smallest ring that overwrites no live value.
+    ExactStatic,
+    /// A free list, so that a frame is the peak of live values.
+    #[default]
+    ExactDynamic,
+}
+
+/// What scripts may use, and the compiler of [`Program`]s. It is cheap to clone, and threads may share it.
+///
+/// The default engine gives a script the language's builtins and nothing else: no file, no clock, no network.
+#[derive(Clone)]
+pub struct Engine(pub(crate) Arc<EngineBuilder>);
+
+impl Engine {
+    /// An engine that gives scripts nothing of the host's.
+    pub fn new() -> Self {
+        Self::builder().build()
+    }
+
+    /// Begins an engine with functions, values or modules of the host's.
+    pub fn builder() -> EngineBuilder {
+        EngineBuilder {
+            names: BTreeMap::new(),
+            functions: Vec::new(),
+            values: Vec::new(),
+            resolver: None,
+            prices: PriceList::default(),
+            options: Options::default(),
+            caches: true,
+        }
+    }
+
+    /// Compiles a script with its imports. Errors and traces call it `name`.
+    ///
+    /// The error is of kind [`Compile`](crate::ErrorKind::Compile), and lists every fault that was found.
+    pub fn compile(&self, name: &str, source: &str) -> Result<Program> {
+        Program::compile(self, name, source)
+    }
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Engine").field("names", &self.0.names.keys()).finish_non_exhaustive()
+    }
+}
+
+/// A value that the host has named.
+pub(crate) enum HostValue {
+    Constant(Box<dyn ToScript + Send + Sync>),
+    /// Each VM has its own.
+    Global,
+}
+
+/// Builds an [`Engine`]. Of two things with one name, the later holds; either hides a builtin of that name.
+#[must_use]
+pub struct EngineBuilder {
+    pub(crate) names: BTreeMap<String, HostName>,
+    pub(crate) functions: Vec<Function>,
+    pub(crate) values: Vec<HostValue>,
+    resolver: Option<Box<dyn Resolver>>,
+    pub(crate) prices: PriceList,
+    pub(crate) options: Options,
+    pub(crate) caches: bool,
+}
+
+impl EngineBuilder {
+    /// Gives scripts a function. Each call pays `price` and the handing over of its arguments before `body` runs.
+    ///
+    /// `body` is a closure of up to eight [`Parameter`]s, after an optional [`&mut Call`](crate::Call), that gives a
+    /// [`Reply`].
+    pub fn function<F, Signature, Kind>(self, name: &str, price: Price, body: F) -> Self
+    where
+        F: HostFunction<Signature, Output: Reply<Kind>>,
+    {
+        self.add_function(Function::immediate(name, price, body))
+    }
+
+    /// As [`function`](Self::function), for a closure that gives a future of its reply. A script calls it like any
+    /// other, but its run must be a future too, such as [`Vm::run_async`](crate::Vm::run_async).
+    pub fn async_function<F, Signature, Kind>(self, name: &str, price: Price, body: F) -> Self
+    where
+        F: HostFunction<Signature, Output: Future<Output: Reply<Kind> + Send + 'static> + Send + 'static>,
+    {
+        self.add_function(Function::deferred(name, price, body))
+    }
+
+    fn add_function(mut self, function: Function) -> Self {
+        self.names.insert(function.name.clone(), HostName::Function(HostId(self.functions.len() as u32)));
+        self.functions.push(function);
+        self
+    }
+
+    /// Gives scripts a named value. Each run of a script that uses it gets a copy of its own, in that run's memory.
+    pub fn constant(self, name: &str, value: impl ToScript + Send + Sync + 'static) -> Self {
+        self.add_value(name, HostValue::Constant(Box::new(value)))
+    }
+
+    /// Declares a name whose value is null until [`Vm::set_global`](crate::Vm::set_global) gives it one.
+    pub fn global(self, name: &str) -> Self {
+        self.add_value(name, HostValue::Global)
+    }
+
+    fn add_value(mut self, name: &str, value: HostValue) -> Self {
+        self.names.insert(name.to_owned(), HostName::Value(HostId(self.values.len() as u32)));
+        self.values.push(value);
+        self
+    }
+
+    /// Lets scripts `import` what `resolver` finds. Without one, every import is a compile error.
+    pub fn resolver(mut self, resolver: impl Resolver) -> Self {
+        self.resolver = Some(Box::new(resolver));
+        self
+    }
+
+    /// Pins the price list. The default is the newest.
+    pub fn prices(mut self, version: PriceList) -> Self {
+        self.prices = version;
+        self
+    }
+
+    /// Switches the optimiser, which is on by default. It changes no result and no cost.
+    pub fn optimize(mut self, on: bool) -> Self {
+        self.options.optimize = on;
+        self
+    }
+
+    /// Switches the inline caches, which are on by default. They change no result and no cost.
+    pub fn caches(mut self, on: bool) -> Self {
+        self.caches = on;
+        self
+    }
+
+    /// Chooses how registers are allocated.
+    pub fn register_alloc(mut self, policy: RegisterAlloc) -> Self {
+        self.options.regalloc = match policy {
+            RegisterAlloc::Heuristic => tollgate_bytecode::RegisterAlloc::Heuristic,
+            RegisterAlloc::ExactStatic => tollgate_bytecode::RegisterAlloc::ExactStaticBuff,
+            RegisterAlloc::ExactDynamic => tollgate_bytecode::RegisterAlloc::ExactDynamicBuff,
+        };
+        self
+    }
+
+    /// The engine.
+    pub fn build(self) -> Engine {
+        Engine(Arc::new(self))
+    }
+}
+
+impl fmt::Debug for EngineBuilder {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("EngineBuilder").field("names", &self.names.keys()).finish_non_exhaustive()
+    }
+}
+
+/// An engine as the compiler sees it.
+pub(crate) struct Environment<'a>(pub(crate) &'a EngineBuilder);
+
+impl Environment<'_> {
+    fn resolver(&self) -> Result<&dyn Resolver, String> {
+        self.0.resolver.as_deref().ok_or_else(|| "this host allows no imports".to_owned())
+    }
+}
+
+impl tollgate_ir::Host for Environment<'_> {
+    fn name(&self, name: &str) -> Option<HostName> {
+        self.0.names.get(name).copied()
+    }
+
+    fn names(&self) -> Vec<&str> {
+        self.0.names.keys().map(String::as_str).collect()
+    }
+
+    fn locate(&self, path: &str, importer: &str) -> Result<String, String> {
+        self.resolver()?.locate(path, importer).map_err(|error| error.to_string())
+    }
+
+    fn load(&self, name: &str) -> Result<String, String> {
+        self.resolver()?.load(name).map_err(|error| error.to_string())
+    }
+}

@@ -1,0 +1,99 @@
+//! What a host function can reach while it runs.
+
+use std::any::{Any, type_name};
+use std::fmt;
+
+use tollgate_cost::Halt;
+use tollgate_vm::Machine;
+use tollgate_vm::fault::{self, Fault};
+use tollgate_vm::value::Value as Raw;
+
+use crate::vm::place;
+use crate::{ErrorKind, FromScript, HostError, ToScript};
+
+/// The call of a host function that is in progress. A closure gets it by taking `&mut Call` as its first parameter.
+///
+/// ```
+/// use tollgate::{Call, Engine, HostError, Limits, Price, Vm};
+///
+/// struct Audit(Vec<String>);
+///
+/// let log = |call: &mut Call, line: String| -> Result<(), HostError> {
+///     call.charge(10 * line.lines().count() as u64)?;
+///     call.state::<Audit>()?.0.push(line);
+///     Ok(())
+/// };
+/// let engine = Engine::builder().function("log", Price::flat(50), log).build();
+/// let mut vm = Vm::new(&engine.compile("rule.toll", "log('approved')")?, Limits::default());
+/// vm.set_state(Audit(Vec::new()));
+/// vm.run::<()>(&())?;
+/// assert_eq!(vm.state::<Audit>().unwrap().0, ["approved"]);
+/// # Ok::<(), tollgate::Error>(())
+/// ```
+pub struct Call<'vm> {
+    pub(super) machine: &'vm mut Machine,
+    state: Option<&'vm mut (dyn Any + Send)>,
+    pub(super) name: &'vm str,
+    /// Why a charge was refused. It ends the call whatever the function then replies.
+    pub(super) refused: Option<Halt>,
+}
+
+impl<'vm> Call<'vm> {
+    pub(crate) fn new(machine: &'vm mut Machine, state: Option<&'vm mut (dyn Any + Send)>, name: &'vm str) -> Self {
+        Self { machine, state, name, refused: None }
+    }
+
+    /// Pays for more work, before it is done. If this fails, the script has run out or been cancelled, and the function
+    /// should return; its reply is then ignored.
+    pub fn charge(&mut self, units: u64) -> Result<(), HostError> {
+        self.refused = self.refused.or_else(|| self.machine.runtime.till.account.add(units).err());
+        self.refused.map_or(Ok(()), |halt| Err(HostError::fault(halt.into())))
+    }
+
+    /// What the run has cost so far, this call's price included.
+    pub fn cost(&self) -> u64 {
+        self.machine.cost()
+    }
+
+    /// How much more may be charged before the limit, or a `budget` around the call, runs out.
+    pub fn remaining(&self) -> u64 {
+        let meter = &self.machine.runtime.till.account.meter;
+        meter.deadline() - meter.total()
+    }
+
+    /// What [`Vm::set_state`](crate::Vm::set_state) was given. If that was no `S`, the error ends the run with kind
+    /// [`Usage`](ErrorKind::Usage).
+    pub fn state<S: Any>(&mut self) -> Result<&mut S, HostError> {
+        self.state.as_mut().and_then(|state| state.downcast_mut()).ok_or_else(|| {
+            let message =
+                format!("`{}` needs state of type `{}`, which the VM was not given", self.name, type_name::<S>());
+            HostError::ending(ErrorKind::Usage, message)
+        })
+    }
+
+    pub(super) fn argument<T: FromScript>(&mut self, index: usize) -> Result<T, HostError> {
+        let value = self.machine.host_arguments()[index];
+        T::from_heap(&mut self.machine.runtime, value).map_err(|refusal| {
+            HostError::fault(refusal.into_misfit().map_or_else(
+                |fault| fault,
+                |misfit| {
+                    let problem = misfit.describe(&format!("argument {}", index + 1));
+                    Fault::new(fault::ErrorKind::Type, format!("`{}`, {problem}", self.name))
+                },
+            ))
+        })
+    }
+
+    pub(super) fn give(&mut self, reply: &impl ToScript) -> Result<Raw, HostError> {
+        place(self.machine, |runtime| reply.to_heap(runtime)).map_err(|refusal| match refusal.into_misfit() {
+            Ok(misfit) => HostError::new(format_args!("`{}`, {}", self.name, misfit.describe("reply"))),
+            Err(fault) => HostError::fault(fault),
+        })
+    }
+}
+
+impl fmt::Debug for Call<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Call").field("function", &self.name).field("cost", &self.cost()).finish_non_exhaustive()
+    }
+}

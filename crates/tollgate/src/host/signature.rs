@@ -1,0 +1,190 @@
+//! The closures that can be host functions. The marker types only keep the implementations apart, and are inferred.
+
+use std::any::type_name;
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{BuildHasher, Hash};
+
+use serde::de::DeserializeOwned;
+use tollgate_vm::data;
+use tollgate_vm::value::Value as Raw;
+
+use crate::{Call, Decimal, FromScript, HostError, Json, Literal, ToScript, Value};
+
+/// The type of a host function's parameter. An argument that does not fit is a `type` error, which names the path to
+/// the part that is wrong.
+///
+/// A reference to any [`FromScript`] type is a parameter, as in `|order: &Order|`, and so are `&str` and `&[T]`.
+/// Numbers, strings, collections, `Option` and [`Value`] may also be taken by value.
+pub trait Parameter {
+    #[doc(hidden)]
+    type Owned: FromScript;
+    #[doc(hidden)]
+    type Passed<'a>;
+    #[doc(hidden)]
+    fn pass(owned: Self::Owned, slot: &mut Slot<Self::Owned>) -> Self::Passed<'_>;
+}
+
+/// Holds an argument while the function borrows it.
+pub struct Slot<T>(Option<T>);
+
+impl<T: FromScript + 'static> Parameter for &T {
+    type Owned = T;
+    type Passed<'a> = &'a T;
+
+    fn pass(owned: T, slot: &mut Slot<T>) -> &T {
+        slot.0.insert(owned)
+    }
+}
+
+impl<T: DeserializeOwned + 'static> Parameter for &[T] {
+    type Owned = Vec<T>;
+    type Passed<'a> = &'a [T];
+
+    fn pass(owned: Vec<T>, slot: &mut Slot<Vec<T>>) -> &[T] {
+        slot.0.insert(owned)
+    }
+}
+
+impl Parameter for &str {
+    type Owned = String;
+    type Passed<'a> = &'a str;
+
+    fn pass(owned: String, slot: &mut Slot<String>) -> &str {
+        slot.0.insert(owned)
+    }
+}
+
+macro_rules! by_value {
+    ($($(for[$($generics:tt)*])? ($owned:ty))*) => {$(
+        impl<$($($generics)*)?> Parameter for $owned {
+            type Owned = Self;
+            type Passed<'a> = Self;
+
+            fn pass(owned: Self, _: &mut Slot<Self>) -> Self {
+                owned
+            }
+        }
+    )*};
+}
+
+by_value! {
+    (bool) (char) (f32) (f64) (Decimal) (String) (Value) (Json) (Literal)
+    (i8) (i16) (i32) (i64) (i128) (isize) (u8) (u16) (u32) (u64) (u128) (usize)
+    for[T: DeserializeOwned] (Option<T>)
+    for[T: DeserializeOwned] (Vec<T>)
+    for[K: DeserializeOwned + Ord, V: DeserializeOwned] (BTreeMap<K, V>)
+    for[K: DeserializeOwned + Eq + Hash, V: DeserializeOwned, S: BuildHasher + Default] (HashMap<K, V, S>)
+}
+
+/// What a host function gives: any [`ToScript`] value, or a `Result` of one.
+///
+/// The error of a `Result` is a [`HostError`], a [`std::error::Error`] or a string; a script can catch the last two.
+/// A reply takes the run's memory but costs no units, so a function with large replies should [charge](Call::charge).
+pub trait Reply<Kind> {
+    #[doc(hidden)]
+    fn reply_to(self, call: &mut Call<'_>) -> Result<Answer, HostError>;
+}
+
+/// A reply in the heap.
+pub struct Answer(pub(super) Raw);
+
+/// Marks a reply that is a value.
+pub struct Plain;
+
+/// Marks a reply that is a `Result`.
+pub struct Fallible;
+
+impl<T: ToScript> Reply<Plain> for T {
+    fn reply_to(self, call: &mut Call<'_>) -> Result<Answer, HostError> {
+        let value = call.give(&self)?;
+        // A `Result<_, String>` is `Serialize`, so it comes here, and has become `{Ok: …}` or `{Err: …}`.
+        let result = type_name::<Result<(), ()>>().trim_end_matches("(), ()>");
+        if !type_name::<T>().starts_with(result) {
+            return Ok(Answer(value));
+        }
+        let runtime = &call.machine.runtime;
+        match runtime.heap.entries(value).next() {
+            Some((variant, content)) if &*runtime.heap.text(variant) == "Ok" => Ok(Answer(content)),
+            Some((_, error)) if error.is_string() => Err(HostError::new(&*runtime.heap.text(error))),
+            other => Err(HostError::new(data::clipped(runtime, other.map_or(value, |(_, error)| error)))),
+        }
+    }
+}
+
+impl<T: ToScript, E: Into<HostError>> Reply<Fallible> for Result<T, E> {
+    fn reply_to(self, call: &mut Call<'_>) -> Result<Answer, HostError> {
+        call.give(&self.map_err(Into::into)?).map(Answer)
+    }
+}
+
+/// A closure or function of up to eight [`Parameter`]s, after an optional [`&mut Call`](Call). A closure must spell out
+/// the types of its parameters.
+pub trait HostFunction<Signature>: Send + Sync + 'static {
+    /// What it returns.
+    type Output;
+    #[doc(hidden)]
+    const ARITY: usize;
+    #[doc(hidden)]
+    fn invoke(&self, call: &mut Call<'_>) -> Result<Returned<Self::Output>, HostError>;
+}
+
+/// What a closure returned.
+pub struct Returned<T>(pub(super) T);
+
+/// Marks a closure that takes the call.
+pub struct WithCall;
+
+/// Marks a closure that does not.
+pub struct WithoutCall;
+
+// The first `Fn` bound infers the parameters, and the second lets them borrow for one call. `apply` picks the second.
+macro_rules! signatures {
+    ($($arity:literal ($($kind:ident $name:ident $index:literal),*))*) => {$(
+        impl<Body, Out, $($kind: Parameter),*> HostFunction<(WithoutCall, Out, $($kind),*)> for Body
+        where
+            Body: Fn($($kind),*) -> Out + Fn($($kind::Passed<'_>),*) -> Out + Send + Sync + 'static,
+        {
+            type Output = Out;
+            const ARITY: usize = $arity;
+
+            #[allow(clippy::too_many_arguments, unused_variables, reason = "it has the closure's arity")]
+            fn invoke(&self, call: &mut Call<'_>) -> Result<Returned<Out>, HostError> {
+                fn apply<Out, $($kind),*>(body: impl Fn($($kind),*) -> Out, $($name: $kind),*) -> Out {
+                    body($($name),*)
+                }
+                $(let mut $name = Slot(None); let $name = $kind::pass(call.argument($index)?, &mut $name);)*
+                Ok(Returned(apply(self, $($name),*)))
+            }
+        }
+
+        impl<Body, Out, $($kind: Parameter),*> HostFunction<(WithCall, Out, $($kind),*)> for Body
+        where
+            Body: Fn(&mut Call<'_>, $($kind),*) -> Out + Fn(&mut Call<'_>, $($kind::Passed<'_>),*) -> Out,
+            Body: Send + Sync + 'static,
+        {
+            type Output = Out;
+            const ARITY: usize = $arity;
+
+            #[allow(clippy::too_many_arguments, reason = "it has the closure's arity")]
+            fn invoke(&self, call: &mut Call<'_>) -> Result<Returned<Out>, HostError> {
+                fn apply<First, Out, $($kind),*>(body: impl Fn(First, $($kind),*) -> Out, first: First, $($name: $kind),*) -> Out {
+                    body(first, $($name),*)
+                }
+                $(let mut $name = Slot(None); let $name = $kind::pass(call.argument($index)?, &mut $name);)*
+                Ok(Returned(apply(self, call, $($name),*)))
+            }
+        }
+    )*};
+}
+
+signatures! {
+    0 ()
+    1 (A a 0)
+    2 (A a 0, B b 1)
+    3 (A a 0, B b 1, C c 2)
+    4 (A a 0, B b 1, C c 2, D d 3)
+    5 (A a 0, B b 1, C c 2, D d 3, E e 4)
+    6 (A a 0, B b 1, C c 2, D d 3, E e 4, F f 5)
+    7 (A a 0, B b 1, C c 2, D d 3, E e 4, F f 5, G g 6)
+    8 (A a 0, B b 1, C c 2, D d 3, E e 4, F f 5, G g 6, H h 7)
+}

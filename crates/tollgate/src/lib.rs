@@ -1,0 +1,52 @@
+//! A small scripting language for untrusted code. Every run has an exact, repeatable cost, and limits on cost, memory
+//! and depth that no script can escape.
+//!
+//! ```
+//! use tollgate::{Engine, Limits, Outcome, Price, Vm};
+//!
+//! #[derive(serde::Serialize)]
+//! struct Order {
+//!     net: f64,
+//!     country: &'static str,
+//! }
+//!
+//! let vat = |country: &str| if country == "DK" { 0.25 } else { 0.2 };
+//! let engine = Engine::builder().function("vat", Price::flat(20), vat).build();
+//! let program = engine.compile("gross.toll", "input.net * (1 + vat(input.country))")?;
+//! let mut vm = Vm::new(&program, Limits::default().cost(50_000));
+//! let outcome: Outcome<f64> = vm.run(&Order { net: 80.0, country: "DK" })?;
+//! assert_eq!(outcome.value, 100.0);
+//! # Ok::<(), tollgate::Error>(())
+//! ```
+//!
+//! - An [`Engine`] holds what scripts may use: host functions, constants, globals and modules.
+//! - A [`Program`] is a compiled script. Threads share it.
+//! - A [`Vm`] runs one program any number of times, at one go, in slices or as a future.
+//! - Data goes in as [`ToScript`] and comes out as [`FromScript`]: any serde type, a [`Value`], or [`Json`] text.
+//! - Every failure is an [`Error`].
+
+#![forbid(unsafe_code)]
+
+mod convert;
+mod diagnostic;
+mod engine;
+mod error;
+mod host;
+mod limits;
+mod program;
+mod resolver;
+mod value;
+mod vm;
+
+pub use convert::{Arguments, FromScript, Json, Literal, ToScript};
+pub use diagnostic::{Diagnostic, Location};
+pub use engine::{Engine, EngineBuilder, PriceList, RegisterAlloc};
+pub use error::{Error, ErrorKind, Frame, Loop, Result};
+pub use host::{Call, HostError, HostFunction, Parameter, Price, Reply};
+pub use limits::Limits;
+pub use program::Program;
+pub use resolver::Resolver;
+/// The type of a script's `decimal`.
+pub use rust_decimal::Decimal;
+pub use value::Value;
+pub use vm::{CancelHandle, Outcome, Step, Vm};

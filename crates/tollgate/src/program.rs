@@ -1,0 +1,69 @@
+//! A compiled script. It never changes, so clones and VMs share it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use tollgate_ir::{FunctionId, Namespace, Unit};
+
+use crate::engine::Environment;
+use crate::{Diagnostic, Engine, Error, Result};
+
+/// A script and its imports, compiled by [`Engine::compile`]. It is cheap to clone, and threads may share it.
+#[derive(Clone)]
+pub struct Program(pub(crate) Arc<Compiled>);
+
+pub(crate) struct Compiled {
+    pub(crate) engine: Engine,
+    pub(crate) code: Arc<tollgate_bytecode::Program>,
+    /// The top level of the newest unit.
+    pub(crate) entry: FunctionId,
+    pub(crate) exports: Namespace,
+    name: String,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Program {
+    /// The most bytes of source that a script and its imports may hold together.
+    pub const MAX_SOURCE_BYTES: usize = tollgate_syntax::SourceMap::MOST_BYTES;
+
+    pub(crate) fn compile(engine: &Engine, name: &str, source: &str) -> Result<Self> {
+        let mut code = tollgate_bytecode::Program::new(engine.0.prices.table(), engine.0.options);
+        let unit = code.ir.add_script(name, source, &Environment(&engine.0));
+        Self::assemble(engine, name, code, unit)
+    }
+
+    /// Emits the unit that was last added to `code`, or reports why it could not be added.
+    pub(crate) fn assemble(
+        engine: &Engine,
+        name: &str,
+        mut code: tollgate_bytecode::Program,
+        unit: Result<Unit, Vec<tollgate_syntax::Diagnostic>>,
+    ) -> Result<Self> {
+        let emitted = unit.and_then(|unit| code.emit().map(|()| unit).map_err(|error| vec![error]));
+        let place = |found| Diagnostic::all(found, &code.ir.sources);
+        let Unit { entry, exports, warnings } = emitted.map_err(|errors| Error::compile(place(errors)))?;
+        let warnings = place(warnings);
+        let (engine, name) = (engine.clone(), name.to_owned());
+        Ok(Self(Arc::new(Compiled { engine, code: Arc::new(code), entry, exports, name, warnings })))
+    }
+
+    /// The name that it was compiled under.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// What its author probably did not mean, in the order of the source.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.0.warnings
+    }
+
+    pub(crate) fn ir(&self) -> &tollgate_ir::Program {
+        &self.0.code.ir
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Program").field("name", &self.name()).finish_non_exhaustive()
+    }
+}

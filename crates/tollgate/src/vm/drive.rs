@@ -1,0 +1,278 @@
+//! Takes a machine through one run or call: begin, drive past its host calls, conclude or fail.
+//!
+//! `running` is set only while the machine may be resumed, so a panic or a dropped future leaves a VM that can only be
+//! started afresh. A value in the heap is rooted or used before anything else may collect.
+
+use std::mem;
+
+use tollgate_cost::Halt;
+use tollgate_ir::{Export, HostId};
+use tollgate_vm::fault::Fault;
+use tollgate_vm::runtime::Runtime;
+use tollgate_vm::value::Value as Raw;
+use tollgate_vm::{Event, Failure, FailureKind, Machine};
+
+use super::{Outcome, Vm, settings};
+use crate::convert::{RawArguments, Refusal};
+use crate::engine::HostValue;
+use crate::host::{Pending, Progress, Trouble};
+use crate::{Call, Error, ErrorKind, FromScript, HostError, Result, ToScript, Value};
+
+/// Builds something in the heap. It may be run twice.
+type Builder<'a, T> = &'a dyn Fn(&mut Runtime) -> Result<T, Refusal>;
+
+/// Resumes a machine: [`Machine::resume`], or a closure that adds an observer.
+pub(crate) type Resume<'a> = &'a mut dyn FnMut(&mut Machine, Option<u64>) -> Event;
+
+/// Why the machine gave control back, short of failing.
+pub(super) enum Stop {
+    Finished(Raw),
+    Paused,
+    Waiting(HostId, Pending),
+}
+
+/// Runs a conversion, and once more after a collection if the heap was full.
+#[inline]
+pub(crate) fn place<T>(
+    machine: &mut Machine,
+    build: impl Fn(&mut Runtime) -> Result<T, Refusal>,
+) -> Result<T, Refusal> {
+    machine.with_room(|runtime| match build(runtime) {
+        Ok(built) => Ok(Ok(built)),
+        Err(refusal) => refusal.unless_fault().map(Err),
+    })?
+}
+
+impl Vm {
+    pub(crate) fn begin_run(&mut self, input: Builder<'_, Raw>) -> Result<()> {
+        self.prepare();
+        self.loaded = false;
+        self.machine.reset();
+        self.machine.runtime.heap.restart_peak();
+        let input = place(&mut self.machine, input).map_err(|refusal| self.refuse(refusal, "input"))?;
+        self.machine.set_global(tollgate_ir::Program::INPUT, input);
+        self.give_host_values(true)?;
+        self.begin(Machine::function(self.program.0.entry), &[]);
+        Ok(())
+    }
+
+    pub(super) fn begin_call(&mut self, name: &str, arguments: Builder<'_, RawArguments>) -> Result<()> {
+        self.prepare();
+        self.function(name)?;
+        self.machine.runtime.heap.restart_peak();
+        self.give_host_values(false)?;
+        let arguments = place(&mut self.machine, arguments).map_err(|refusal| self.refuse(refusal, "arguments"))?;
+        // A collection may have moved it.
+        self.begin(self.function(name)?, &arguments);
+        Ok(())
+    }
+
+    /// Abandons what was in progress.
+    pub(crate) fn prepare(&mut self) {
+        self.running = false;
+        self.machine.runtime.output.captured.clear();
+        self.machine.set_settings(settings(&self.program, self.limits));
+    }
+
+    pub(crate) fn begin(&mut self, callee: Raw, arguments: &[Raw]) {
+        self.machine.start(callee, arguments);
+        self.running = true;
+    }
+
+    /// Fills the globals of the host's that the program uses: `all` of them, or those that were set since last time.
+    pub(crate) fn give_host_values(&mut self, all: bool) -> Result<()> {
+        for index in 0..self.program.ir().host_globals.len() {
+            let (id, slot) = self.program.ir().host_globals[index];
+            let value: &dyn ToScript = match &self.program.0.engine.0.values[id.index()] {
+                HostValue::Constant(value) if all => &**value,
+                HostValue::Constant(_) => continue,
+                HostValue::Global => match self.globals.iter().find(|global| global.id == id) {
+                    Some(global) if all || global.changed => &*global.value,
+                    None if all => &(),
+                    _ => continue,
+                },
+            };
+            match place(&mut self.machine, |runtime| value.to_heap(runtime)) {
+                Ok(value) => self.machine.set_global(slot, value),
+                Err(refusal) => {
+                    let name = self.program.ir()[self.program.ir()[slot].name].clone();
+                    return Err(self.refuse(refusal, &name));
+                }
+            }
+        }
+        self.globals.iter_mut().for_each(|global| global.changed = false);
+        Ok(())
+    }
+
+    pub(super) fn function(&self, name: &str) -> Result<Raw> {
+        if !self.loaded {
+            return Err(Error::new(ErrorKind::Usage, format!("cannot call `{name}`: the script has not been loaded"))
+                .with_help("its top level must run to the end first, by `Vm::load` or `Vm::run`"));
+        }
+        let exports = &self.program.0.exports;
+        let function = |export: &Export| self.machine.export(*export).filter(|value| value.is_function());
+        exports.get(name).and_then(function).ok_or_else(|| {
+            let error = Error::new(ErrorKind::Usage, format!("{} has no function `{name}`", self.program.name()));
+            let functions = exports.iter().filter(|(_, export)| function(export).is_some()).map(|(name, _)| &**name);
+            match tollgate_syntax::closest(name, functions) {
+                Some(close) => error.with_help(format!("did you mean `{close}`?")),
+                None => error,
+            }
+        })
+    }
+
+    /// Drives what was begun to its end.
+    #[inline]
+    pub(crate) fn finish_by<T: FromScript>(&mut self, resume: Resume<'_>) -> Result<Outcome<T>> {
+        loop {
+            if let Some(value) = self.drive(None, resume)? {
+                return self.conclude(value);
+            }
+        }
+    }
+
+    /// Goes on for a slice, and gives the result if there is one by then.
+    pub(crate) fn drive(&mut self, slice: Option<u64>, resume: Resume<'_>) -> Result<Option<Raw>> {
+        let end = slice.map(|units| self.machine.cost().saturating_add(units));
+        Ok(match self.advance(end, false, resume)? {
+            Stop::Finished(value) => Some(value),
+            Stop::Paused | Stop::Waiting(..) => None,
+        })
+    }
+
+    /// Goes on until the cost reaches `end`, answering host calls on the way.
+    pub(super) fn advance(&mut self, end: Option<u64>, may_wait: bool, resume: Resume<'_>) -> Result<Stop> {
+        if !mem::take(&mut self.running) {
+            return Err(Error::new(ErrorKind::Usage, "there is no run or call to resume"));
+        }
+        if self.is_cancelled() {
+            let failure = self.machine.fail(Halt::Interrupted.into());
+            return Err(self.fail(&failure));
+        }
+        loop {
+            let slice = end.map(|end| end.saturating_sub(self.machine.cost()).max(1));
+            match resume(&mut self.machine, slice) {
+                Event::Finished(value) => return Ok(Stop::Finished(value)),
+                Event::Failed(failure) => return Err(self.fail(&failure)),
+                Event::Paused => break,
+                Event::HostCall(id) => match self.call_host(id, may_wait) {
+                    Ok(Progress::Waiting(pending)) => return Ok(Stop::Waiting(id, pending)),
+                    Ok(Progress::Replied(value)) => self.machine.reply(Ok(value)),
+                    Err(error) => self.reply_with_error(error, resume)?,
+                },
+            }
+            if end.is_some_and(|end| self.machine.cost() >= end) {
+                break;
+            }
+        }
+        self.running = true;
+        Ok(Stop::Paused)
+    }
+
+    fn call_host(&mut self, id: HostId, may_wait: bool) -> Result<Progress, HostError> {
+        let function = &self.program.0.engine.0.functions[id.index()];
+        if self.is_cancelled() {
+            return Err(HostError::fault(Halt::Interrupted.into()));
+        }
+        if function.is_async && !may_wait {
+            let message = format!("`{}` is an async host function, so the run must be a future", function.name);
+            return Err(HostError::ending(ErrorKind::Usage, message));
+        }
+        function.call(Call::new(&mut self.machine, self.state.as_deref_mut(), &function.name))
+    }
+
+    /// Raises a host function's error in the script, or ends the run with it.
+    pub(super) fn reply_with_error(&mut self, error: HostError, resume: Resume<'_>) -> Result<()> {
+        let cause = match error.0 {
+            Trouble::Fault(fault) => {
+                self.machine.reply(Err(fault));
+                return Ok(());
+            }
+            Trouble::Abort(cause) => *cause.0,
+        };
+        self.machine.reply(Err(Halt::Interrupted.into()));
+        let mut error = match resume(&mut self.machine, Some(1)) {
+            Event::Failed(failure) => self.fail(&failure),
+            _ => self.close(Error::new(cause.kind, "")),
+        };
+        (error.0.kind, error.0.message, error.0.source) = (cause.kind, cause.message, cause.source);
+        Err(error)
+    }
+
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.cancel.as_ref().is_some_and(|handle| handle.is_cancelled())
+    }
+
+    /// Hands over the result of a machine that has finished.
+    #[inline]
+    pub(crate) fn conclude<T: FromScript>(&mut self, value: Raw) -> Result<Outcome<T>> {
+        self.loaded = true;
+        self.retire_cancel_handle();
+        let (cost, peak_memory) = (self.machine.cost(), self.machine.runtime.heap.peak());
+        match T::from_heap(&mut self.machine.runtime, value) {
+            Ok(value) => Ok(Outcome { value, cost, peak_memory, output: self.take_output() }),
+            Err(refusal) => Err(self.refuse_result(refusal, cost)),
+        }
+    }
+
+    #[cold]
+    fn refuse_result(&mut self, refusal: Refusal, cost: u64) -> Error {
+        let error = match refusal.into_misfit() {
+            Ok(misfit) => misfit.into_error(ErrorKind::Mismatch, "result"),
+            Err(fault) => Error::placed(&self.machine.fail(fault), &self.program),
+        };
+        let mut error = self.close(error);
+        error.0.cost = cost;
+        error
+    }
+
+    /// The error for data that could not be given to the script, which has therefore not begun.
+    #[cold]
+    fn refuse(&mut self, refusal: Refusal, name: &str) -> Error {
+        let error = refusal
+            .into_misfit()
+            .map_or_else(|fault| self.no_room(fault, name), |misfit| misfit.into_error(ErrorKind::Input, name));
+        let mut error = self.close(error);
+        error.0.cost = 0;
+        error
+    }
+
+    fn no_room(&mut self, fault: Fault, name: &str) -> Error {
+        let mut error = Error::unplaced(&self.machine.fail(fault));
+        error.0.message = format!("{name}: {}", error.0.message);
+        error
+    }
+
+    #[cold]
+    fn fail(&mut self, failure: &Failure) -> Error {
+        let mut error = self.close(Error::placed(failure, &self.program));
+        if let FailureKind::Thrown(value) = failure.kind {
+            error.0.thrown = Value::from_heap(&mut self.machine.runtime, value).ok();
+        }
+        if let Some(cause) = self.machine.runtime.output.failure.take() {
+            (error.0.kind, error.0.message) = (ErrorKind::Aborted, format!("cannot print: {cause}"));
+            error.0.source = Some(Box::new(cause));
+        }
+        error
+    }
+
+    /// Ends the run, and gives its error the figures and the output.
+    fn close(&mut self, mut error: Error) -> Error {
+        self.retire_cancel_handle();
+        (error.0.cost, error.0.peak_memory) = (self.machine.cost(), self.machine.runtime.heap.peak());
+        error.0.output = self.take_output();
+        error
+    }
+
+    #[inline]
+    fn take_output(&mut self) -> String {
+        mem::take(&mut self.machine.runtime.output.captured)
+    }
+
+    #[inline]
+    fn retire_cancel_handle(&mut self) {
+        if self.cancel.take().is_some() {
+            self.machine.runtime.till.account.meter.interrupt_on(Default::default());
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! The public VM: what a host may ask of a machine, in which order. `drive` does the work.
+
+mod cancel;
+mod drive;
+mod future;
+
+use std::any::Any;
+use std::{fmt, io};
+
+use serde::de::IgnoredAny;
+use tollgate_ir::{HostId, HostName};
+use tollgate_vm::{Machine, Settings};
+
+pub use self::cancel::CancelHandle;
+pub(crate) use self::drive::place;
+use crate::engine::HostValue;
+use crate::{Arguments, Error, ErrorKind, FromScript, Limits, Program, Result, ToScript};
+
+/// What a run or call gave, and what it took.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outcome<T> {
+    /// The result.
+    pub value: T,
+    /// The units that it cost: the same for the same script and data, on every machine.
+    pub cost: u64,
+    /// The most bytes that it held, garbage included. Unlike the cost, this may change between releases.
+    pub peak_memory: usize,
+    /// What it printed, unless [`Vm::on_print`] sent that elsewhere.
+    pub output: String,
+}
+
+/// How a slice of a run ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Step<T> {
+    /// There is more to do.
+    Paused,
+    /// The run is over.
+    Finished(Outcome<T>),
+}
+
+/// A global's value, and whether the heap has yet to get it.
+struct Global {
+    id: HostId,
+    value: Box<dyn ToScript + Send>,
+    changed: bool,
+}
+
+/// Runs one [`Program`], any number of times. It is cheap to make and cheaper to reuse, and may move between threads
+/// at any time, even in the middle of a run.
+///
+/// | | at one go | in slices | as a future |
+/// |---|---|---|---|
+/// | the script, isolated | [`run`](Self::run) | [`start`](Self::start), [`resume`](Self::resume) | [`run_async`](Self::run_async) |
+/// | one of its functions | [`call`](Self::call) | [`start_call`](Self::start_call), [`resume`](Self::resume) | [`call_async`](Self::call_async) |
+///
+/// Results and costs are the same each way. Starting a run or call abandons one that is paused, and no failure harms
+/// the VM.
+pub struct Vm {
+    pub(crate) program: Program,
+    pub(crate) machine: Machine,
+    limits: Limits,
+    /// Whether the machine may be resumed.
+    running: bool,
+    /// Whether the top level has run to its end, so that its functions may be called.
+    loaded: bool,
+    globals: Vec<Global>,
+    state: Option<Box<dyn Any + Send>>,
+    cancel: Option<CancelHandle>,
+}
+
+fn settings(program: &Program, limits: Limits) -> Settings {
+    let Limits { cost, memory, depth } = limits;
+    Settings { cost, memory, depth, caches: program.0.engine.0.caches, collect_always: false }
+}
+
+impl Vm {
+    /// A VM for `program`. Each run and each call has the whole of `limits` to itself.
+    pub fn new(program: &Program, limits: Limits) -> Self {
+        Self {
+            machine: Machine::new(program.0.code.clone(), settings(program, limits)),
+            program: program.clone(),
+            limits,
+            running: false,
+            loaded: false,
+            globals: Vec::new(),
+            state: None,
+            cancel: None,
+        }
+    }
+
+    /// Runs the script with `input`; `&()` is null. Nothing that an earlier run or call did shows in it.
+    pub fn run<T: FromScript>(&mut self, input: &(impl ToScript + ?Sized)) -> Result<Outcome<T>> {
+        self.start(input)?;
+        self.finish()
+    }
+
+    /// Runs the script for the sake of its functions, and ignores its result.
+    pub fn load(&mut self, input: &(impl ToScript + ?Sized)) -> Result<Outcome<()>> {
+        let Outcome { value: IgnoredAny, cost, peak_memory, output } = self.run(input)?;
+        Ok(Outcome { value: (), cost, peak_memory, output })
+    }
+
+    /// Calls a top-level function of the script, with a fresh cost limit. The script's variables are as the last
+    /// [`load`](Self::load) or run, which must have finished, and the calls since have left them. A call that fails
+    /// keeps the changes that it had made.
+    ///
+    /// ```
+    /// use tollgate::{Engine, Limits, Vm};
+    ///
+    /// let program = Engine::new().compile("tally.toll", "var total = 0\nfn add(n) { total += n; total }")?;
+    /// let mut plugin = Vm::new(&program, Limits::default().cost(1_000));
+    /// plugin.load(&())?;
+    /// assert_eq!(plugin.call::<i64>("add", (40,))?.value, 40);
+    /// assert_eq!(plugin.call::<i64>("add", (2,))?.value, 42);
+    /// # Ok::<(), tollgate::Error>(())
+    /// ```
+    pub fn call<T: FromScript>(&mut self, function: &str, arguments: impl Arguments) -> Result<Outcome<T>> {
+        self.start_call(function, arguments)?;
+        self.finish()
+    }
+
+    /// Whether [`call`](Self::call) would now find a function of this name.
+    pub fn has_function(&self, name: &str) -> bool {
+        self.function(name).is_ok()
+    }
+
+    /// Prepares a [`run`](Self::run), for [`resume`](Self::resume) to carry out.
+    pub fn start(&mut self, input: &(impl ToScript + ?Sized)) -> Result<()> {
+        self.begin_run(&|runtime| input.to_heap(runtime))
+    }
+
+    /// Prepares a [`call`](Self::call), for [`resume`](Self::resume) to carry out.
+    pub fn start_call(&mut self, function: &str, arguments: impl Arguments) -> Result<()> {
+        self.begin_call(function, &|runtime| arguments.each_to_heap(runtime))
+    }
+
+    /// Goes on with what was started, for about `slice` units. A slice is no limit: it always makes progress, and may
+    /// overshoot by one builtin or host function.
+    ///
+    /// ```
+    /// use tollgate::{Engine, Limits, Step, Vm};
+    ///
+    /// let program = Engine::new().compile("sum.toll", "(0..input).sum(n => n * n)")?;
+    /// let mut vm = Vm::new(&program, Limits::default());
+    /// vm.start(&1000)?;
+    /// let outcome = loop {
+    ///     match vm.resume::<i64>(500)? {
+    ///         Step::Paused => std::thread::yield_now(),
+    ///         Step::Finished(outcome) => break outcome,
+    ///     }
+    /// };
+    /// assert_eq!(outcome.value, 332_833_500);
+    /// # Ok::<(), tollgate::Error>(())
+    /// ```
+    pub fn resume<T: FromScript>(&mut self, slice: u64) -> Result<Step<T>> {
+        match self.drive(Some(slice), &mut Machine::resume)? {
+            Some(value) => self.conclude(value).map(Step::Finished),
+            None => Ok(Step::Paused),
+        }
+    }
+
+    fn finish<T: FromScript>(&mut self) -> Result<Outcome<T>> {
+        self.finish_by(&mut Machine::resume)
+    }
+
+    /// What the run or call in progress, or else the last, has cost.
+    pub fn cost(&self) -> u64 {
+        self.machine.cost()
+    }
+
+    /// The program that it runs.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The limits of the next run or call.
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    /// Changes the limits, from the next run or call on.
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.limits = limits;
+    }
+
+    /// Gives a value to a name that [`EngineBuilder::global`](crate::EngineBuilder::global) declared, from the next run
+    /// or call on. Each run gets a fresh copy.
+    pub fn set_global(&mut self, name: &str, value: impl ToScript + Send + 'static) -> Result<()> {
+        let engine = &self.program.0.engine.0;
+        let id = match engine.names.get(name) {
+            Some(&HostName::Value(id)) if matches!(engine.values[id.index()], HostValue::Global) => id,
+            _ => return Err(Error::new(ErrorKind::Usage, format!("the engine declares no global `{name}`"))),
+        };
+        self.globals.retain(|global| global.id != id);
+        self.globals.push(Global { id, value: Box::new(value), changed: true });
+        Ok(())
+    }
+
+    /// Gives host functions a value of the host's own, through [`Call::state`](crate::Call::state), in place of any
+    /// earlier one. Scripts never see it.
+    pub fn set_state(&mut self, state: impl Any + Send) {
+        self.state = Some(Box::new(state));
+    }
+
+    /// The state, if it is an `S`.
+    pub fn state<S: Any>(&self) -> Option<&S> {
+        self.state.as_ref()?.downcast_ref()
+    }
+
+    /// The state, to be changed, if it is an `S`.
+    pub fn state_mut<S: Any>(&mut self) -> Option<&mut S> {
+        self.state.as_mut()?.downcast_mut()
+    }
+
+    /// Takes the state out, if it is an `S`.
+    pub fn take_state<S: Any>(&mut self) -> Option<S> {
+        self.state.take_if(|state| state.is::<S>())?.downcast().ok().map(|state| *state)
+    }
+
+    /// Sends each line that `print` writes, with its line end, to `sink` instead of capturing it. An error from the
+    /// sink ends the run with kind [`Aborted`](ErrorKind::Aborted).
+    pub fn on_print(&mut self, sink: impl FnMut(&str) -> io::Result<()> + Send + 'static) {
+        self.machine.runtime.output.sink = Some(Box::new(sink));
+    }
+
+    /// A handle that stops the run or call in progress, or else the next. It is spent once that finishes or fails, so a
+    /// late `cancel` cannot stop another.
+    pub fn cancel_handle(&mut self) -> CancelHandle {
+        let handle = self.cancel.get_or_insert_with(CancelHandle::new);
+        self.machine.runtime.till.account.meter.interrupt_on(handle.flag.clone());
+        handle.clone()
+    }
+}
+
+impl fmt::Debug for Vm {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Vm").field("program", &self.program).field("limits", &self.limits).finish_non_exhaustive()
+    }
+}
