@@ -4,7 +4,7 @@ use std::iter::once;
 
 use tollgate_cost::{Builtin, Rate};
 use tollgate_syntax::Span;
-use tollgate_syntax::tree::{ExprId, Step, StepKind};
+use tollgate_syntax::tree::{Expr, ExprId, Step, StepKind};
 
 use super::{Label, Lowerer};
 use crate::resolve::Meaning;
@@ -62,6 +62,12 @@ impl Lowerer<'_, '_> {
                 }
                 &StepKind::Index(key) => {
                     self.charge(Rate::Index, span);
+                    // The key of a null is not evaluated.
+                    if missing != Missing::Error && !matches!(self.tree[key], Expr::Literal(_)) {
+                        let graph = &mut self.frame.graph;
+                        let skip = *skip.get_or_insert_with(|| graph.label());
+                        graph.expect(Test::Null, false, value, skip, span);
+                    }
                     let key = self.holding(1, |this| this.expr(key));
                     let item = self.frame.graph.value(OpKind::GetIndex(missing), [value, key], span);
                     self.skip_if_absent(item, missing, skip, span)
