@@ -15,7 +15,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, completions, run};
+use crate::commands::{check, completions, inspect, profile, run};
 use crate::problem::Status;
 
 const EXAMPLES: &str = "\
@@ -39,6 +39,8 @@ struct Arguments {
 enum Command {
     Run(run::Run),
     Check(check::Check),
+    Profile(profile::Profile),
+    Inspect(inspect::Inspect),
     Completions(completions::Completions),
 }
 
@@ -46,6 +48,8 @@ fn main() -> ExitCode {
     let ended = match Arguments::parse().command {
         Command::Run(run) => run.execute(),
         Command::Check(check) => check.execute(),
+        Command::Profile(profile) => profile.execute(),
+        Command::Inspect(inspect) => inspect.execute(),
         Command::Completions(completions) => completions.execute(),
     };
     ExitCode::from(ended.unwrap_or_else(|problem| problem.tell()) as u8)

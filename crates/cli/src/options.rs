@@ -12,7 +12,7 @@ use tollgate::{
 
 use crate::files::{self, Script};
 use crate::imports::Imports;
-use crate::problem::Problem;
+use crate::problem::{Problem, Status};
 use crate::report::Stats;
 use crate::terminal;
 
@@ -120,6 +120,17 @@ impl RunOptions {
             Some(path) if error.kind() == ErrorKind::Input => Problem::bad_input(&error, &files::name(path), 1),
             _ => Problem::failed(error, self.stats.then_some(time)),
         }
+    }
+
+    /// Says what is left to say of a run once standard output is written. Under `--json` that has its error.
+    pub fn conclude(&self, ran: Result<Stats, Problem>) -> Status {
+        let (status, stats) = match ran {
+            Ok(stats) => (Status::Success, Some(stats)),
+            Err(problem) if self.json => (problem.status(), problem.stats()),
+            Err(problem) => (problem.tell(), None),
+        };
+        stats.into_iter().for_each(|stats| self.tell_stats(stats));
+        status
     }
 
     pub fn tell_stats(&self, stats: Stats) {

@@ -20,7 +20,7 @@ pub use diagnostic::{Diagnostic, Severity};
 pub use editing::{TokenClass, highlight, is_incomplete};
 pub use grammar::{MOST_ERRORS, MOST_NESTING, parse};
 pub use lexer::count_tokens;
-pub use render::render;
+pub use render::{one_line, render};
 pub use source::{FileId, Position, SourceFile, SourceMap, SourceTooLarge, Span};
 pub use suggest::closest;
 pub use token::KEYWORDS;

@@ -194,14 +194,20 @@ pub(crate) fn visible(character: char) -> char {
         '\u{7f}' => '␡',
         '\u{80}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
         '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}' => char::REPLACEMENT_CHARACTER,
+        // XML has no way to spell these.
+        '\u{fffe}' | '\u{ffff}' => char::REPLACEMENT_CHARACTER,
         _ => character,
     }
 }
 
-/// A text as one line of bounded length.
 fn harmless(text: &str) -> String {
+    one_line(text, MOST_CHARACTERS)
+}
+
+/// A text as one line that cannot steer a terminal, cut short with an ellipsis after `most` characters.
+pub fn one_line(text: &str, most: usize) -> String {
     let mut characters = text.chars().map(visible);
-    let mut line: String = characters.by_ref().take(MOST_CHARACTERS).collect();
+    let mut line: String = characters.by_ref().take(most).collect();
     line.extend(characters.next().map(|_| '…'));
     line
 }

@@ -32,9 +32,12 @@ mod diagnostic;
 mod engine;
 mod error;
 mod host;
+pub mod inspect;
 mod limits;
+mod profile;
 mod program;
 mod resolver;
+mod table;
 mod value;
 mod vm;
 
@@ -44,6 +47,7 @@ pub use engine::{Engine, EngineBuilder, PriceList, RegisterAlloc};
 pub use error::{Error, ErrorKind, Frame, Loop, Result};
 pub use host::{Call, HostError, HostFunction, Parameter, Price, Reply};
 pub use limits::Limits;
+pub use profile::{LineCost, Profile, ScopeCost};
 pub use program::Program;
 pub use resolver::Resolver;
 /// The type of a script's `decimal`.

@@ -57,6 +57,13 @@ impl Program {
         &self.0.warnings
     }
 
+    /// Its functions, in the order of the source.
+    pub(crate) fn own_functions(&self) -> impl Iterator<Item = FunctionId> {
+        let mut functions: Vec<_> = (0..self.ir().functions.len() as u32).map(FunctionId).collect();
+        functions.sort_by_key(|&id| self.ir()[id].span.start);
+        functions.into_iter()
+    }
+
     pub(crate) fn ir(&self) -> &tollgate_ir::Program {
         &self.0.code.ir
     }

@@ -9,6 +9,7 @@ pub mod fault;
 pub mod heap;
 mod machine;
 pub mod operators;
+pub mod profiler;
 pub mod runtime;
 pub mod value;
 

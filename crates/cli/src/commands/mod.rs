@@ -2,4 +2,6 @@
 
 pub mod check;
 pub mod completions;
+pub mod inspect;
+pub mod profile;
 pub mod run;

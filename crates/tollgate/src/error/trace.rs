@@ -1,6 +1,5 @@
 //! The scopes and loops that were open when a run failed, and the words for them.
 
-use tollgate_ir::FunctionKind;
 use tollgate_vm::TraceEntry;
 
 use crate::Location;
@@ -38,10 +37,8 @@ impl Frame {
         let place = |span| Location::of(span, &ir.sources);
         let loops =
             entry.loops.iter().map(|open| Loop { location: place(open.span), pass: open.pass, cost: open.spent });
-        let function = &ir[entry.function];
-        let name = if function.kind == FunctionKind::Script { "<top level>" } else { &ir[function.name] };
         Self {
-            function: name.to_owned(),
+            function: crate::profile::scope_name(ir, entry.function),
             location: place(entry.span),
             cost: entry.spent,
             calls: entry.repeats.max(1),

@@ -21,9 +21,6 @@ use crate::{Call, Error, ErrorKind, FromScript, HostError, Result, ToScript, Val
 /// Builds something in the heap. It may be run twice.
 type Builder<'a, T> = &'a dyn Fn(&mut Runtime) -> Result<T, Refusal>;
 
-/// Resumes a machine: [`Machine::resume`], or a closure that adds an observer.
-pub(crate) type Resume<'a> = &'a mut dyn FnMut(&mut Machine, Option<u64>) -> Event;
-
 /// Why the machine gave control back, short of failing.
 pub(super) enum Stop {
     Finished(Raw),
@@ -70,12 +67,14 @@ impl Vm {
     /// Abandons what was in progress.
     pub(crate) fn prepare(&mut self) {
         self.running = false;
+        self.renew_profiler(false);
         self.machine.runtime.output.captured.clear();
         self.machine.set_settings(settings(&self.program, self.limits));
     }
 
     pub(crate) fn begin(&mut self, callee: Raw, arguments: &[Raw]) {
         self.machine.start(callee, arguments);
+        self.renew_profiler(true);
         self.running = true;
     }
 
@@ -123,25 +122,25 @@ impl Vm {
 
     /// Drives what was begun to its end.
     #[inline]
-    pub(crate) fn finish_by<T: FromScript>(&mut self, resume: Resume<'_>) -> Result<Outcome<T>> {
+    pub(crate) fn finish<T: FromScript>(&mut self) -> Result<Outcome<T>> {
         loop {
-            if let Some(value) = self.drive(None, resume)? {
+            if let Some(value) = self.drive(None)? {
                 return self.conclude(value);
             }
         }
     }
 
     /// Goes on for a slice, and gives the result if there is one by then.
-    pub(crate) fn drive(&mut self, slice: Option<u64>, resume: Resume<'_>) -> Result<Option<Raw>> {
+    pub(crate) fn drive(&mut self, slice: Option<u64>) -> Result<Option<Raw>> {
         let end = slice.map(|units| self.machine.cost().saturating_add(units));
-        Ok(match self.advance(end, false, resume)? {
+        Ok(match self.advance(end, false)? {
             Stop::Finished(value) => Some(value),
             Stop::Paused | Stop::Waiting(..) => None,
         })
     }
 
     /// Goes on until the cost reaches `end`, answering host calls on the way.
-    pub(super) fn advance(&mut self, end: Option<u64>, may_wait: bool, resume: Resume<'_>) -> Result<Stop> {
+    pub(super) fn advance(&mut self, end: Option<u64>, may_wait: bool) -> Result<Stop> {
         if !mem::take(&mut self.running) {
             return Err(Error::new(ErrorKind::Usage, "there is no run or call to resume"));
         }
@@ -151,14 +150,14 @@ impl Vm {
         }
         loop {
             let slice = end.map(|end| end.saturating_sub(self.machine.cost()).max(1));
-            match resume(&mut self.machine, slice) {
+            match self.resume_machine(slice) {
                 Event::Finished(value) => return Ok(Stop::Finished(value)),
                 Event::Failed(failure) => return Err(self.fail(&failure)),
                 Event::Paused => break,
                 Event::HostCall(id) => match self.call_host(id, may_wait) {
                     Ok(Progress::Waiting(pending)) => return Ok(Stop::Waiting(id, pending)),
                     Ok(Progress::Replied(value)) => self.machine.reply(Ok(value)),
-                    Err(error) => self.reply_with_error(error, resume)?,
+                    Err(error) => self.reply_with_error(error)?,
                 },
             }
             if end.is_some_and(|end| self.machine.cost() >= end) {
@@ -182,7 +181,7 @@ impl Vm {
     }
 
     /// Raises a host function's error in the script, or ends the run with it.
-    pub(super) fn reply_with_error(&mut self, error: HostError, resume: Resume<'_>) -> Result<()> {
+    pub(super) fn reply_with_error(&mut self, error: HostError) -> Result<()> {
         let cause = match error.0 {
             Trouble::Fault(fault) => {
                 self.machine.reply(Err(fault));
@@ -191,7 +190,7 @@ impl Vm {
             Trouble::Abort(cause) => *cause.0,
         };
         self.machine.reply(Err(Halt::Interrupted.into()));
-        let mut error = match resume(&mut self.machine, Some(1)) {
+        let mut error = match self.resume_machine(Some(1)) {
             Event::Failed(failure) => self.fail(&failure),
             _ => self.close(Error::new(cause.kind, "")),
         };

@@ -6,7 +6,6 @@ use std::task::Poll;
 
 use tollgate_cost::Halt;
 use tollgate_ir::HostId;
-use tollgate_vm::Machine;
 use tollgate_vm::value::Value as Raw;
 
 use super::drive::Stop;
@@ -40,14 +39,14 @@ impl Vm {
     async fn drive_async(&mut self, slice: u64) -> Result<Raw> {
         let mut end = self.machine.cost().saturating_add(slice);
         loop {
-            let stop = self.advance(Some(end), true, &mut Machine::resume)?;
+            let stop = self.advance(Some(end), true)?;
             match stop {
                 Stop::Finished(value) => return Ok(value),
                 Stop::Paused => {}
                 Stop::Waiting(id, pending) => {
                     match self.wait(id, pending).await {
                         Ok(value) => self.machine.reply(Ok(value)),
-                        Err(error) => self.reply_with_error(error, &mut Machine::resume)?,
+                        Err(error) => self.reply_with_error(error)?,
                     }
                     self.running = true;
                     // A future that was ready at once has not let other tasks run, so the slice goes on.

@@ -3,6 +3,7 @@
 mod cancel;
 mod drive;
 mod future;
+mod watch;
 
 use std::any::Any;
 use std::{fmt, io};
@@ -68,6 +69,7 @@ pub struct Vm {
     globals: Vec<Global>,
     state: Option<Box<dyn Any + Send>>,
     cancel: Option<CancelHandle>,
+    watchers: watch::Watchers,
 }
 
 fn settings(program: &Program, limits: Limits) -> Settings {
@@ -87,6 +89,7 @@ impl Vm {
             globals: Vec::new(),
             state: None,
             cancel: None,
+            watchers: watch::Watchers::default(),
         }
     }
 
@@ -155,14 +158,10 @@ impl Vm {
     /// # Ok::<(), tollgate::Error>(())
     /// ```
     pub fn resume<T: FromScript>(&mut self, slice: u64) -> Result<Step<T>> {
-        match self.drive(Some(slice), &mut Machine::resume)? {
+        match self.drive(Some(slice))? {
             Some(value) => self.conclude(value).map(Step::Finished),
             None => Ok(Step::Paused),
         }
-    }
-
-    fn finish<T: FromScript>(&mut self) -> Result<Outcome<T>> {
-        self.finish_by(&mut Machine::resume)
     }
 
     /// What the run or call in progress, or else the last, has cost.

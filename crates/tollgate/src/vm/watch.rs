@@ -1,0 +1,78 @@
+//! Watching runs. A VM that is not watched runs a dispatch loop that has no place for a watcher.
+
+use tollgate_cost::CostAccumulator;
+use tollgate_vm::profiler::Profiler;
+use tollgate_vm::runtime::Frame;
+use tollgate_vm::{Event, Observer, SiteCounter};
+
+use super::Vm;
+use crate::Profile;
+use crate::inspect::Sites;
+
+#[derive(Default)]
+pub(crate) struct Watchers {
+    profiles: bool,
+    /// Of the run or call in progress, or else the last.
+    profiler: Option<Box<Profiler>>,
+    sites: Option<SiteCounter>,
+}
+
+impl Observer for Watchers {
+    fn step(&mut self, program: &tollgate_bytecode::Program, address: usize, account: &CostAccumulator<Frame>) {
+        self.profiler.iter_mut().for_each(|profiler| profiler.step(program, address, account));
+        self.sites.iter_mut().for_each(|sites| sites.step(program, address, account));
+    }
+}
+
+impl Vm {
+    /// Switches profiling, from the next run or call on. It changes no result and no cost, but takes time.
+    ///
+    /// ```
+    /// use tollgate::{Engine, Limits, Vm};
+    ///
+    /// let program = Engine::new().compile("sum.toll", "fn square(n) { n * n }\n(0..100).sum(square)")?;
+    /// let mut vm = Vm::new(&program, Limits::default());
+    /// vm.set_profiling(true);
+    /// let outcome = vm.run::<i64>(&())?;
+    /// let profile = vm.profile().expect("the run was profiled");
+    /// assert_eq!(profile.lines().iter().map(|line| line.cost).sum::<u64>(), outcome.cost);
+    /// assert!(profile.scopes().iter().any(|scope| scope.name == "square" && scope.calls == 100));
+    /// # Ok::<(), tollgate::Error>(())
+    /// ```
+    pub fn set_profiling(&mut self, on: bool) {
+        self.watchers.profiles = on;
+    }
+
+    /// Where the units went of the run or call that is paused, or else of the last, however that ended.
+    /// There is none unless it began while profiling was on.
+    pub fn profile(&self) -> Option<Profile> {
+        let mut profiler = self.watchers.profiler.clone()?;
+        profiler.finish(self.machine.program(), self.machine.cost());
+        Some(Profile::new(&profiler, self.machine.program()))
+    }
+
+    /// Counts the hits of the inline caches from now on, which takes time. Call it before the first run.
+    pub fn count_sites(&mut self) {
+        self.watchers.sites.get_or_insert_default();
+    }
+
+    /// The state of each inline cache, if [`count_sites`](Self::count_sites) was called.
+    pub fn sites(&self) -> Option<Sites> {
+        Some(Sites::new(&self.machine.site_reports(self.watchers.sites.as_ref()?), &self.program.ir().sources))
+    }
+
+    /// Forgets the last run's profile, and prepares the next one's if it has `begun`.
+    #[inline]
+    pub(super) fn renew_profiler(&mut self, begun: bool) {
+        let wanted = begun && self.watchers.profiles;
+        self.watchers.profiler = wanted.then(|| Box::new(Profiler::new(self.machine.program(), self.program.0.entry)));
+    }
+
+    #[inline]
+    pub(super) fn resume_machine(&mut self, slice: Option<u64>) -> Event {
+        match self.watchers {
+            Watchers { profiler: None, sites: None, .. } => self.machine.resume(slice),
+            _ => self.machine.resume_observed(slice, &mut self.watchers),
+        }
+    }
+}
