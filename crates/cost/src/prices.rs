@@ -155,7 +155,7 @@ rates! {
     DecimalCompared "decimal_compared" = 10 per 1 "use";
     /// Adding, subtracting, multiplying or negating with a decimal, and each multiplication of its `**`.
     Decimal "decimal" = 24 per 1 "use";
-    /// `/`, `%`, `div` or `**` with a decimal, and multiplying or dividing a duration.
+    /// `/`, `%`, `div` or `**` with a decimal, hashing one or making it a float, and scaling a duration.
     DecimalDivided "decimal_divided" = 60 per 1 "use";
     /// Rounding to some places, and showing a float or a decimal by a format.
     Rounding "rounding" = 24 per 1 "use";

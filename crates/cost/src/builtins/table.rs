@@ -126,6 +126,8 @@ const REMADE: Term = Each(Rate::TextMade, BYTES);
 const RECASED: Term = Each(Rate::TextCased, Product(&[BYTES, Of(Wide, FIRST)]));
 const LOOKUP: Term = Times(ONE, &[Each(Rate::Lookup, ONE), Each(Rate::KeyBytes, SECOND_BYTES)]);
 const INSERTS: Term = Times(ITEMS, &[Each(Rate::Lookup, ONE), Each(Rate::KeyBytes, ONE), Each(Rate::NewKey, ONE)]);
+const DECIMALS_HASHED: Term = Each(Rate::DecimalDivided, Product(&[NODES, AnyDecimal]));
+const PREFIX: Term = Each(Rate::TextCompared, Of(Bytes, Returned));
 const SORT: Term = Times(Halvings(&ITEMS), &[Each(Rate::Sort, ITEMS), Traverse(Compare, Returned)]);
 /// The map of one match: a key for each group's number and name, and the bytes of the names.
 const GROUP_MAP: Term = Times(ONE, &[Each(Rate::NewKey, GROUP_KEYS), Each(Rate::Piece, OfRegex(Groups)), REMADE]);
@@ -165,11 +167,13 @@ builtins! {
         /// A number truncated to an int, or a string read as one in a radix from 2 to 36.
         Int "int" "(value, radix?)" = 6 + [READ, Each(Rate::Decimal, AnyDecimal)] => Int;
         /// A number or a string as a float.
-        Float "float" "(value)" = 6 + [READ, Each(Rate::DecimalDivided, AnyDecimal), Each(Rate::LongFloat, LONG)] => Float;
+        Float "float" "(value)" = 6 + [READ, Each(Rate::DecimalDivided, AnyDecimal), Each(Rate::LongFloat, LONG)]
+            => Float;
         /// A number or a string as a decimal; a float is taken by its shortest spelling.
         Decimal "decimal" "(value)" = 24 + [READ] => Decimal;
         /// The value of a JSON text.
-        ParseJson "parse_json" "(text)" = 40 + [REMADE, READ, Each(Rate::Parse, Sum(&[HALF_BYTES, ONE]))] => Parsed(BYTES);
+        ParseJson "parse_json" "(text)" = 40 + [REMADE, READ, Each(Rate::Parse, Sum(&[HALF_BYTES, ONE]))]
+            => Parsed(BYTES);
         /// The value as JSON: compact, or indented by so many spaces.
         ToJson "to_json" "(value, indent?)" = 16
             + [Each(Rate::Show, Sum(&[NODES, Of(Keys, FIRST)])), Each(Rate::TextWritten, INDENTED)]
@@ -249,7 +253,8 @@ builtins! {
         /// The items for which `test` is true.
         ListFilter "filter" "(test)" = 10 => SELECTION;
         /// The items of the lists that `f` gives for each item.
-        ListFlatMap "flat_map" "(f)" = 10 + [Each(Rate::Visit, ITEMS), Each(Rate::ItemsCopied, Of(InnerItems, Returned))]
+        ListFlatMap "flat_map" "(f)" = 10 + [Each(Rate::Visit, ITEMS),
+                Each(Rate::ItemsCopied, Of(InnerItems, Returned))]
             => List(Of(InnerItems, Returned), &Item(&RETURNED));
         /// Calls `f(total, item)` for each item, with `start` as the first total, and gives the last.
         ListFold "fold" "(start, f)" = 6 => Either(&[Same(SECOND), RETURNED]);
@@ -275,14 +280,14 @@ builtins! {
         /// The first item with the greatest key, or null.
         ListMaxBy "max_by" "(key)" = 6 + [Traverse(Compare, Returned)] => ITEM_OR_NULL;
         /// The items in ascending order; equal ones keep their order.
-        ListSorted "sorted" "()" = 24 + [Each(Rate::Visit, ITEMS), SORT] => SELECTION;
+        ListSorted "sorted" "()" = 24 + [Each(Rate::Visit, ITEMS), PREFIX, SORT] => SELECTION;
         /// The items in the order of their keys; those with equal keys keep their order.
-        ListSortedBy "sorted_by" "(key, descending?)" = 32 + [Each(Rate::Visit, ITEMS), SORT] => SELECTION;
+        ListSortedBy "sorted_by" "(key, descending?)" = 32 + [Each(Rate::Visit, ITEMS), PREFIX, SORT] => SELECTION;
         /// The items from last to first.
         ListReversed "reversed" "()" = 10 + [COPIED] => SELECTION;
         /// The items that equal no earlier one.
         ListUnique "unique" "()" = 32
-            + [Each(Rate::Hash, NODES), Each(Rate::KeyBytes, BYTES), Each(Rate::Decimal, Product(&[NODES, AnyDecimal]))]
+            + [Each(Rate::Hash, NODES), Each(Rate::KeyBytes, BYTES), Each(Rate::NewKey, ITEMS), DECIMALS_HASHED]
             => SELECTION;
         /// The items of each of the lists, in one list.
         ListFlatten "flatten" "()" = 10 + [Each(Rate::Visit, ITEMS), Each(Rate::ItemsCopied, Of(InnerItems, FIRST))]
@@ -298,7 +303,8 @@ builtins! {
             => Within(Bytes, BYTES, &List(ITEMS, &Pair(&Count(ITEMS), &ITEM)));
         /// The items in lists of `size`; the last may be shorter.
         ListChunks "chunks" "(size)" = 10 + [COPIED, Each(Rate::Piece, CHUNKS)]
-            => Within(InnerItems, ITEMS, &Within(Bytes, BYTES, &List(CHUNKS, &List(Least(&[ITEMS, Of(Amount, SECOND)]), &ITEM))));
+            => Within(InnerItems, ITEMS, &Within(Bytes, BYTES, &List(CHUNKS,
+                &List(Least(&[ITEMS, Of(Amount, SECOND)]), &ITEM))));
         /// The items as `str` shows them, with the separator between.
         ListJoin "join" "(separator)" = 12 + [Each(Rate::Show, NODES), Each(Rate::TextWritten, JOINED)] => Text(JOINED);
         /// The items, so many times over.
@@ -359,7 +365,8 @@ builtins! {
         StringSlice "slice" "(from, to?)" = 10 + [Each(Rate::Position, Product(&[Fixed(2), Of(Wide, FIRST)])), REMADE]
             => PART;
         /// A list of the characters.
-        StringChars "chars" "()" = 10 + [Each(Rate::Visit, ITEMS)] => Within(Bytes, BYTES, &List(ITEMS, &Text(Fixed(4))));
+        StringChars "chars" "()" = 10 + [Each(Rate::Visit, ITEMS)]
+            => Within(Bytes, BYTES, &List(ITEMS, &Text(Fixed(4))));
         /// A list of the characters' code points.
         StringCodePoints "code_points" "()" = 10 + [Each(Rate::Visit, ITEMS)] => List(ITEMS, &Count(Fixed(0x10_ffff)));
         /// Whether the part occurs in the string.
@@ -377,7 +384,8 @@ builtins! {
         StringWords "words" "()" = 16 + [SCANNED, Each(Rate::Piece, HALF_BYTES)]
             => Within(Bytes, BYTES, &List(HALF_BYTES, &PART));
         /// The lines, without their ends and without an empty last one.
-        StringLines "lines" "()" = 16 + [SCANNED, Each(Rate::Piece, ITEMS)] => Within(Bytes, BYTES, &List(ITEMS, &PART));
+        StringLines "lines" "()" = 16 + [SCANNED, Each(Rate::Piece, ITEMS)]
+            => Within(Bytes, BYTES, &List(ITEMS, &PART));
         /// The string without white space at either end.
         StringTrim "trim" "()" = 10 + [SCANNED] => PART;
         /// The string without white space at its start.
@@ -390,7 +398,8 @@ builtins! {
         StringLower "lower" "()" = 12 + [REMADE, RECASED] => Text(CASED);
         /// The string with every `old` replaced by `new`.
         StringReplace "replace" "(old, new)" = 24
-            + [SEARCHED, Each(Rate::Piece, OCCURRENCES), Each(Rate::TextMade, Product(&[OCCURRENCES, Of(Bytes, THIRD)]))]
+            + [SEARCHED, Each(Rate::Piece, OCCURRENCES),
+                Each(Rate::TextMade, Product(&[OCCURRENCES, Of(Bytes, THIRD)]))]
             => Text(REPLACED);
         /// The string, so many times over.
         StringRepeat "repeat" "(times)" = 16 + [Each(Rate::TextMade, REPEATED_BYTES)] => Text(REPEATED_BYTES);

@@ -39,9 +39,10 @@ pub(crate) fn sorted_order(
     }
     let ranks_decide = [Tag::Int, Tag::Float, Tag::Short].into_iter().any(|tag| keys().all(|key| key.tag == tag));
     let ranked = ranks_decide || keys().all(Value::is_string);
+    let shared = if ranked && !ranks_decide { shared_prefix(rt, count, &key)? } else { 0 };
     let flip = if descending { u64::MAX } else { 0 };
     let entry = |index: u64| {
-        let rank = if ranked { rank(&rt.heap, key(&rt.heap, index)) ^ flip } else { 0 };
+        let rank = if ranked { rank(&rt.heap, key(&rt.heap, index), shared) ^ flip } else { 0 };
         Entry::from(rank) << 64 | Entry::from(index)
     };
     let mut entries: Vec<Entry> = (0..count).map(entry).collect();
@@ -63,16 +64,33 @@ pub(crate) fn sorted_order(
     Ok(entries.iter().map(|&entry| entry as u32).collect())
 }
 
-/// A number that orders ints, floats or the first 8 bytes of strings.
+/// How many bytes some strings all start with, as paths and ids often do.
+fn shared_prefix(rt: &mut Runtime, count: u64, key: impl Fn(&Heap, u64) -> Value) -> Result<usize> {
+    let first = rt.heap.bytes(key(&rt.heap, 0));
+    let mut shared = &*first;
+    for index in 1..count {
+        let other = &*rt.heap.bytes(key(&rt.heap, index));
+        rt.till.pay_whole_chunks(Rate::TextCompared, shared.len().min(other.len()))?;
+        if !other.starts_with(shared) {
+            shared = &shared[..shared.iter().zip(other).take_while(|(a, b)| a == b).count()];
+        }
+        if shared.is_empty() {
+            break;
+        }
+    }
+    Ok(shared.len())
+}
+
+/// A number that orders ints, floats, or strings by the 8 bytes after those that they share.
 #[inline]
-fn rank(heap: &Heap, key: Value) -> u64 {
+fn rank(heap: &Heap, key: Value, shared: usize) -> u64 {
     match key.tag {
         Tag::Int => key.bits ^ SIGN,
         // Both zeros have one rank.
         Tag::Float if key.bits > SIGN => !key.bits,
         Tag::Float => key.bits | SIGN,
-        Tag::Short => short_rank(key),
-        _ => short_rank(Value::short_bytes(&heap.bytes(key)[..Value::SHORT_BYTES])),
+        Tag::Short if shared == 0 => short_rank(key),
+        _ => short_rank(Value::short_bytes(&heap.bytes(key)[shared..key.byte_len().min(shared + Value::SHORT_BYTES)])),
     }
 }
 

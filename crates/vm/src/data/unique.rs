@@ -7,6 +7,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use tollgate_cost::Rate;
+use tollgate_primitives::Number;
 
 use super::Sequence;
 use super::compare::{Equality, range_identity};
@@ -39,12 +40,35 @@ pub(crate) fn unique(rt: &mut Runtime, items: Sequence) -> Result<Value> {
             if seen.find(hash, is_same).is_some() {
                 continue;
             }
+            rt.till.pay(Rate::NewKey, 1)?;
             rt.heap.check_room(seen.len() * TABLE_BYTES)?;
             seen.insert_unique(hash, (hash, index), |&(hash, _)| hash);
         }
         rt.heap.push(kept, item)?;
     }
     Ok(kept)
+}
+
+/// Numbers with one [`Number::key`] hash alike. The key of a float takes its spelling, which is slow, so here it is the
+/// decimals that go to meet the floats.
+fn hash_number(hasher: &impl BuildHasher, number: Number) -> u64 {
+    let whole = match number {
+        Number::Int(int) => return hasher.hash_one((Tag::Int as u8, int)),
+        Number::Float(float) => Some(float as i64),
+        Number::Decimal(decimal) => i64::try_from(decimal).ok(),
+    };
+    if let Some(int) = whole.filter(|&int| Number::Int(int) == number) {
+        return hash_number(hasher, Number::Int(int));
+    }
+    if let Number::Decimal(decimal) = number {
+        // No float is spelled with over 17 digits, and converting more can be very slow.
+        let mantissa = decimal.mantissa().unsigned_abs();
+        let excess = mantissa.checked_ilog10().unwrap_or(0).saturating_sub(16);
+        if !mantissa.is_multiple_of(10_u128.pow(excess)) || Number::Float(number.to_float()).key() != number.key() {
+            return hasher.hash_one(number.key());
+        }
+    }
+    hasher.hash_one((Tag::Float as u8, number.to_float().to_bits()))
 }
 
 struct Hashing<'a> {
@@ -93,10 +117,9 @@ impl Hashing<'_> {
         till.pay(Rate::Hash, 1)?;
         Ok(match value.tag {
             Tag::Int | Tag::Float | Tag::Decimal => {
-                till.pay(Rate::Decimal, usize::from(value.tag == Tag::Decimal))?;
-                let key = heap.number(value).and_then(|number| number.key());
-                self.met_nan |= key.is_none();
-                hasher.hash_one(key)
+                till.pay(Rate::DecimalDivided, usize::from(value.tag == Tag::Decimal))?;
+                self.met_nan |= value.as_float().is_some_and(f64::is_nan);
+                heap.number(value).map_or(0, |number| hash_number(hasher, number))
             }
             Tag::Symbol | Tag::Text => {
                 till.pay_whole_chunks(Rate::KeyBytes, value.byte_len())?;

@@ -38,11 +38,13 @@ fn called_with(builtin: Builtin, args: &str) -> String {
 fn sorting_is_stable_for_every_kind_of_key() {
     let (rt, mut roll) = (&mut runtime(), dice());
     for round in 0..300 {
-        let mut key = |rt: &mut Runtime| match round % 5 {
+        let mut key = |rt: &mut Runtime| match round % 7 {
             0 => Value::int([i64::MIN, -1, 0, 1, i64::MAX][roll(5)]),
             1 => Value::float([f64::NEG_INFINITY, -2.0, -1.5, -0.0, 0.0, 5e-324, 3.0][roll(7)]),
             2 => text(rt, &random_text(&mut roll, &["\0", "a", "\x7f", "é"], 4)),
             3 => text(rt, &random_text(&mut roll, &["\0", "abcdefg", "\u{10ffff}"], 4)),
+            4 => text(rt, &("a shared start: ".to_owned() + &random_text(&mut roll, &["é", "è", "abcdefg"], 4))),
+            5 => text(rt, &("ab".to_owned() + &random_text(&mut roll, &["\0", "abcdefg"], 3))),
             _ => json(rt, ["[]", "[1]", "[1.0]", "[1, 0]", "[0.5, 9]"][roll(5)]),
         };
         let keys: Vec<_> = (0..round % 41).map(|_| key(rt)).collect();
@@ -226,6 +228,17 @@ fn unique_goes_by_equality() {
         [nan, nan, made(rt, Builtin::Decimal, "0.10"), Value::float(0.1), range(rt, 5, 1, 0), range(rt, 0, 2, 0)];
     let mixed = list(rt, &mixed);
     assert_eq!(called(rt, Builtin::ListUnique, &[mixed]), "[[nan], [nan], 0.10, 5..5]");
+}
+
+#[test]
+fn unique_finds_a_number_in_any_of_its_types() {
+    let rt = &mut runtime();
+    for spelling in ["0", "7", "-0.5", "0.30000000000000004", "0.1000000000000000000000000000", "1e20", "1.25e-20"] {
+        let (decimal, float) = (made(rt, Builtin::Decimal, spelling), made(rt, Builtin::Float, spelling));
+        let near = made(rt, Builtin::Decimal, "0.1000000000000000000000000001");
+        let (all, distinct) = (list(rt, &[decimal, near, float, near, decimal]), list(rt, &[decimal, near]));
+        assert_eq!(called(rt, Builtin::ListUnique, &[all]), literal(rt, distinct));
+    }
 }
 
 #[test]
