@@ -40,5 +40,6 @@ fn a_reused_vm_stops_growing() {
     vm.load(&BTreeMap::from([("n", 1)])).unwrap();
     let mut call = |n: u32| drop(vm.call::<Value>("note", (BTreeMap::from([("n", n)]),)).unwrap());
     let early = most_held(0..10_000, &mut call);
-    assert!(most_held(10_000..30_000, &mut call) <= early);
+    let late = most_held(10_000..30_000, &mut call);
+    assert!(late <= early, "{late} after {early}");
 }

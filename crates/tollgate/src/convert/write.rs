@@ -16,9 +16,16 @@ type Written<T = Raw> = Result<T, Refusal>;
 /// Builds `data` in the heap.
 #[inline]
 pub(super) fn write<T: Serialize + ?Sized>(data: &T, heap: &mut Heap, depth: Depth) -> Written {
-    // A `Decimal` serializes as a plain string, so only the name of its type tells it from one.
-    let is_decimal = type_name::<T>().ends_with(type_name::<Decimal>());
-    depth.with_stack(|| data.serialize(Writer { heap, depth, is_decimal }))
+    depth.with_stack(|| data.serialize(Writer { heap, depth, is_decimal: is_decimal::<T>() }))
+}
+
+/// A `Decimal` serializes as a plain string, so only the name of its type tells it from one. References and boxes pass
+/// the serializer on without a word, so they are looked through. This folds to a constant.
+#[inline(always)]
+fn is_decimal<T: ?Sized>() -> bool {
+    let (name, decimal) = (type_name::<T>(), type_name::<Decimal>());
+    let is_boxed = name.starts_with("alloc::") || name.starts_with("&alloc::");
+    name.strip_suffix(">").filter(|_| is_boxed).unwrap_or(name).ends_with(decimal)
 }
 
 struct Writer<'a> {

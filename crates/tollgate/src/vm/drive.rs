@@ -45,7 +45,6 @@ impl Vm {
         self.prepare();
         self.loaded = false;
         self.machine.reset();
-        self.machine.runtime.heap.restart_peak();
         let input = place(&mut self.machine, input).map_err(|refusal| self.refuse(refusal, "input"))?;
         self.machine.set_global(tollgate_ir::Program::INPUT, input);
         self.give_host_values(true)?;
@@ -66,7 +65,10 @@ impl Vm {
 
     /// Abandons what was in progress.
     pub(crate) fn prepare(&mut self) {
-        self.running = false;
+        if mem::take(&mut self.running) {
+            // Its frames would otherwise hold memory that the next call's arguments may need.
+            self.machine.fail(Halt::Interrupted.into());
+        }
         self.renew_profiler(false);
         self.machine.runtime.output.captured.clear();
         self.machine.set_settings(settings(&self.program, self.limits));
@@ -210,19 +212,17 @@ impl Vm {
         let (cost, peak_memory) = (self.machine.cost(), self.machine.runtime.heap.peak());
         match T::from_heap(&mut self.machine.runtime, value) {
             Ok(value) => Ok(Outcome { value, cost, peak_memory, output: self.take_output() }),
-            Err(refusal) => Err(self.refuse_result(refusal, cost)),
+            Err(refusal) => Err(self.refuse_result(refusal)),
         }
     }
 
     #[cold]
-    fn refuse_result(&mut self, refusal: Refusal, cost: u64) -> Error {
+    fn refuse_result(&mut self, refusal: Refusal) -> Error {
         let error = match refusal.into_misfit() {
             Ok(misfit) => misfit.into_error(ErrorKind::Mismatch, "result"),
             Err(fault) => Error::placed(&self.machine.fail(fault), &self.program),
         };
-        let mut error = self.close(error);
-        error.0.cost = cost;
-        error
+        self.close(error)
     }
 
     /// The error for data that could not be given to the script, which has therefore not begun.
