@@ -103,6 +103,7 @@ impl Heap {
             shapes: Shapes::new(),
         };
         heap.set_limit(limit);
+        heap.set_used(0);
         heap
     }
 
@@ -114,7 +115,10 @@ impl Heap {
     /// Changes the limit.
     pub fn set_limit(&mut self, limit: usize) {
         self.limit = limit.min(MOST_LIMIT);
-        self.set_used(self.used());
+        // The next collection comes no later for it, or a host that set the limit before each call would never see one.
+        let used = self.used();
+        self.trigger = self.trigger.min(self.ceiling());
+        self.room = self.trigger as isize - used as isize;
     }
 
     /// Whether every allocation makes a collection due.
