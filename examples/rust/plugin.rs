@@ -37,7 +37,9 @@ fn main() -> tollgate::Result<()> {
     plugin.set_state(Alerts(Vec::new()));
     plugin.load(&BTreeMap::from([("most", 2), ("window", 10)]))?;
 
-    for (user, second, expected) in [("ana", 0, true), ("ana", 1, true), ("bo", 2, true), ("ana", 3, false), ("ana", 10, true)] {
+    for (user, second, expected) in
+        [("ana", 0, true), ("ana", 1, true), ("bo", 2, true), ("ana", 3, false), ("ana", 10, true)]
+    {
         let admitted = plugin.call::<bool>("admit", (user, second))?;
         println!("{second:2} s  {user:3}  admitted: {:5}  cost: {}", admitted.value, admitted.cost);
         assert_eq!(admitted.value, expected);

@@ -12,7 +12,10 @@ fn run(script: &str, input: &str, limits: Limits) -> Outcome<Value> {
 #[test]
 fn discount() {
     let outcome = run(include_str!("../discount.toll"), include_str!("../order.json"), Limits::default().cost(50_000));
-    assert_eq!(outcome.value, json!({"subtotal": "145.40", "discount": "19.54", "shipping": "0.00", "total": "125.86"}));
+    assert_eq!(
+        outcome.value,
+        json!({"subtotal": "145.40", "discount": "19.54", "shipping": "0.00", "total": "125.86"})
+    );
 }
 
 #[test]
