@@ -2,7 +2,7 @@
 //! forward or back to a loop's header, and a loop's nodes are contiguous.
 //!
 //! Each loop is solved alone, innermost first, with a full mass at its header. To the loop around it, it is then one node
-//! that splits its mass as its exits did. A node is visited once, and an exit once for each loop that it leaves.
+//! that splits its mass as its exits did. A node is visited once, and a loop has one exit for each target.
 
 use std::ops::Range;
 
@@ -111,6 +111,11 @@ impl Solver<'_> {
             send(&mut self.exits, OUTSIDE, mass);
             node += 1;
         }
+        // Otherwise each block of a `try` would be an exit of every loop between it and its handler.
+        let mut exits = self.exits.split_off(first_exit);
+        exits.sort_unstable_by_key(|&(to, _)| to);
+        let total = |same: &[(u32, BlockMass)]| same.iter().fold(BlockMass::EMPTY, |sum, exit| sum + exit.1);
+        self.exits.extend(exits.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, total(same))));
         let leaving = (BlockMass::FULL - repeating).to_scaled();
         Package { last, frequency: 1.0 / leaving.clamp(MIN_PROBABILITY, 1.0), exits: first_exit..self.exits.len() }
     }
@@ -128,5 +133,21 @@ impl Solver<'_> {
             frequencies.push(entered * package.as_ref().map_or(1.0, |package| package.frequency));
         }
         frequencies
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn edges_that_leave_a_loop_for_one_target_are_one_exit() {
+        let (mut graph, half) = (Graph::default(), BranchProbability::new(1, 2));
+        (0..10).for_each(|node| graph.push([((node + 1) % 10, half), (10, half)]));
+        let (masses, packages) = (vec![BlockMass::EMPTY; 10], (0..10).map(|_| None).collect());
+        let mut solver = Solver { graph: &graph, masses, packages, exits: Vec::new() };
+        let package = solver.solve(0, 9);
+        assert_eq!((package.exits, solver.exits[0].0), (0..1, 10));
+        assert!((solver.exits[0].1.to_scaled() - 1023.0 / 1024.0).abs() < 1e-9);
     }
 }
