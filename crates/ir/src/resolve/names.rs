@@ -11,6 +11,9 @@ use crate::{Constant, GlobalId, GlobalSource, Program};
 /// A capture is passed down through every function between, so without a cap their count could be quadratic.
 const MOST_CAPTURES: usize = 1 << 20;
 
+/// The most names, innermost first, that are compared with an unknown one for a suggestion.
+const MOST_CANDIDATES: usize = 1000;
+
 /// What to write instead of a name that other languages have.
 fn habit(name: &str) -> Option<&'static str> {
     Some(match name {
@@ -149,7 +152,7 @@ impl Resolver<'_, '_> {
             }
             let earlier = if let Role::Entry(earlier) = role { Some(earlier.keys()) } else { None };
             let builtins = Builtin::ALL.iter().map(|builtin| builtin.name());
-            let known = (bindings.iter().rev().map(|binding| &tree[binding.name.symbol]))
+            let known = (bindings.iter().rev().take(MOST_CANDIDATES).map(|binding| &tree[binding.name.symbol]))
                 .chain(earlier.into_iter().flatten().map(|name| &**name))
                 .chain(compiler.host.names())
                 .chain(["input"])
