@@ -105,7 +105,7 @@ impl SourceMap {
     pub fn add(&mut self, name: &str, text: &str) -> Result<FileId, SourceTooLarge> {
         // The gap of one byte keeps the end of a file apart from the start of the next.
         let start = self.files.last().map_or(0, |last| last.start as usize + last.text.len() + 1);
-        if start + text.len() > Self::MOST_BYTES {
+        if start - self.files.len() + text.len() > Self::MOST_BYTES {
             return Err(SourceTooLarge);
         }
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
