@@ -1,0 +1,72 @@
+//! The scripts under `scripts/`, each in every mode.
+//!
+//! `// => text` stands for a line that the script prints, and `// error: kind` is on the line where it stops.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tollgate_ir::Host;
+use tollgate_tests::{Limits, Script, check_modes};
+
+use crate::check_each;
+
+/// Finds modules beside their importers.
+struct Files;
+
+impl Host for Files {
+    fn locate(&self, path: &str, importer: &str) -> Result<String, String> {
+        let found = Path::new(importer).with_file_name(path).canonicalize();
+        found.map(|path| path.display().to_string()).map_err(|error| error.to_string())
+    }
+
+    fn load(&self, name: &str) -> Result<String, String> {
+        fs::read_to_string(name).map_err(|error| error.to_string())
+    }
+}
+
+fn scripts(folder: &str) -> impl Iterator<Item = (String, PathBuf)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts").join(folder).canonicalize().unwrap();
+    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "toll"));
+    paths.sort();
+    paths.into_iter().map(|path| (path.file_name().unwrap().display().to_string(), path))
+}
+
+fn check_expectations(path: PathBuf) {
+    let source = fs::read_to_string(&path).unwrap();
+    let lines = source.lines().filter_map(|line| line.split_once("// =>"));
+    let printed: Vec<_> = lines.map(|(_, text)| text.strip_prefix(' ').unwrap_or(text)).collect();
+    let stop = source.lines().zip(1..).find_map(|(text, line)| Some((text.split_once("// error: ")?.1.trim(), line)));
+    match Script::with_host(&path.display().to_string(), &source, &Files) {
+        // An error may be found in a module, or at the first of two lines that disagree.
+        Err(error) => assert_eq!(stop.map(|(kind, _)| kind), Some("compile"), "{}", error.message),
+        Ok(script) => {
+            let outcome = check_modes(&script, Limits::DEFAULT);
+            assert_eq!(outcome.result.as_ref().err().map(|stop| (stop.kind, stop.line)), stop, "{outcome:?}");
+            outcome.output.lines().zip(&printed).for_each(|(found, wanted)| assert_eq!(found, *wanted));
+            assert_eq!(outcome.output.lines().count(), printed.len(), "lines of {:?}", outcome.output);
+        }
+    }
+}
+
+#[test]
+fn language() {
+    check_each(scripts("language"), check_expectations);
+}
+
+#[test]
+fn engine() {
+    check_each(scripts("engine"), check_expectations);
+}
+
+#[test]
+fn rules() {
+    check_each(scripts("rules"), |path| {
+        let beside = |extension| fs::read_to_string(path.with_extension(extension)).unwrap();
+        let mut script = Script::new(&beside("toll")).unwrap();
+        script.input = Some(beside("input.json"));
+        let result = check_modes(&script, Limits::DEFAULT).result.unwrap();
+        let parse = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
+        assert_eq!(parse(&result), parse(&beside("expected.json")));
+    });
+}
