@@ -8,6 +8,7 @@ mod files;
 mod imports;
 mod options;
 mod problem;
+mod repl;
 mod report;
 mod terminal;
 
@@ -29,15 +30,16 @@ Exit status:
 
 /// Runs Tollgate scripts, each under an exact limit on its cost
 #[derive(Parser)]
-#[command(name = "tollgate", version, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(name = "tollgate", version, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Repl(repl::Repl),
     Check(check::Check),
     Profile(profile::Profile),
     Inspect(inspect::Inspect),
@@ -45,8 +47,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let ended = match Arguments::parse().command {
+    let ended = match Arguments::parse().command.unwrap_or_else(|| Command::Repl(repl::Repl::default())) {
         Command::Run(run) => run.execute(),
+        Command::Repl(repl) => repl.execute(),
         Command::Check(check) => check.execute(),
         Command::Profile(profile) => profile.execute(),
         Command::Inspect(inspect) => inspect.execute(),

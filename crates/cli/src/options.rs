@@ -88,9 +88,8 @@ impl RunOptions {
         self.limits.limits()
     }
 
-    /// The longest JSON text that is read. White space takes no room in the heap, so a small limit has some to spare.
     pub fn most_input_bytes(&self) -> usize {
-        self.limits.memory.max(16 << 20)
+        most_input_bytes(self.limits())
     }
 
     /// The text of `--input`, or `null`.
@@ -188,6 +187,11 @@ impl EngineOptions {
         let engine = self.builder(Imports::around(script)).build();
         engine.compile(&script.name, &script.text).map_err(|error| Problem::failed(error, None))
     }
+}
+
+/// The longest JSON text that is read. White space takes no room in the heap, so a small limit has some to spare.
+pub fn most_input_bytes(limits: Limits) -> usize {
+    limits.memory.max(16 << 20)
 }
 
 /// A count of units, or `none`.

@@ -22,6 +22,7 @@
 //! - An [`Engine`] holds what scripts may use: host functions, constants, globals and modules.
 //! - A [`Program`] is a compiled script. Threads share it.
 //! - A [`Vm`] runs one program any number of times, at one go, in slices or as a future.
+//! - A [`Session`] runs entries one after another, for a console.
 //! - Data goes in as [`ToScript`] and comes out as [`FromScript`]: any serde type, a [`Value`], or [`Json`] text.
 //! - Every failure is an [`Error`].
 
@@ -37,6 +38,7 @@ mod limits;
 mod profile;
 mod program;
 mod resolver;
+mod session;
 mod table;
 mod value;
 mod vm;
@@ -52,5 +54,6 @@ pub use program::Program;
 pub use resolver::Resolver;
 /// The type of a script's `decimal`.
 pub use rust_decimal::Decimal;
+pub use session::{Completions, Session};
 pub use value::Value;
 pub use vm::{CancelHandle, Outcome, Step, Vm};

@@ -39,12 +39,22 @@ impl Program {
         mut code: tollgate_bytecode::Program,
         unit: Result<Unit, Vec<tollgate_syntax::Diagnostic>>,
     ) -> Result<Self> {
+        let unit = Self::emit(&mut code, unit)?;
+        Ok(Self::of_unit(engine, name, Arc::new(code), unit))
+    }
+
+    pub(crate) fn emit(
+        code: &mut tollgate_bytecode::Program,
+        unit: Result<Unit, Vec<tollgate_syntax::Diagnostic>>,
+    ) -> Result<Unit> {
         let emitted = unit.and_then(|unit| code.emit().map(|()| unit).map_err(|error| vec![error]));
-        let place = |found| Diagnostic::all(found, &code.ir.sources);
-        let Unit { entry, exports, warnings } = emitted.map_err(|errors| Error::compile(place(errors)))?;
-        let warnings = place(warnings);
-        let (engine, name) = (engine.clone(), name.to_owned());
-        Ok(Self(Arc::new(Compiled { engine, code: Arc::new(code), entry, exports, name, warnings })))
+        emitted.map_err(|errors| Error::compile(Diagnostic::all(errors, &code.ir.sources)))
+    }
+
+    pub(crate) fn of_unit(engine: &Engine, name: &str, code: Arc<tollgate_bytecode::Program>, unit: Unit) -> Self {
+        let Unit { entry, exports, warnings } = unit;
+        let warnings = Diagnostic::all(warnings, &code.ir.sources);
+        Self(Arc::new(Compiled { engine: engine.clone(), code, entry, exports, name: name.to_owned(), warnings }))
     }
 
     /// The name that it was compiled under.
@@ -57,9 +67,9 @@ impl Program {
         &self.0.warnings
     }
 
-    /// Its functions, in the order of the source.
+    /// The functions of the newest unit and the modules that it added, in the order of the source.
     pub(crate) fn own_functions(&self) -> impl Iterator<Item = FunctionId> {
-        let mut functions: Vec<_> = (0..self.ir().functions.len() as u32).map(FunctionId).collect();
+        let mut functions: Vec<_> = (self.0.entry.0..self.ir().functions.len() as u32).map(FunctionId).collect();
         functions.sort_by_key(|&id| self.ir()[id].span.start);
         functions.into_iter()
     }

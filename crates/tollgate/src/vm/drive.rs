@@ -45,10 +45,16 @@ impl Vm {
         self.prepare();
         self.loaded = false;
         self.machine.reset();
-        let input = place(&mut self.machine, input).map_err(|refusal| self.refuse(refusal, "input"))?;
-        self.machine.set_global(tollgate_ir::Program::INPUT, input);
+        self.give_input(input)?;
         self.give_host_values(true)?;
         self.begin(Machine::function(self.program.0.entry), &[]);
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn give_input(&mut self, input: Builder<'_, Raw>) -> Result<()> {
+        let input = place(&mut self.machine, input).map_err(|refusal| self.refuse(refusal, "input"))?;
+        self.machine.set_global(tollgate_ir::Program::INPUT, input);
         Ok(())
     }
 
@@ -269,7 +275,7 @@ impl Vm {
     }
 
     #[inline]
-    fn retire_cancel_handle(&mut self) {
+    pub(crate) fn retire_cancel_handle(&mut self) {
         if self.cancel.take().is_some() {
             self.machine.runtime.till.account.meter.interrupt_on(Default::default());
         }

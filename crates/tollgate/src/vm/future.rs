@@ -14,7 +14,7 @@ use crate::host::Pending;
 use crate::{Arguments, Call, FromScript, HostError, Result, ToScript};
 
 /// About a tenth of a millisecond: long enough that yielding is free, short enough not to hold up other tasks.
-const SLICE: u64 = 100_000;
+pub(crate) const SLICE: u64 = 100_000;
 
 impl Vm {
     /// As [`run`](Self::run), as a future that can wait for async host functions and yields to its executor every

@@ -14,6 +14,7 @@ use tollgate_vm::{Machine, Settings};
 
 pub use self::cancel::CancelHandle;
 pub(crate) use self::drive::place;
+pub(crate) use self::future::SLICE as ASYNC_SLICE;
 use crate::engine::HostValue;
 use crate::{Arguments, Error, ErrorKind, FromScript, Limits, Program, Result, ToScript};
 
