@@ -40,10 +40,10 @@ fn main() -> tollgate::Result<()> {
     let program = engine.compile("pricing.toll", RULE)?;
     let mut vm = Vm::new(&program, Limits::default().cost(50_000));
 
-    let item = Item { quantity: 3, price: Decimal::new(39_90, 2) };
+    let item = Item { quantity: 3, price: Decimal::new(3990, 2) };
     let Outcome::<Quote> { value: quote, cost, .. } = vm.run(&Order { country: "DK", items: vec![item.clone()] })?;
     println!("{} after a rebate of {}, for {cost} units\n", quote.gross, quote.rebate);
-    assert_eq!(quote.gross, Decimal::new(142_14, 2));
+    assert_eq!(quote.gross, Decimal::new(14214, 2));
 
     // A failure says where it happened, and the VM is as good as before.
     for (country, lines, expected) in [("AQ", 1, ErrorKind::Host), ("DE", 100_000, ErrorKind::Cost)] {

@@ -1,7 +1,7 @@
 //! Reading the files that the user names. No more of one is read than could be used, so an endless one is refused too.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use tollgate::Program;
@@ -26,16 +26,23 @@ pub struct Source {
     pub reader: Box<dyn Read + Send>,
     /// Known for a regular file.
     pub length: Option<u64>,
+    /// Whether someone is typing it.
+    pub is_terminal: bool,
 }
 
 pub fn open(path: &Path) -> Result<Source, Problem> {
     let name = name(path);
     if is_standard_input(path) {
-        return Ok(Source { name, reader: Box::new(io::stdin()), length: None });
+        return Ok(Source {
+            name,
+            reader: Box::new(io::stdin()),
+            length: None,
+            is_terminal: io::stdin().is_terminal(),
+        });
     }
     let file = File::open(path).map_err(|error| Problem::unreadable(&name, &error))?;
     let length = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
-    Ok(Source { name, reader: Box::new(file), length })
+    Ok(Source { name, reader: Box::new(file), length, is_terminal: false })
 }
 
 impl Source {

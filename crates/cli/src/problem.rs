@@ -81,7 +81,9 @@ impl Problem {
     pub fn bad_input(error: &Error, file: &str, first_line: usize) -> Self {
         let line = error.location().map_or(first_line, |place| first_line + place.line - 1);
         let column = error.location().map(|place| place.column);
-        Self::outside(ErrorKind::Input, error.message().to_owned(), Some(file), Some(line), column)
+        let has_more_lines = line > first_line && column == Some(1) && error.message().ends_with("trailing characters");
+        let hint = if has_more_lines { "; for JSON Lines, use run --lines" } else { "" };
+        Self::outside(ErrorKind::Input, format!("{}{hint}", error.message()), Some(file), Some(line), column)
     }
 
     /// A script that did not compile or finish.

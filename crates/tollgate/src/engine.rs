@@ -109,8 +109,8 @@ pub struct EngineBuilder {
 impl EngineBuilder {
     /// Gives scripts a function. Each call pays `price` and the handing over of its arguments before `body` runs.
     ///
-    /// `body` is a closure of up to eight [`Parameter`]s, after an optional [`&mut Call`](crate::Call), that gives a
-    /// [`Reply`].
+    /// `body` is a closure of up to eight [`Parameter`](crate::Parameter)s, after an optional
+    /// [`&mut Call`](crate::Call), that gives a [`Reply`].
     pub fn function<F, Signature, Kind>(self, name: &str, price: Price, body: F) -> Self
     where
         F: HostFunction<Signature, Output: Reply<Kind>>,

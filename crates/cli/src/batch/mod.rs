@@ -68,7 +68,7 @@ impl Batch<'_> {
         let jobs = jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get).min(MOST_JOBS);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
         let pool = pool.map_err(|error| Problem::usage(&format!("cannot start {jobs} threads: {error}")))?;
-        let bar = progress_bar(input.length);
+        let bar = if input.is_terminal { ProgressBar::hidden() } else { progress_bar(input.length) };
         let chunks = Mutex::new(Chunks::new(input.reader, self.options.most_input_bytes()));
         let order = Order::new(jobs, bar.clone());
         let tallies = pool.broadcast(|_| self.work(&input.name, &chunks, &order, &bar));

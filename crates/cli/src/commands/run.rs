@@ -95,11 +95,6 @@ impl Run {
         report::write_members(&mut out, ran.as_ref().map(|(outcome, _)| outcome))?;
         writeln!(out, "}}")?;
         out.flush()?;
-        let (status, stats) = match ran {
-            Ok((_, stats)) => (Status::Success, Some(stats)),
-            Err(problem) => (problem.status(), problem.stats()),
-        };
-        stats.into_iter().for_each(|stats| self.run.tell_stats(stats));
-        Ok(status)
+        Ok(self.run.conclude(ran.map(|(_, stats)| stats)))
     }
 }

@@ -23,6 +23,7 @@ fn a_file_that_cannot_be_read_is_named_with_the_cause() {
     folder.tollgate(&["run", "sub"]).fails(2, &["sub: cannot read"]);
     folder.tollgate(&["run", "latin.toll"]).fails(2, &["latin.toll:2:5", "UTF-8"]);
     folder.tollgate(&["run", "-e", "1", "--input", "cut.json"]).fails(2, &["cut.json:2:8", "invalid JSON"]);
+    folder.piping(&["run", "-e", "1", "--input", "-"], "{}\n{}\n").fails(2, &["<stdin>:2:1", "--lines"]);
 }
 
 #[test]

@@ -1,0 +1,5 @@
+//! Runs the Rust snippets of the manual as doctests.
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct Embedding;
