@@ -115,6 +115,20 @@ fn live_values_across_loops_errors_thunks_and_calls() {
 }
 
 #[test]
+fn a_spilled_cursor_beside_an_item_that_is_built_as_an_argument() {
+    holds_for(&[140], |count| {
+        let (declarations, names) = (series(count, "let v# = [#]", "\n"), series(count, "v#", ", "));
+        format!(
+            "{declarations}
+            let seen = []
+            fn note(item) {{ seen.push(item) }}
+            for item in 'abc' {{ note(item); for _ in 0..2 {{ seen[0] = [{names}].len() }} }}
+            seen == [{count}, 'b', 'c']"
+        )
+    });
+}
+
+#[test]
 fn operands_that_wait_for_nested_calls() {
     holds_for(&[20, 70, 200], |count| {
         let nested = series(count, "three([#], [@], ", "") + "[]" + &")".repeat(count);

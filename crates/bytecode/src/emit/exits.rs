@@ -39,7 +39,10 @@ impl Emitter<'_> {
                 return self.step(|body| Op::NextCount { item, end, body }, body, done);
             }
             Exit::NextItem { body, done } => {
-                let (cursor, source, item) = (self.update(operands[0]), self.read(operands[1]), self.write(exit.dst));
+                let item = self.write(exit.dst);
+                // The item may be built in the outgoing area, and must not overwrite a spilled cursor there.
+                self.free.0 = self.free.0.max(item.0 + 1);
+                let (cursor, source) = (self.update(operands[0]), self.read(operands[1]));
                 return self.step(|body| Op::NextItem { item, cursor, source, body }, body, done);
             }
             Exit::Return if self.function.kind == FunctionKind::Thunk => {
