@@ -93,7 +93,8 @@ const BYTES: Size = Of(Bytes, FIRST);
 const SECOND_BYTES: Size = Of(Bytes, SECOND);
 const BOTH_BYTES: Size = Sum(&[BYTES, SECOND_BYTES]);
 /// How often the second argument can occur in the first, which may be the empty string.
-const OCCURRENCES: Size = Sum(&[Quotient(&BYTES, &SECOND_BYTES), ONE]);
+const OCCURRENCES: Size = Sum(&[Least(&[Quotient(&BYTES, &SECOND_BYTES), Quotient(&ITEMS, &SECOND_ITEMS)]), ONE]);
+const WORDS: Size = Quotient(&ITEMS, &Fixed(2));
 /// One if the first argument has over 19 bytes.
 const LONG: Size = Least(&[Excess(&BYTES, 19), ONE]);
 const HALF_BYTES: Size = Quotient(&BYTES, &Fixed(2));
@@ -108,6 +109,7 @@ const INDENTED: Size = Sum(&[
 const PRINTED: Size = Sum(&[Of(ShownItems, Arguments), Of(Items, Arguments), ONE]);
 const JOINED: Size = Sum(&[Of(ShownItems, FIRST), Product(&[ITEMS, SECOND_BYTES])]);
 const REPLACED: Size = Sum(&[BYTES, Product(&[OCCURRENCES, Of(Bytes, THIRD)])]);
+const REPLACED_ITEMS: Size = Sum(&[ITEMS, Product(&[OCCURRENCES, Of(Items, THIRD)])]);
 const REPEATED_ITEMS: Size = Product(&[ITEMS, Of(Amount, SECOND)]);
 const REPEATED_BYTES: Size = Product(&[BYTES, Of(Amount, SECOND)]);
 const PADDED: Size = Sum(&[BYTES, Product(&[Of(Amount, SECOND), Sum(&[ONE, Product(&[Fixed(3), Of(Wide, THIRD)])])])]);
@@ -139,8 +141,25 @@ const ITEM_OR_DEFAULT: Outcome = Either(&[ITEM, Same(THIRD)]);
 const RETURNED: Outcome = Item(&Same(Returned));
 /// Items of the receiver, none of them twice.
 const SELECTION: Outcome = Within(Bytes, BYTES, &Within(Nodes, NODES, &List(ITEMS, &ITEM)));
-const PART: Outcome = Text(BYTES);
-const MATCH: Outcome = Text(SECOND_BYTES);
+const CHARACTER: Outcome = Within(Items, ONE, &Text(Fixed(4)));
+const WIDE: Size = Of(Wide, FIRST);
+const SECOND_ITEMS: Size = Of(Items, SECOND);
+const PART: Outcome = Within(Wide, WIDE, &Within(Items, ITEMS, &Text(BYTES)));
+const MATCH: Outcome = Within(Wide, Of(Wide, SECOND), &Within(Items, SECOND_ITEMS, &Text(SECOND_BYTES)));
+/// `ΐ` becomes three characters of two bytes.
+const CAPITALS: Outcome = Within(
+    Wide,
+    WIDE,
+    &Within(Items, Product(&[Fixed(3), ITEMS]), &Text(Least(&[CASED, Product(&[Fixed(6), ITEMS])]))),
+);
+/// `İ` becomes two characters, and none becomes more than four bytes.
+const SMALL_LETTERS: Outcome = Within(
+    Wide,
+    WIDE,
+    &Within(Items, Product(&[Fixed(2), ITEMS]), &Text(Least(&[CASED, Product(&[Fixed(4), ITEMS])]))),
+);
+const FILLED: Outcome =
+    Within(Wide, Sum(&[WIDE, Of(Wide, THIRD)]), &Within(Items, Sum(&[ITEMS, Of(Amount, SECOND)]), &Text(PADDED)));
 const GROUPS: Outcome = Map(GROUP_KEYS, &Either(&[Count(OfRegex(Groups)), Text(BYTES)]), &Either(&[MATCH, Null]));
 
 builtins! {
@@ -180,11 +199,11 @@ builtins! {
             => Text(INDENTED);
         /// The string's UTF-8 in base 64, with padding.
         Base64 "base64" "(text)" = 20 + [Each(Rate::TextWritten, BYTES)]
-            => Text(Product(&[Fixed(4), Quotient(&BYTES, &Fixed(3))]));
+            => Within(Wide, Fixed(0), &Text(Product(&[Fixed(4), Quotient(&BYTES, &Fixed(3))])));
         /// The string whose UTF-8 is given in base 64.
-        FromBase64 "from_base64" "(text)" = 24 + [Each(Rate::TextWritten, BYTES)] => PART;
+        FromBase64 "from_base64" "(text)" = 24 + [Each(Rate::TextWritten, BYTES)] => Text(BYTES);
         /// The SHA-256 digest of the string's UTF-8, in hexadecimal.
-        Sha256 "sha256" "(text)" = 120 + [Each(Rate::TextWritten, BYTES)] => Text(Fixed(64));
+        Sha256 "sha256" "(text)" = 120 + [Each(Rate::TextWritten, BYTES)] => Within(Wide, Fixed(0), &Text(Fixed(64)));
         /// A number or a duration without its sign.
         Abs "abs" "(x)" = 2 + [Each(Rate::Decimal, AnyDecimal)] => Arithmetic(Arguments);
         /// The least of the values; the first of equals.
@@ -222,7 +241,7 @@ builtins! {
         /// The ints from `from`, by `step`, that come before `to`.
         Range "range" "(from, to, step)" = 8 => Outcome::Range;
         /// The character with this code point.
-        Char "char" "(code)" = 4 => Text(Fixed(4));
+        Char "char" "(code)" = 4 => CHARACTER;
         /// Compiles a pattern, in the syntax of Rust's regex crate.
         Regex "regex" "(pattern)" = 24 + [Each(Rate::RegexStep, OfRegex(Compiling))] => Outcome::Regex;
         /// A time from RFC 3339, a date, a text in a strftime format, or seconds since 1970.
@@ -366,7 +385,7 @@ builtins! {
             => PART;
         /// A list of the characters.
         StringChars "chars" "()" = 10 + [Each(Rate::Visit, ITEMS)]
-            => Within(Bytes, BYTES, &List(ITEMS, &Text(Fixed(4))));
+            => List(ITEMS, &Within(Wide, WIDE, &CHARACTER));
         /// A list of the characters' code points.
         StringCodePoints "code_points" "()" = 10 + [Each(Rate::Visit, ITEMS)] => List(ITEMS, &Count(Fixed(0x10_ffff)));
         /// Whether the part occurs in the string.
@@ -379,13 +398,13 @@ builtins! {
         StringIndexOf "index_of" "(part)" = 10 + [SEARCHED] => Either(&[Count(ITEMS), Null]);
         /// The parts between the separators; the last of `most_parts` holds all the rest.
         StringSplit "split" "(separator, most_parts?)" = 24 + [SEARCHED, Each(Rate::Piece, OCCURRENCES)]
-            => Within(Bytes, BYTES, &List(OCCURRENCES, &PART));
+            => Within(InnerItems, ITEMS, &List(OCCURRENCES, &PART));
         /// The parts between runs of white space.
-        StringWords "words" "()" = 16 + [SCANNED, Each(Rate::Piece, HALF_BYTES)]
-            => Within(Bytes, BYTES, &List(HALF_BYTES, &PART));
+        StringWords "words" "()" = 16 + [SCANNED, Each(Rate::Piece, WORDS)]
+            => Within(InnerItems, ITEMS, &List(WORDS, &PART));
         /// The lines, without their ends and without an empty last one.
         StringLines "lines" "()" = 16 + [SCANNED, Each(Rate::Piece, ITEMS)]
-            => Within(Bytes, BYTES, &List(ITEMS, &PART));
+            => Within(InnerItems, ITEMS, &List(ITEMS, &PART));
         /// The string without white space at either end.
         StringTrim "trim" "()" = 10 + [SCANNED] => PART;
         /// The string without white space at its start.
@@ -393,22 +412,23 @@ builtins! {
         /// The string without white space at its end.
         StringTrimEnd "trim_end" "()" = 10 + [SCANNED] => PART;
         /// The string in capitals.
-        StringUpper "upper" "()" = 12 + [REMADE, RECASED] => Text(CASED);
+        StringUpper "upper" "()" = 12 + [REMADE, RECASED] => CAPITALS;
         /// The string in small letters.
-        StringLower "lower" "()" = 12 + [REMADE, RECASED] => Text(CASED);
+        StringLower "lower" "()" = 12 + [REMADE, RECASED] => SMALL_LETTERS;
         /// The string with every `old` replaced by `new`.
         StringReplace "replace" "(old, new)" = 24
             + [SEARCHED, Each(Rate::Piece, OCCURRENCES),
                 Each(Rate::TextMade, Product(&[OCCURRENCES, Of(Bytes, THIRD)]))]
-            => Text(REPLACED);
+            => Within(Wide, Sum(&[WIDE, Of(Wide, THIRD)]), &Within(Items, REPLACED_ITEMS, &Text(REPLACED)));
         /// The string, so many times over.
-        StringRepeat "repeat" "(times)" = 16 + [Each(Rate::TextMade, REPEATED_BYTES)] => Text(REPEATED_BYTES);
+        StringRepeat "repeat" "(times)" = 16 + [Each(Rate::TextMade, REPEATED_BYTES)]
+            => Within(Wide, WIDE, &Within(Items, REPEATED_ITEMS, &Text(REPEATED_BYTES)));
         /// The characters from last to first.
         StringReversed "reversed" "()" = 12 + [READ] => PART;
         /// The string, with spaces or the fill before it to make up the width.
-        StringPadStart "pad_start" "(width, fill?)" = 16 + [Each(Rate::TextMade, PADDED)] => Text(PADDED);
+        StringPadStart "pad_start" "(width, fill?)" = 16 + [Each(Rate::TextMade, PADDED)] => FILLED;
         /// The string, with spaces or the fill after it to make up the width.
-        StringPadEnd "pad_end" "(width, fill?)" = 16 + [Each(Rate::TextMade, PADDED)] => Text(PADDED);
+        StringPadEnd "pad_end" "(width, fill?)" = 16 + [Each(Rate::TextMade, PADDED)] => FILLED;
     }
 
     regex_method for [Receiver::Regex] {
@@ -418,7 +438,7 @@ builtins! {
         RegexFind "find" "(text)" = 16 + [Each(Rate::RegexStep, OfRegex(FirstMatch))] => Either(&[MATCH, Null]);
         /// A list of the matches.
         RegexFindAll "find_all" "(text)" = 24 + [Each(Rate::RegexStep, OfRegex(AllMatches)), Each(Rate::Piece, MATCHES)]
-            => Within(Bytes, SECOND_BYTES, &List(MATCHES, &MATCH));
+            => Within(InnerItems, SECOND_ITEMS, &List(MATCHES, &MATCH));
         /// The groups of the first match, by number and by name, or null.
         RegexCaptures "captures" "(text)" = 48 + [Each(Rate::RegexStep, OfRegex(FirstCaptures)), GROUP_MAP, GROUP_TEXT]
             => Either(&[GROUPS, Null]);
@@ -431,7 +451,7 @@ builtins! {
             => Text(OfRegex(ReplacedBytes));
         /// The parts of the text between the matches.
         RegexSplit "split" "(text)" = 24 + [Each(Rate::RegexStep, OfRegex(AllMatches)), Each(Rate::Piece, PARTS)]
-            => Within(Bytes, SECOND_BYTES, &List(PARTS, &MATCH));
+            => Within(InnerItems, SECOND_ITEMS, &List(PARTS, &MATCH));
     }
 
     time_method for [Receiver::Time] {
