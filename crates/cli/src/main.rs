@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{check, completions, inspect, profile, run};
+use crate::commands::{check, completions, estimate, inspect, profile, run};
 use crate::problem::Status;
 
 const EXAMPLES: &str = "\
@@ -41,6 +41,7 @@ enum Command {
     Run(run::Run),
     Repl(repl::Repl),
     Check(check::Check),
+    Estimate(estimate::Estimate),
     Profile(profile::Profile),
     Inspect(inspect::Inspect),
     Completions(completions::Completions),
@@ -51,6 +52,7 @@ fn main() -> ExitCode {
         Command::Run(run) => run.execute(),
         Command::Repl(repl) => repl.execute(),
         Command::Check(check) => check.execute(),
+        Command::Estimate(estimate) => estimate.execute(),
         Command::Profile(profile) => profile.execute(),
         Command::Inspect(inspect) => inspect.execute(),
         Command::Completions(completions) => completions.execute(),

@@ -90,6 +90,11 @@ impl FormatSpec {
         self.precision
     }
 
+    /// Whether commas group the thousands.
+    pub fn is_grouped(&self) -> bool {
+        self.grouped
+    }
+
     /// The bytes in one character of padding.
     pub fn fill_bytes(&self) -> u32 {
         if self.zero { 1 } else { self.fill.map_or(1, char::len_utf8) as u32 }

@@ -21,6 +21,7 @@
 //!
 //! - An [`Engine`] holds what scripts may use: host functions, constants, globals and modules.
 //! - A [`Program`] is a compiled script. Threads share it.
+//! - An [`Estimate`] says what a program can cost for the inputs that fit a [`Schema`], without running it.
 //! - A [`Vm`] runs one program any number of times, at one go, in slices or as a future.
 //! - A [`Session`] runs entries one after another, for a console.
 //! - Data goes in as [`ToScript`] and comes out as [`FromScript`]: any serde type, a [`Value`], or [`Json`] text.
@@ -32,6 +33,7 @@ mod convert;
 mod diagnostic;
 mod engine;
 mod error;
+mod estimate;
 mod host;
 pub mod inspect;
 mod limits;
@@ -47,6 +49,7 @@ pub use convert::{Arguments, FromScript, Json, Literal, ToScript};
 pub use diagnostic::{Diagnostic, Location};
 pub use engine::{Engine, EngineBuilder, PriceList, RegisterAlloc};
 pub use error::{Error, ErrorKind, Frame, Loop, Result};
+pub use estimate::{Estimate, Schema, Unbounded};
 pub use host::{Call, HostError, HostFunction, Parameter, Price, Reply};
 pub use limits::Limits;
 pub use profile::{LineCost, Profile, ScopeCost};

@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod completions;
+pub mod estimate;
 pub mod inspect;
 pub mod profile;
 pub mod run;

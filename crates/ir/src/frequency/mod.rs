@@ -24,11 +24,6 @@ pub struct Frequencies {
 impl Frequencies {
     /// Analyses a function, plain or optimised.
     pub fn of(function: &Function) -> Self {
-        Self::with_trips(function, |_| None)
-    }
-
-    /// As [`of`](Self::of), given for some branches that head a loop how many times they stay in it for each time they leave.
-    pub fn with_trips(function: &Function, trips: impl Fn(BlockId) -> Option<u64>) -> Self {
         let (heuristics, mut graph) = (Heuristics::new(function), Graph::default());
         for (id, block) in (0..).map(BlockId).zip(&function.blocks) {
             let failing = match (block.handler, block.exit.kind) {
@@ -38,10 +33,8 @@ impl Frequencies {
             };
             let (mut successors, going_on) = (block.exit.kind.successors(), failing.complement());
             let (first, second) = (successors.next(), successors.next());
-            let to_first = first.zip(second).map_or(going_on, |(first, second)| {
-                let known = trips(id).map(|trips| BranchProbability::new(trips, trips.saturating_add(1)));
-                going_on * known.unwrap_or_else(|| heuristics.odds(id, [first, second]))
-            });
+            let to_first =
+                first.zip(second).map_or(going_on, |(first, second)| going_on * heuristics.odds(id, [first, second]));
             let edges = [(first, to_first), (second, going_on - to_first), (block.handler, failing)];
             graph.push(edges.into_iter().filter_map(|(to, probability)| Some((to?.0, probability))));
         }

@@ -1,0 +1,115 @@
+//! `tollgate estimate`
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde_json::json;
+use tollgate::{ErrorKind, LineCost, Schema};
+
+use crate::options::{EngineOptions, ScriptOptions, parse_limit};
+use crate::problem::{Complaint, Problem, Status};
+use crate::{Ended, files, report, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  tollgate estimate discount.toll --schema order.schema.json
+  tollgate estimate discount.toll --schema order.schema.json --limit 50k
+  tollgate estimate discount.toll --input order.json
+
+With neither --schema nor --input, the input may be anything.";
+
+/// The most bytes of a schema or a sample.
+const MOST_BYTES: usize = 64 << 20;
+
+const SAMPLE_NOTE: &str = "\
+The bound holds for every input of the sample's shape that is no larger:
+no other keys or types, no longer list or string, no number further from zero.";
+
+/// Show a script's expected cost and the most that it can cost, without running it
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Estimate {
+    #[command(flatten)]
+    script: ScriptOptions,
+    /// A JSON Schema that every input fits; - is standard input
+    #[arg(long, short, value_name = "FILE", conflicts_with = "input")]
+    schema: Option<PathBuf>,
+    /// A sample that no input is larger than; - is standard input
+    #[arg(long, short, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Exit with status 4 unless the bound is within N units: 5000, 10_000, 2k, 5M, 1G or none
+    #[arg(long, value_name = "N", default_value = "none", value_parser = parse_limit)]
+    limit: u64,
+    /// Write one line of JSON on standard output, and nothing else
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    engine: EngineOptions,
+}
+
+impl Estimate {
+    pub fn execute(self) -> Ended {
+        self.script.refuse_shared_stdin(self.schema.as_deref().or(self.input.as_deref()))?;
+        let mut out = BufWriter::new(io::stdout().lock());
+        let estimate = match self.estimate() {
+            Err(problem) if self.json => {
+                report::write_members(&mut out, Err(&problem))?;
+                writeln!(out, "}}")?;
+                out.flush()?;
+                return Ok(problem.status());
+            }
+            found => found?,
+        };
+        let written = self.write(&estimate, &mut out).and_then(|()| out.flush());
+        if estimate.bound().unwrap_or(u64::MAX) <= self.limit {
+            return Ok(written.map(|()| Status::Success)?);
+        }
+        if !self.json {
+            let bound =
+                estimate.bound().map_or("there is no bound".to_owned(), |bound| format!("the bound is {bound}"));
+            terminal::tell(&Problem::usage(&format!("the limit is {} units, and {bound}", self.limit)).in_one_line(""));
+        }
+        Ok(Status::Limit)
+    }
+
+    fn estimate(&self) -> Result<tollgate::Estimate, Problem> {
+        let program = self.engine.compile(&self.script.read()?)?;
+        Ok(program.estimate(&match (&self.schema, &self.input) {
+            (Some(path), _) => read(path, Schema::parse)?,
+            (_, Some(path)) => read(path, Schema::from_sample)?,
+            (None, None) => Schema::any(),
+        }))
+    }
+
+    fn write(&self, estimate: &tollgate::Estimate, out: &mut impl Write) -> io::Result<()> {
+        if !self.json {
+            write!(out, "{estimate}")?;
+            return if self.input.is_some() && estimate.bound().is_ok() {
+                writeln!(out, "\n{SAMPLE_NOTE}")
+            } else {
+                Ok(())
+            };
+        }
+        write!(out, r#"{{"expected":{}"#, estimate.expected())?;
+        report::member(out, "bound", &estimate.bound().ok())?;
+        if let Err(tollgate::Unbounded { location, reason, help, .. }) = estimate.bound() {
+            let (file, line, column) = (&location.file, location.line, location.column);
+            let unbounded = json!({"reason": reason, "help": help, "file": file, "line": line, "column": column});
+            report::member(out, "unbounded", &unbounded)?;
+        }
+        let line = |LineCost { file, line, cost, .. }: &LineCost| json!({"file": file, "line": line, "cost": cost});
+        report::member(out, "lines", &estimate.lines().iter().map(line).collect::<Vec<_>>())?;
+        writeln!(out, "}}")
+    }
+}
+
+fn read(path: &Path, describe: fn(Vec<u8>) -> tollgate::Result<Schema>) -> Result<Schema, Problem> {
+    let refuse = |message: String| {
+        let file = Some(files::name(path));
+        Problem::Outside(Box::new(Complaint { kind: ErrorKind::Input, message, file, line: None, column: None }))
+    };
+    let text = files::open(path)?.read_up_to(MOST_BYTES)?;
+    let text = text.ok_or_else(|| refuse(format!("a schema or a sample may hold {} MiB", MOST_BYTES >> 20)))?;
+    describe(text).map_err(|error| refuse(error.message().to_owned()))
+}

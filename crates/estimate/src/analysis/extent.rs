@@ -1,0 +1,285 @@
+//! How large a value is with all that it holds.
+
+use std::collections::BTreeMap;
+
+use tollgate_primitives::number::MAX_SPELLING_BYTES;
+use tollgate_primitives::regex::MAX_PATTERN_BYTES;
+use tollgate_primitives::{Duration, Time};
+
+use super::Analysis;
+use crate::domain::{Address, Atom, Bound, Heap, Interval, Kind, Kinds, Object, Text, Value};
+use crate::ledger::Aim;
+
+/// `\u0001`
+const ESCAPE_BYTES: u64 = 6;
+/// `-9223372036854775808`
+const INT_BYTES: u64 = 20;
+/// `<function>`
+const FUNCTION_BYTES: u64 = 10;
+/// `1e15,` is written back as `1000000000000000.0, `, and no JSON grows more than a byte that is then escaped.
+const REWRITTEN_BYTES: u64 = ESCAPE_BYTES + 2;
+/// What a float, a decimal or an int with no limit usually takes.
+const USUAL_NUMBER_BYTES: u64 = 5;
+
+/// Limits on the measures of the same names.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Extent {
+    pub nodes: Bound,
+    pub containers: Bound,
+    pub keys: Bound,
+    pub bytes: Bound,
+    /// The bytes of its literal form, or of its JSON less the items of ranges.
+    pub literal: Bound,
+    pub range_items: Bound,
+    pub depth: Bound,
+    /// Whether a node may be a decimal or a duration.
+    pub decimal: bool,
+}
+
+impl Extent {
+    fn leaf(bytes: Bound, literal: Bound) -> Self {
+        Self { nodes: Bound::ONE, bytes, literal, ..Self::default() }
+    }
+
+    fn all(size: &Bound) -> Self {
+        let most = Self::default().combine(&Self::default(), |_, _| size.clone());
+        Self {
+            depth: size.clone(),
+            literal: size.scaled(REWRITTEN_BYTES),
+            range_items: Bound::ZERO,
+            decimal: true,
+            ..most
+        }
+    }
+
+    fn combine(&self, other: &Self, each: impl Fn(&Bound, &Bound) -> Bound) -> Self {
+        Self {
+            nodes: each(&self.nodes, &other.nodes),
+            containers: each(&self.containers, &other.containers),
+            keys: each(&self.keys, &other.keys),
+            bytes: each(&self.bytes, &other.bytes),
+            literal: each(&self.literal, &other.literal),
+            range_items: each(&self.range_items, &other.range_items),
+            depth: self.depth.max(&other.depth),
+            decimal: self.decimal || other.decimal,
+        }
+    }
+
+    pub fn plus(&self, other: &Self) -> Self {
+        self.combine(other, Bound::plus)
+    }
+
+    fn max(&self, other: &Self) -> Self {
+        self.combine(other, Bound::max)
+    }
+
+    fn times(&self, count: &Bound) -> Self {
+        if count.is_zero() { Self::default() } else { self.combine(self, |own, _| count.times(own)) }
+    }
+
+    /// A container of all this, with so many bytes of punctuation.
+    pub fn enclosed(&self, punctuation: &Bound) -> Self {
+        let outer = Self { containers: Bound::ONE, ..Self::leaf(Bound::ZERO, punctuation.offset(2)) };
+        Self { depth: self.depth.offset(1), ..self.plus(&outer) }
+    }
+
+    pub fn json(&self) -> Bound {
+        self.literal.plus(&self.range_items.scaled(INT_BYTES + 1))
+    }
+}
+
+/// Which strings and lists to count as empty, since a share accounts for what they hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Emptied {
+    None,
+    Itself,
+    Second,
+}
+
+pub(super) struct Surveyor<'a, 'b> {
+    analysis: &'a Analysis<'b>,
+    heap: &'a Heap,
+    known: BTreeMap<Address, Extent>,
+}
+
+impl<'b> Analysis<'b> {
+    pub(super) fn surveyor<'a>(&'a self, heap: &'a Heap) -> Surveyor<'a, 'b> {
+        Surveyor { analysis: self, heap, known: BTreeMap::new() }
+    }
+
+    pub(super) fn extent(&self, heap: &Heap, value: &Value) -> Extent {
+        self.surveyor(heap).value(value)
+    }
+
+    /// The bytes of the digits and sign of the whole part of some numbers.
+    pub(super) fn digits(&self, numbers: &Interval) -> Option<u64> {
+        let digits = numbers.magnitude().limit()?.max(1).ilog10() + 1;
+        Some(u64::from(digits) + u64::from(!numbers.at_least(0)))
+    }
+
+    /// The bytes of the longest value of these kinds when it is shown.
+    fn scalar_bytes(&self, value: &Value) -> u64 {
+        let typical = self.aim == Aim::Typical;
+        let ints = value
+            .ints()
+            .map_or(0, |ints| self.digits(ints).unwrap_or(if typical { USUAL_NUMBER_BYTES } else { INT_BYTES }));
+        [
+            (Kinds::NULL | Kinds::BOOL, "false".len() as u64),
+            (Kinds::INEXACT, if typical { USUAL_NUMBER_BYTES } else { MAX_SPELLING_BYTES as u64 }),
+            (Kinds::TIME, Time::MAX_TEXT_BYTES as u64 + 2),
+            (Kinds::DURATION, Duration::MAX_TEXT_BYTES as u64 + 2),
+        ]
+        .into_iter()
+        .filter(|&(kinds, _)| value.may_be(kinds))
+        .fold(ints, |most, (_, bytes)| most.max(bytes))
+    }
+
+    fn escaped_bytes(&self, text: &Text) -> Bound {
+        let Some(known) = text.known.as_ref().filter(|_| self.aim == Aim::Worst) else {
+            return if self.aim == Aim::Worst { text.chars.scaled(ESCAPE_BYTES) } else { text.bytes.clone() };
+        };
+        let escaped =
+            |&name| self.spelling(name).text.len() + self.spelling(name).escapes * (ESCAPE_BYTES as usize - 1);
+        known.iter().map(escaped).max().unwrap_or(0).into()
+    }
+
+    /// What `str` gives.
+    pub(super) fn shown(&self, heap: &Heap, value: &Value) -> Option<Text> {
+        let others = Value { text: None, ..value.without(Kinds::ABSENT) };
+        let bytes = (!others.is_never()).then(|| self.extent(heap, &others).literal);
+        let others = bytes.map(|bytes| Text::new(&bytes, &bytes, !others.atoms.is_empty()));
+        others.into_iter().chain(value.text.clone()).reduce(|a, b| a.join(&b))
+    }
+
+    /// The strings and lists whose lengths a container's share adds up, with that sum.
+    pub(super) fn shared(&self, heap: &Heap, container: &Object) -> Option<(Value, Bound)> {
+        let (share, contents) = (container.share.as_ref()?, container.contents());
+        if !share.paired {
+            return Some((contents, share.total.clone()));
+        }
+        let seconds = heap.objects(&contents).map(|(_, pair)| pair.part(1).filter(|_| pair.kind == Kind::List));
+        let members = Value::any_of(seconds.collect::<Option<Vec<_>>>()?);
+        contents.text.is_none().then(|| (members, share.total.clone()))
+    }
+
+    /// The length of the longest string or list among some values.
+    pub(super) fn longest(&self, heap: &Heap, value: &Value) -> Bound {
+        let lengths =
+            value.text.iter().map(|text| &text.chars).chain(heap.each(Kind::List, value).map(|list| &list.len));
+        lengths.cloned().reduce(|a, b| a.max(&b)).unwrap_or_default()
+    }
+}
+
+impl Surveyor<'_, '_> {
+    pub fn value(&mut self, value: &Value) -> Extent {
+        self.value_with(value, Emptied::None)
+    }
+
+    fn value_with(&mut self, value: &Value, emptied: Emptied) -> Extent {
+        let analysis = self.analysis;
+        analysis.allowance.spend(value.weight());
+        let mut parts = Vec::new();
+        if value.kinds.without(Kinds::ABSENT) != Kinds::NONE {
+            let leaf = Extent::leaf(Bound::ZERO, Bound::count(analysis.scalar_bytes(value)));
+            parts.push(Extent { decimal: value.may_be(Kinds::DECIMAL | Kinds::DURATION), ..leaf });
+        }
+        parts.extend(value.text.as_ref().map(|text| match emptied {
+            Emptied::Itself => Extent::leaf(Bound::ZERO, Bound::at(2)),
+            _ => Extent::leaf(text.bytes.clone(), analysis.escaped_bytes(text).offset(2)),
+        }));
+        parts.extend(value.range.as_ref().map(|range| {
+            let leaf = Extent::leaf(Bound::ZERO, Bound::count("range(, , )".len() as u64 + 3 * (INT_BYTES + 1)));
+            Extent { nodes: range.len.offset(1), range_items: range.len.clone(), depth: Bound::ONE, ..leaf }
+        }));
+        for &atom in &value.atoms {
+            parts.push(match atom {
+                Atom::Object(address) => self.object(address, emptied),
+                Atom::Regex(pattern) => {
+                    let bytes =
+                        Bound::from(pattern.map_or(MAX_PATTERN_BYTES, |name| analysis.spelling(name).text.len()));
+                    Extent::leaf(bytes.clone(), bytes.scaled(ESCAPE_BYTES).plus(&"regex(\"\")".len().into()))
+                }
+                _ => Extent::leaf(Bound::ZERO, Bound::count(FUNCTION_BYTES)),
+            });
+        }
+        parts.into_iter().reduce(|a, b| a.max(&b)).unwrap_or_default()
+    }
+
+    fn object(&mut self, address: Address, emptied: Emptied) -> Extent {
+        let Some(object) = self.heap.get(address).filter(|_| !self.analysis.allowance.is_spent()) else {
+            return Extent::default();
+        };
+        match (object.kind, emptied, &object.parts[..]) {
+            (Kind::List, Emptied::Itself, _) => return Extent::default().enclosed(&Bound::ZERO),
+            (Kind::List, Emptied::Second, [(_, first), (_, second)]) => {
+                return self.value(first).plus(&self.value_with(second, Emptied::Itself)).enclosed(&Bound::at(2));
+            }
+            _ => {}
+        }
+        if let Some(size) = object.parsed {
+            return Extent::all(&Bound::count(size));
+        }
+        if let Some(known) = self.known.get(&address) {
+            return known.clone();
+        }
+        let cause = if object.len.is_open() { object.len.cause } else { self.analysis.nesting };
+        let endless = Bound::open(cause);
+        self.known.insert(address, Extent { range_items: endless.clone(), ..Extent::all(&endless) });
+        let extent = crate::with_stack(|| self.whole(object));
+        self.known.insert(address, extent.clone());
+        extent
+    }
+
+    fn whole(&mut self, object: &Object) -> Extent {
+        let (analysis, len) = (self.analysis, object.length());
+        match object.kind {
+            Kind::List => self.contents(object).enclosed(&len.scaled(2)),
+            Kind::Map => {
+                let named = object.parts.iter().map(|&(name, _)| analysis.known_text([crate::domain::Name(name)]));
+                let others = self.value(&object.keys).times(&len.min(&object.keys.variety()));
+                let keys = named.fold(others, |sum, key| sum.plus(&self.value(&key)));
+                // `: ` and `, `, and the quotes that JSON gives a key which is no string.
+                let entries = Extent { keys: len.clone(), ..keys }.plus(&self.contents(object));
+                entries.enclosed(&len.scaled(6))
+            }
+            Kind::Struct(id) => {
+                let declared = &analysis.program[id];
+                let names: usize =
+                    declared.fields.iter().chain([&declared.name]).map(|&name| analysis.program[name].len()).sum();
+                let fields = Extent { bytes: names.into(), ..Extent::default() }.plus(&self.contents(object));
+                fields.enclosed(&len.scaled(4).plus(&names.into()))
+            }
+            Kind::Cell | Kind::Closure(_) | Kind::Thunk(_) => Extent::leaf(Bound::ZERO, Bound::count(FUNCTION_BYTES)),
+        }
+    }
+
+    /// The items, values or fields of a container, together.
+    pub fn contents(&mut self, object: &Object) -> Extent {
+        let len = object.length();
+        let others = match object.kind {
+            Kind::Map => len.min(&object.keys.variety()),
+            _ if object.parts.is_empty() => len.clone(),
+            _ => Bound::ZERO,
+        };
+        let rest = if others.is_zero() { Extent::default() } else { self.value(&object.items).times(&others) };
+        let whole = object.parts.iter().fold(rest, |sum, (_, part)| sum.plus(&self.value(part)));
+        let Some((members, total)) = self.analysis.shared(self.heap, object) else { return whole };
+        let emptied =
+            if object.share.as_ref().is_some_and(|share| share.paired) { Emptied::Second } else { Emptied::Itself };
+        let shells = self.value_with(&object.contents(), emptied).times(&len);
+        let shared = shells.plus(&self.unit(&members).times(&total));
+        Extent { depth: whole.depth.clone(), decimal: whole.decimal, ..whole.combine(&shared, Bound::min) }
+    }
+
+    /// What one more character or item adds to these strings and lists.
+    fn unit(&mut self, members: &Value) -> Extent {
+        let character = members.text.as_ref().map_or(Extent::default(), |text| {
+            let one = Text::new(&Bound::ONE, &text.bytes, text.wide);
+            Extent { literal: self.analysis.escaped_bytes(&one), bytes: one.bytes, ..Extent::default() }
+        });
+        let comma = Extent { literal: Bound::at(2), ..Extent::default() };
+        self.heap
+            .each(Kind::List, members)
+            .fold(character, |most, list| most.max(&self.value(&list.items).plus(&comma)))
+    }
+}

@@ -1,0 +1,411 @@
+//! Loops of every kind: a state that holds at the start of any pass is found, and then one pass stands for them all.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use tollgate_ir::{BlockId, MIN_PROBABILITY, Span};
+
+use super::Analysis;
+use super::growth::{self, Growth};
+use crate::domain::{Address, Bound, Kind, Object, State, Value};
+use crate::ledger::{Aim, Cost};
+use crate::reason::{Cause, Reason};
+use crate::shape::USUAL_SIZE;
+
+/// The passes that are followed one by one when no rule for their growth is found: enough to halve any int to nothing.
+const MOST_UNROLLED: u64 = 66;
+
+/// Where a path goes. Blocks come first, in their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Target {
+    Block(BlockId),
+    /// To the start of the next pass.
+    Again,
+    /// On from a loop that has run out of items.
+    Done,
+    Return,
+    /// Out of the function, with an error.
+    Escape,
+}
+
+pub(super) type Exits = BTreeMap<Target, State>;
+
+/// Runs one pass. With a length, only the items that are no longer than that need be considered.
+pub(super) type Body<'a, 'b> = dyn FnMut(&mut Analysis<'b>, State, Option<u64>) -> Exits + 'a;
+
+/// What a loop walks.
+pub(super) struct Course {
+    /// The most passes, unless it is a `while`.
+    pub passes: Option<Bound>,
+    /// The containers whose items it takes.
+    pub source: Value,
+    pub span: Span,
+}
+
+struct Pass {
+    /// The state that goes round again, with all that the pass made merged into the summaries.
+    back: Option<State>,
+    exits: Exits,
+}
+
+/// Classes of items by length, when all their lengths together are known to be less than each alone suggests.
+struct Classes {
+    /// The greatest length in each class but the last, which has all the longer items.
+    lengths: Vec<u64>,
+    items: u64,
+    total: u64,
+}
+
+impl Classes {
+    /// The most that the items can come to, given the most for an item of each class. It is highest for a mix of at most
+    /// two classes whose shortest items use up the total.
+    fn most(&self, each: &[f64]) -> f64 {
+        let shortest = std::iter::once(0).chain(self.lengths.iter().map(|length| length + 1));
+        let classes: Vec<_> = shortest.map(|length| length as f64).zip(each.iter().copied()).collect();
+        let mean = self.total as f64 / self.items as f64;
+        let mut most: f64 = 0.0;
+        for &(short, cheap) in classes.iter().filter(|class| class.0 <= mean) {
+            let mixes = classes.iter().filter(|class| class.0 > mean && class.1 > cheap);
+            most = mixes
+                .map(|(long, dear)| cheap + (dear - cheap) * (mean - short) / (long - short))
+                .fold(most.max(cheap), f64::max);
+        }
+        // The margin is far more than the rounding of these few operations.
+        (most * self.items as f64 * (1.0 + 1e-12)).ceil()
+    }
+}
+
+/// One loop while it is analysed.
+struct Run<'a, 'b, 'c> {
+    analysis: &'a mut Analysis<'b>,
+    body: &'a mut Body<'c, 'b>,
+    course: &'a Course,
+    /// The state before the first pass, at no cost.
+    entry: State,
+    /// The object that stands for all that earlier passes made at each site.
+    summaries: BTreeMap<(u64, Kind), Address>,
+    /// For the expected cost, the length that items are taken to have.
+    usual_length: Option<u64>,
+}
+
+impl<'b> Analysis<'b> {
+    pub(super) fn leave(&mut self, exits: &mut Exits, target: Target, state: State) {
+        let mut known = exits.remove(&target);
+        self.join(&mut known, state);
+        exits.extend(known.map(|state| (target, state)));
+    }
+
+    /// Every way out of a loop.
+    pub(super) fn repeat(&mut self, mut entry: State, course: &Course, body: &mut Body<'_, 'b>) -> Exits {
+        let (before, debts) = (std::mem::replace(&mut entry.cost, Cost::FREE), std::mem::take(&mut entry.debts));
+        // Locals that hold the same value now may differ after a pass.
+        self.allowance.spend(1 + entry.locals.len());
+        entry.locals.iter_mut().for_each(|(_, value)| *value = Rc::new(Value::clone(value)));
+        let mut run = Run { analysis: self, body, course, entry, summaries: BTreeMap::new(), usual_length: None };
+        let mut exits = crate::with_stack(|| run.exits());
+        for state in exits.values_mut() {
+            let cost = self.ledger.then(before, state.cost, 1.0, course.span, Cause::TOO_LARGE);
+            state.cost = Cost { mass: before.mass * state.cost.mass, ..cost };
+            debts.iter().for_each(|(&thunk, &debt)| state.owe(thunk, debt));
+        }
+        exits
+    }
+
+    /// The items of `source` that are no longer than `longest`. A list is replaced by a shorter stand-in.
+    pub(super) fn cut_down(&mut self, state: &mut State, source: &Value, items: Value, longest: Option<u64>) -> Value {
+        let Some(longest) = longest.map(Bound::count) else { return items };
+        if !state.heap.objects(source).any(|(_, object)| object.share.as_ref().is_some_and(|share| share.paired)) {
+            return self.shortened(state, &items, &longest);
+        }
+        self.with_stand_ins(state, &items, |this, state, pair| {
+            let mut parts: Vec<_> = pair.parts.iter().map(|(_, part)| part.clone()).collect();
+            if let Some(second) = parts.get_mut(1) {
+                *second = this.shortened(state, second, &longest);
+            }
+            if parts.is_empty() { pair.clone() } else { Object::tuple(parts) }
+        })
+    }
+
+    fn shortened(&mut self, state: &mut State, value: &Value, longest: &Bound) -> Value {
+        let lists = self.with_stand_ins(state, value, |_, _, list| Object {
+            len: list.len.min(longest),
+            parts: Vec::new(),
+            ..list.clone()
+        });
+        Value { text: value.text.as_ref().map(|text| text.clipped(longest)), ..lists }
+    }
+
+    fn with_stand_ins(
+        &mut self,
+        state: &mut State,
+        value: &Value,
+        make: impl Fn(&mut Self, &mut State, &Object) -> Object,
+    ) -> Value {
+        let (heap, mut stand_ins, place) = (state.heap.clone(), BTreeMap::new(), self.place);
+        for (address, list) in heap.objects(value).filter(|(_, object)| object.kind == Kind::List) {
+            let object = Object { many: true, ..make(self, state, list) };
+            stand_ins.extend(self.allocate(state, object).addresses().map(|stand_in| (address, stand_in)));
+        }
+        // What the pass makes next must have the same site as in a pass without stand-ins.
+        self.place = place;
+        let mut value = value.clone();
+        value.rename(|address| stand_ins.get(&address).copied().unwrap_or(address));
+        value
+    }
+}
+
+impl Run<'_, '_, '_> {
+    fn exits(&mut self) -> Exits {
+        let course = self.course;
+        let mut passes = course.passes.clone().map(|passes| self.analysis.usual(passes));
+        if self.analysis.aim == Aim::Typical {
+            self.usual_length =
+                self.classes(&self.entry, passes.as_ref()).map(|classes| classes.total.div_ceil(classes.items));
+        }
+        if passes.as_ref().is_some_and(|passes| passes.size() <= 1) {
+            return self.unrolled(passes.as_ref().map(Bound::size)).unwrap_or_default();
+        }
+
+        let cause = self.analysis.reasons.cause(Reason::Growth(course.span));
+        let (mut growth, mut header) = (Growth::new(self.analysis, passes.is_none(), cause), self.entry.clone());
+        let mut pass = self.pass(&header, None);
+        while pass.back.as_ref().is_some_and(|back| growth.widen(self.analysis, &mut header, back)) {
+            pass = self.pass(&header, None);
+        }
+        if passes.is_none() {
+            passes =
+                pass.back.as_ref().map_or(Some(Bound::ZERO), |back| growth.count(&growth::read(back, &self.entry)));
+        }
+        if passes.is_none()
+            && let Some(exits) = self.unrolled(None)
+        {
+            return exits;
+        }
+        let passes = passes.unwrap_or_else(|| {
+            let cause = self.analysis.reasons.cause(Reason::NoCounter(course.span));
+            self.analysis.obstacle.get_or_insert(cause);
+            Bound::open(cause)
+        });
+
+        if !growth.is_empty() {
+            while self.limit_growth(&mut growth, &header, &pass, &passes) {
+                growth.apply(&mut header, &self.entry, true);
+                pass = self.pass(&header, None);
+            }
+            if course.passes.is_some() && passes.size() <= MOST_UNROLLED / 4 && growth.lost_a_length() {
+                return self.unrolled(Some(passes.size())).unwrap_or_default();
+            }
+            growth.apply(&mut header, &self.entry, false);
+            pass = self.pass(&header, None);
+        }
+        self.priced(header, pass, &passes)
+    }
+
+    fn limit_growth(&mut self, growth: &mut Growth, header: &State, pass: &Pass, passes: &Bound) -> bool {
+        let classes = pass.back.as_ref().and_then(|back| self.worst_classes(back, passes));
+        let shorter: Vec<_> = classes
+            .iter()
+            .flat_map(|classes| &classes.lengths)
+            .map(|&length| self.pass(header, Some(length)).back)
+            .collect();
+        let read = |back: &Option<State>| back.as_ref().map(|back| growth::read(back, &self.entry)).unwrap_or_default();
+        let readings: Vec<_> = shorter.iter().chain([&pass.back]).map(read).collect();
+        let passes = self.analysis.usual(passes.clone());
+        growth.solve(self.analysis, &readings, |steps| {
+            let apart = passes.times(&Bound::count(steps.iter().copied().max().unwrap_or(0)));
+            let each: Vec<_> = steps.iter().map(|&step| step as f64).collect();
+            classes.as_ref().map_or(apart.clone(), |classes| apart.min(&Bound::count(classes.most(&each) as u64)))
+        })
+    }
+
+    /// Follows the passes one by one: so many, or for a `while` until it must end, if that is soon.
+    fn unrolled(&mut self, passes: Option<u64>) -> Option<Exits> {
+        let (mut all, mut state) = (Exits::new(), self.entry.clone());
+        for pass in 0..passes.unwrap_or(MOST_UNROLLED) {
+            if passes.is_some() && self.analysis.aim == Aim::Worst {
+                self.analysis.leave(&mut all, Target::Done, state.clone());
+            }
+            let mut exits = self.run_body(state.clone(), None);
+            let again = exits.remove(&Target::Again);
+            exits.into_iter().for_each(|(target, state)| self.analysis.leave(&mut all, target, state));
+            let Some(again) = again else {
+                if passes.is_some() && pass == 0 && !all.contains_key(&Target::Done) {
+                    all.insert(Target::Done, State { cost: Cost { mass: MIN_PROBABILITY, ..state.cost }, ..state });
+                }
+                return Some(all);
+            };
+            if passes.is_none() && again.locals == state.locals && again.heap == state.heap {
+                return None;
+            }
+            state = again;
+        }
+        passes.map(|_| {
+            self.analysis.leave(&mut all, Target::Done, state);
+            all
+        })
+    }
+
+    fn run_body(&mut self, state: State, longest: Option<u64>) -> Exits {
+        self.analysis.allowance.spend(1 + state.locals.len() / 8);
+        if self.analysis.allowance.is_spent() {
+            return Exits::new();
+        }
+        let mut exits = (self.body)(self.analysis, state, longest.or(self.usual_length));
+        if let Some(again) = exits.get_mut(&Target::Again) {
+            again.locals.retain(|local| self.entry.locals.get(local).is_some());
+        }
+        exits
+    }
+
+    fn pass(&mut self, header: &State, longest: Option<u64>) -> Pass {
+        let first_made = self.analysis.next_address;
+        let mut exits = self.run_body(header.clone(), longest);
+        Pass { back: exits.remove(&Target::Again).map(|back| self.summarised(back, header, first_made)), exits }
+    }
+
+    /// Merges what a pass has made into the summaries, and drops what nothing refers to.
+    fn summarised(&mut self, mut back: State, header: &State, first_made: Address) -> State {
+        let analysis = &mut *self.analysis;
+        analysis.settle_debts(&mut back, first_made);
+        analysis.allowance.spend(back.heap.len() / 16);
+        let made = back.heap.clone();
+        back.heap.truncate(first_made);
+        let mut holders = back.heap.written_since(&header.heap);
+        let is_new = |address: &Address| *address >= first_made;
+        holders.retain(|(_, object)| object.held().flat_map(Value::addresses).any(|held| is_new(&held)));
+        let mut pending: Vec<_> =
+            holders.iter().flat_map(|(_, object)| object.held().flat_map(Value::addresses)).collect();
+        back.locals.iter_mut().for_each(|(_, value)| pending.extend(value.addresses()));
+        let mut renamed = BTreeMap::new();
+        while let Some(address) = pending.pop() {
+            if let Some(object) = made.get(address).filter(|_| is_new(&address) && !renamed.contains_key(&address)) {
+                let summary = *self.summaries.entry((object.site, object.kind)).or_insert_with(|| analysis.reserve());
+                renamed.insert(address, summary);
+                pending.extend(object.held().flat_map(Value::addresses));
+            }
+        }
+        let rename = |address| renamed.get(&address).copied().unwrap_or(address);
+        for (_, value) in back.locals.iter_mut().filter(|(_, value)| value.addresses().any(|held| is_new(&held))) {
+            Rc::make_mut(value).rename(rename);
+        }
+        for (address, holder) in holders {
+            let mut holder = Rc::unwrap_or_clone(holder);
+            holder.held_mut().for_each(|held| held.rename(rename));
+            analysis.write(&mut back, address, holder);
+        }
+        for (summary, object) in renamed.iter().filter_map(|(&address, &summary)| Some((summary, made.get(address)?))) {
+            let mut object = Object { many: true, ..Object::clone(object) };
+            object.held_mut().for_each(|held| held.rename(rename));
+            let merged = back.heap.get(summary).map_or(object.clone(), |earlier| earlier.join(&object));
+            analysis.write(&mut back, summary, merged);
+        }
+        back
+    }
+
+    /// The classes of the items, if they are worth telling apart and the state has not changed them since the entry.
+    fn classes(&self, state: &State, passes: Option<&Bound>) -> Option<Classes> {
+        let (analysis, heap, source) = (&*self.analysis, &self.entry.heap, &self.course.source);
+        let items = passes?.limit().filter(|&passes| passes > 1)? as u64;
+        let mut containers = heap.objects(source).map(|(_, container)| Object::clone(container));
+        let first = containers.next().filter(|_| source.text.is_none() && source.range.is_none())?;
+        let container = containers.try_fold(first, |all, next| (all.kind == next.kind).then(|| all.join(&next)))?;
+        let (members, total) = analysis.shared(heap, &container)?;
+        let involved = Value::any_of([source, &container.contents(), &members]);
+        let mut lists = heap
+            .objects(&involved)
+            .filter(|(address, object)| object.kind == Kind::List || source.addresses().any(|own| own == *address));
+        let unchanged =
+            lists.all(|(address, object)| state.heap.get(address).is_some_and(|now| Rc::ptr_eq(now, object)));
+        let (longest, total) = (analysis.longest(heap, &members).min(&total).size(), total.limit()?.max(0) as u64);
+        let lengths = std::iter::successors(Some(0), |length: &u64| length.checked_add(1 + length / 2));
+        let lengths = lengths.take_while(|&length| length < longest).collect();
+        (unchanged && items.saturating_mul(longest) / 2 > total).then_some(Classes { lengths, items, total })
+    }
+
+    fn worst_classes(&self, back: &State, passes: &Bound) -> Option<Classes> {
+        (self.analysis.aim == Aim::Worst).then(|| self.classes(back, Some(passes))).flatten()
+    }
+
+    /// Adds to each way out the passes before it.
+    fn priced(&mut self, header: State, Pass { back, mut exits }: Pass, passes: &Bound) -> Exits {
+        let (span, is_while) = (self.course.span, self.course.passes.is_none());
+        let each = back.as_ref().map_or(Cost { mass: 0.0, ..Cost::FREE }, |back| back.cost);
+        let odds = self.odds(each.mass, passes, exits.values().map(|exit| exit.cost.mass).sum());
+        let mut all = self.analysis.ledger.then(Cost::FREE, each, odds.passes, span, passes.cause);
+        if let Some(classes) = back.as_ref().and_then(|back| self.worst_classes(back, passes)) {
+            let shorter = classes
+                .lengths
+                .iter()
+                .map(|&length| self.pass(&header, Some(length)).back.map_or(0.0, |back| back.cost.units));
+            let units = classes.most(&shorter.chain([each.units]).collect::<Vec<_>>());
+            all = self.analysis.ledger.reduced(all, if units.is_nan() { f64::INFINITY } else { units }, span);
+        }
+        let ledger = &mut self.analysis.ledger;
+        let some = ledger.then(Cost::FREE, each, odds.passes_before_exit, span, passes.cause);
+        let some = if some.units > all.units { all } else { some };
+        for exit in exits.values_mut() {
+            exit.cost = Cost {
+                mass: exit.cost.mass * odds.exit_scale,
+                ..ledger.then(some, exit.cost, 1.0, span, Cause::TOO_LARGE)
+            };
+        }
+        if !is_while {
+            exits.insert(Target::Done, State { cost: Cost { mass: odds.finishing, ..all }, ..header });
+        } else if back.is_some() {
+            // A pass that fails may have gone most of the way round, and an endless loop has no other way out.
+            let cost = Cost { mass: odds.finishing, ..ledger.then(all, each, 1.0, span, Cause::TOO_LARGE) };
+            let value = crate::domain::Kinds::ABSENT.into();
+            self.analysis.leave(&mut exits, Target::Escape, State { cost, value, ..header });
+        }
+        for (&thunk, &debt) in back.iter().flat_map(|back| &back.debts) {
+            exits.values_mut().for_each(|exit| exit.owe(thunk, debt));
+        }
+        exits
+    }
+
+    /// `again` is the chance that a pass goes round, and `leaving` that it takes some other way.
+    fn odds(&self, again: f64, passes: &Bound, leaving: f64) -> Odds {
+        let is_while = self.course.passes.is_none();
+        let most = passes.limit().map(|passes| passes as f64);
+        if self.analysis.aim == Aim::Worst {
+            let passes = most.unwrap_or(f64::INFINITY);
+            return Odds {
+                passes,
+                passes_before_exit: if is_while { passes } else { passes - 1.0 },
+                finishing: 1.0,
+                exit_scale: 1.0,
+            };
+        }
+        let again = again.min(1.0 - MIN_PROBABILITY * MIN_PROBABILITY);
+        if is_while {
+            let passes = most.unwrap_or(if leaving > 0.0 {
+                f64::min(again / (1.0 - again), USUAL_SIZE as f64)
+            } else {
+                1.0 / MIN_PROBABILITY
+            });
+            let exit_scale = if leaving > 0.0 { 1.0 / leaving } else { 0.0 };
+            return Odds {
+                passes,
+                passes_before_exit: passes,
+                finishing: if leaving > 0.0 { 0.0 } else { 1.0 },
+                exit_scale,
+            };
+        }
+        let passes = most.unwrap_or(USUAL_SIZE as f64);
+        let finishing = again.powi(passes as i32);
+        let begun = (1.0 - finishing) / (1.0 - again);
+        let passes_before_exit = ((begun * again - passes * finishing) / (1.0 - finishing)).clamp(0.0, passes - 1.0);
+        Odds { passes, passes_before_exit, finishing: finishing.max(MIN_PROBABILITY), exit_scale: begun }
+    }
+}
+
+/// How a loop ends.
+struct Odds {
+    /// The passes of a loop that runs to its end, and the chance of that.
+    passes: f64,
+    finishing: f64,
+    /// The whole passes of a loop that is left in the middle of one.
+    passes_before_exit: f64,
+    /// From the chance of a way out in one pass to its chance in the whole loop.
+    exit_scale: f64,
+}

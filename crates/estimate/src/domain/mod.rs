@@ -1,0 +1,14 @@
+//! What the analysis knows at one point of a script. Each type describes a set of possibilities, and `join` describes at
+//! least the union of two.
+
+mod bound;
+mod heap;
+mod number;
+mod state;
+mod value;
+
+pub(crate) use self::bound::{Anchor, Bound};
+pub(crate) use self::heap::{Address, Heap, Kind, Object, Share};
+pub(crate) use self::number::Interval;
+pub(crate) use self::state::{Facet, Locals, Quantity, State};
+pub(crate) use self::value::{Atom, Kinds, Name, Range, Text, Value};

@@ -1,0 +1,331 @@
+//! Reads a JSON Schema.
+//!
+//! A value must fit several schemas at once: its own, and those that `$ref`, `allOf` and a chosen branch of `anyOf` or
+//! `oneOf` bring in. Leaving any constraint out only allows more, so a keyword that is not read does no harm, unless it
+//! changes what another means: `prefixItems`, `patternProperties`, `$id` and the draft's rule for `$ref` are heeded.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+use tollgate_primitives::clip;
+
+use super::{Field, Form, Length, Node, NodeId, Openness, Shape, USUAL_SIZE, field_path, step};
+
+/// The steps of reading one schema, after which all that is left may be anything.
+const STEPS: usize = 1_000_000;
+
+const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
+
+/// A schema that is not well formed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("in the schema of `${path}`, {problem}")]
+pub struct SchemaError {
+    path: Arc<str>,
+    problem: String,
+}
+
+type Object = serde_json::Map<String, Json>;
+type Result<T> = std::result::Result<T, SchemaError>;
+
+/// Schemas that must all be fitted.
+#[derive(Clone, Default)]
+struct Demands<'a> {
+    schemas: Vec<&'a Object>,
+    /// Lists of schemas, of each of which one must be fitted.
+    choices: Vec<&'a [Json]>,
+    impossible: bool,
+}
+
+struct Reader<'a> {
+    root: &'a Json,
+    /// Whether a local `$ref` is sure to start from the root.
+    follows_references: bool,
+    /// Whether the draft ignores what stands beside a `$ref`.
+    references_stand_alone: bool,
+    nodes: Vec<Node>,
+    /// By the addresses of the schemas that a node was read from.
+    known: BTreeMap<Vec<*const Json>, NodeId>,
+    /// Nodes that are yet to be read, with their schemas.
+    pending: Vec<(NodeId, Vec<&'a Json>)>,
+    steps: usize,
+}
+
+pub(super) fn read(root: &Json) -> Result<Shape> {
+    let draft = root.get("$schema").and_then(Json::as_str).unwrap_or_default();
+    let mut reader = Reader {
+        root,
+        follows_references: !has_inner_id(root),
+        references_stand_alone: draft.contains("draft-0"),
+        nodes: Vec::new(),
+        known: BTreeMap::new(),
+        pending: Vec::new(),
+        steps: STEPS,
+    };
+    reader.nodes.push(Node::default());
+    reader.pending.push((NodeId(0), vec![root]));
+    while let Some((id, schemas)) = reader.pending.pop() {
+        let path = Arc::clone(&reader.nodes[id.0].path);
+        reader.nodes[id.0].forms = reader.forms(&path, schemas).map_err(|problem| SchemaError { path, problem })?;
+    }
+    Ok(Shape { nodes: reader.nodes })
+}
+
+fn has_inner_id(root: &Json) -> bool {
+    let mut pending = vec![root];
+    while let Some(json) = pending.pop() {
+        if !std::ptr::eq(json, root) && json.get("$id").and_then(Json::as_str).is_some_and(|id| !id.starts_with('#')) {
+            return true;
+        }
+        pending
+            .extend(json.as_array().into_iter().flatten().chain(json.as_object().into_iter().flat_map(Object::values)));
+    }
+    false
+}
+
+/// What is wrong with a schema.
+type Reading<T> = std::result::Result<T, String>;
+
+fn keyword<'a, T>(
+    schema: &'a Object,
+    name: &str,
+    wanted: &str,
+    read: impl Fn(&'a Json) -> Option<T>,
+) -> Reading<Option<T>> {
+    let refuse = |json: &Json| format!("\"{name}\" must be {wanted}, not {}", clip(&json.to_string()));
+    schema.get(name).map(|json| read(json).ok_or_else(|| refuse(json))).transpose()
+}
+
+impl<'a> Demands<'a> {
+    fn each<T>(&self, name: &str, wanted: &str, read: impl Fn(&'a Json) -> Option<T> + Copy) -> Reading<Vec<T>> {
+        self.schemas.iter().filter_map(|schema| keyword(schema, name, wanted, read).transpose()).collect()
+    }
+
+    fn length(&self, name: &str) -> Reading<Length> {
+        let whole =
+            |json: &Json| json.as_f64().filter(|&count| count >= 0.0 && count.fract() == 0.0).map(|count| count as u64);
+        let most = self.each(name, "a whole number that is not negative", whole)?.into_iter().min();
+        Ok(Length { most, usual: most.map_or(USUAL_SIZE, |most| most.div_ceil(2)) })
+    }
+
+    /// The limits that two keywords give, taken as inclusive. In old drafts the second is a bool.
+    fn limits(&self, inclusive: &str, exclusive: &str) -> Reading<impl Iterator<Item = f64>> {
+        let exclusive = self.schemas.iter().filter_map(|schema| schema.get(exclusive)?.as_f64()).collect::<Vec<_>>();
+        Ok(self.each(inclusive, "a number", Json::as_f64)?.into_iter().chain(exclusive))
+    }
+
+    /// For each `type`, the names that it lists.
+    fn types(&self) -> Reading<Vec<Vec<&'a str>>> {
+        let name = |json: &'a Json| json.as_str().filter(|name| TYPES.contains(name));
+        let names = |json: &'a Json| {
+            json.as_array().map_or(std::slice::from_ref(json), Vec::as_slice).iter().map(name).collect()
+        };
+        self.each("type", "null, boolean, integer, number, string, array, object or a list of those", names)
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn spend(&mut self, steps: usize) {
+        self.steps = self.steps.saturating_sub(steps);
+    }
+
+    fn add(&mut self, path: Arc<str>, forms: Vec<Form>) -> NodeId {
+        self.spend(16);
+        self.nodes.push(Node { path, forms });
+        NodeId(self.nodes.len() - 1)
+    }
+
+    /// The node of the values that fit all these schemas.
+    fn node(&mut self, path: Arc<str>, schemas: Vec<&'a Json>) -> NodeId {
+        self.spend(schemas.len());
+        let key: Vec<_> = schemas.iter().map(|&schema| std::ptr::from_ref(schema)).collect();
+        if let Some(&id) = self.known.get(&key).filter(|_| !key.is_empty()) {
+            return id;
+        }
+        let id = self.add(path, Vec::new());
+        self.known.insert(key, id);
+        self.pending.push((id, schemas));
+        id
+    }
+
+    /// Adds schemas to some demands, with all that they refer to.
+    fn demand(&mut self, mut demands: Demands<'a>, mut schemas: Vec<&'a Json>) -> Reading<Demands<'a>> {
+        let mut seen: BTreeSet<_> = demands.schemas.iter().map(|&schema| std::ptr::from_ref(schema)).collect();
+        self.spend(1 + seen.len() + demands.choices.len());
+        while let Some(json) = schemas.pop() {
+            self.spend(1);
+            let schema = match json {
+                Json::Object(schema) => schema,
+                &Json::Bool(possible) => {
+                    demands.impossible |= !possible;
+                    continue;
+                }
+                _ => return Err(format!("a schema must be an object or a bool, not {}", clip(&json.to_string()))),
+            };
+            if !seen.insert(schema) {
+                continue;
+            }
+            if let Some(reference) = keyword(schema, "$ref", "a string", Json::as_str)? {
+                schemas.extend(self.follow(reference)?);
+                if self.references_stand_alone {
+                    continue;
+                }
+            }
+            let list = |name| keyword(schema, name, "a list of schemas", |json| json.as_array().map(Vec::as_slice));
+            schemas.extend(list("allOf")?.into_iter().flatten());
+            demands.choices.extend(list("anyOf")?.into_iter().chain(list("oneOf")?));
+            demands.schemas.push(schema);
+        }
+        Ok(demands)
+    }
+
+    /// What a `$ref` points to, unless it is of a kind that is not read.
+    fn follow(&self, reference: &str) -> Reading<Option<&'a Json>> {
+        let is_pointer = |pointer: &&str| (pointer.is_empty() || pointer.starts_with('/')) && !pointer.contains('%');
+        let Some(pointer) = reference.strip_prefix('#').filter(is_pointer).filter(|_| self.follows_references) else {
+            return Ok(None);
+        };
+        self.root.pointer(pointer).map(Some).ok_or_else(|| format!("\"$ref\" points to nothing: {:?}", clip(reference)))
+    }
+
+    fn forms(&mut self, path: &Arc<str>, schemas: Vec<&'a Json>) -> Reading<Vec<Form>> {
+        let anything = Ok(vec![Form::Any(Openness::Undescribed)]);
+        if self.steps == 0 {
+            return anything;
+        }
+        let (mut forms, mut branches) = (Vec::new(), vec![self.demand(Demands::default(), schemas)?]);
+        while let Some(mut demands) = branches.pop() {
+            match demands.choices.pop() {
+                _ if self.steps == 0 => return anything,
+                _ if demands.impossible => {}
+                Some(choices) => {
+                    for choice in choices {
+                        branches.push(self.demand(demands.clone(), vec![choice])?);
+                        if self.steps == 0 {
+                            return anything;
+                        }
+                    }
+                }
+                None => forms.extend(self.settled(path, &demands)?),
+            }
+        }
+        Ok(forms)
+    }
+
+    /// The forms that fit demands with no choice left.
+    fn settled(&mut self, path: &Arc<str>, demands: &Demands<'a>) -> Reading<Vec<Form>> {
+        let types = demands.types()?;
+        let allows = |wanted: &[&str]| types.iter().all(|names| names.iter().any(|name| wanted.contains(name)));
+        let (chars, items, entries) =
+            (demands.length("maxLength")?, demands.length("maxItems")?, demands.length("maxProperties")?);
+        let low = demands.limits("minimum", "exclusiveMinimum")?.fold(f64::NEG_INFINITY, f64::max);
+        let high = demands.limits("maximum", "exclusiveMaximum")?.fold(f64::INFINITY, f64::min);
+        let constants = demands.each("const", "a value", |json| Some(std::slice::from_ref(json)))?;
+        let listed = demands.each("enum", "a list", |json| json.as_array().map(Vec::as_slice))?;
+        if let Some(values) = constants.into_iter().chain(listed).min_by_key(|values| values.len()) {
+            return Ok(values.iter().map(|value| self.constant(path, value)).collect());
+        }
+        let describes =
+            |name: &String| !matches!(&**name, "$ref" | "$schema" | "$id" | "$defs" | "title" | "description");
+        if !demands.schemas.iter().any(|schema| schema.keys().any(describes)) {
+            return Ok(vec![Form::Any(Openness::Undescribed)]);
+        }
+        let mut forms = Vec::new();
+        if allows(&["null"]) {
+            forms.push(Form::Null);
+        }
+        if allows(&["boolean"]) {
+            forms.push(Form::Bool { usual: None });
+        }
+        if allows(&["integer", "number"]) && low <= high {
+            let middle =
+                if (high - low).is_finite() { low.midpoint(high) } else { high.min(low.max(USUAL_SIZE as f64)) };
+            forms.push(Form::Number {
+                low,
+                high,
+                decimals: false,
+                usual: (low.max(-middle.abs()), middle, !allows(&["number"])),
+            });
+        }
+        if allows(&["string"]) {
+            let bytes = Length { most: chars.most.map(|most| most.saturating_mul(4)), ..chars };
+            forms.push(Form::Text { chars, bytes, usual: Vec::new() });
+        }
+        if allows(&["array"]) {
+            forms.push(self.list(path, demands, items));
+        }
+        if allows(&["object"]) {
+            forms.push(self.map(path, demands, entries)?);
+        }
+        Ok(forms)
+    }
+
+    fn constant(&mut self, path: &Arc<str>, value: &Json) -> Form {
+        self.spend(1);
+        let exactly = |len: usize| Length { most: Some(len as u64), usual: len as u64 };
+        crate::with_stack(|| match value {
+            Json::Null => Form::Null,
+            &Json::Bool(truth) => Form::Bool { usual: Some(truth) },
+            Json::Number(number) => {
+                let at = number.as_f64().unwrap_or(f64::NAN);
+                Form::Number { low: at, high: at, decimals: false, usual: (at, at, !number.is_f64()) }
+            }
+            Json::String(string) => {
+                self.spend(string.len() / 64);
+                Form::Literal(string.as_str().into())
+            }
+            Json::Array(items) => {
+                let forms = items.iter().map(|item| self.constant(path, item)).collect();
+                Form::List { len: exactly(items.len()), items: self.add(Arc::clone(path), forms) }
+            }
+            Json::Object(entries) => {
+                let field = |(name, value): (&String, _)| {
+                    let forms = vec![self.constant(path, value)];
+                    Field {
+                        name: name.as_str().into(),
+                        node: self.add(Arc::clone(path), forms),
+                        required: true,
+                        usual: true,
+                    }
+                };
+                Form::Map { len: exactly(entries.len()), fields: entries.iter().map(field).collect(), others: None }
+            }
+        })
+    }
+
+    fn list(&mut self, path: &str, demands: &Demands<'a>, len: Length) -> Form {
+        let uniform = demands.schemas.iter().filter(|schema| !schema.contains_key("prefixItems"));
+        let items = uniform.filter_map(|schema| schema.get("items")).filter(|items| !items.is_array()).collect();
+        Form::List { len, items: self.node(step(path, "[]"), items) }
+    }
+
+    fn map(&mut self, path: &Arc<str>, demands: &Demands<'a>, len: Length) -> Reading<Form> {
+        let names = |json: &'a Json| json.as_array()?.iter().map(Json::as_str).collect::<Option<Vec<_>>>();
+        let required: BTreeSet<_> = demands.each("required", "a list of names", names)?.into_iter().flatten().collect();
+        let named: BTreeSet<_> =
+            demands.each("properties", "an object", Json::as_object)?.into_iter().flat_map(Object::keys).collect();
+        self.spend(required.len() + named.len() * demands.schemas.len());
+        let additional = |schema: &'a Object| {
+            schema.get("additionalProperties").filter(|_| !schema.contains_key("patternProperties"))
+        };
+        let mut fields = Vec::new();
+        for name in named {
+            let own = |&schema: &&'a Object| {
+                schema.get("properties").and_then(|all| all.get(name)).or_else(|| additional(schema))
+            };
+            let schemas = demands.schemas.iter().take(self.steps).filter_map(own).collect();
+            let (node, required) = (self.node(field_path(path, name), schemas), required.contains(name.as_str()));
+            fields.push(Field { name: name.as_str().into(), node, required, usual: required });
+        }
+        let others: Vec<_> = demands.schemas.iter().filter_map(|&schema| additional(schema)).collect();
+        if others.contains(&&Json::Bool(false)) {
+            return Ok(Form::Map { len, fields, others: None });
+        }
+        let values = match others.iter().all(|schema| schema.is_boolean()) {
+            true => self.add(Arc::clone(path), vec![Form::Any(Openness::Extensible)]),
+            false => self.node(step(path, "[]"), others),
+        };
+        let names = demands.schemas.iter().filter_map(|schema| schema.get("propertyNames")).collect();
+        Ok(Form::Map { len, fields, others: Some((self.node(step(path, ".keys()[]"), names), values)) })
+    }
+}

@@ -1,0 +1,233 @@
+//! What a program will cost, found without running it.
+
+use std::cell::OnceCell;
+use std::fmt;
+use std::sync::Arc;
+
+use tollgate_estimate::{Hosts, Setting, Shape};
+use tollgate_ir::{HostId, HostName};
+use tollgate_syntax::one_line;
+use tollgate_vm::runtime::Runtime;
+
+use crate::engine::HostValue;
+use crate::error::grouped;
+use crate::table::{Align, Table, source_line};
+use crate::{EngineBuilder, Error, ErrorKind, FromScript, LineCost, Literal, Location, Program, Result};
+
+/// How many lines a report shows.
+const LINES_SHOWN: usize = 8;
+/// The most characters that are shown of a file's name.
+const NAME_CHARACTERS: usize = 60;
+/// The most memory in which a constant is measured. A larger one is taken to be of any size.
+const CONSTANT_MEMORY: usize = 64 << 20;
+
+/// What some data may be: the input of an [`Estimate`], or what [`EngineBuilder::describe`] says of the host's own.
+///
+/// It describes data as it is read from JSON, so no number in it is a [`Decimal`](crate::Decimal) unless JSON would
+/// make it one. It is cheap to clone.
+#[derive(Clone)]
+pub struct Schema(Arc<Shape>);
+
+impl Schema {
+    /// Any JSON value.
+    pub fn any() -> Self {
+        Self(Arc::new(Shape::any()))
+    }
+
+    /// The values that fit a JSON Schema. A keyword that is not read can only loosen a bound.
+    ///
+    /// Text that is not JSON, or not a schema, is an error of kind [`Input`](ErrorKind::Input).
+    pub fn parse(json_schema: impl AsRef<[u8]>) -> Result<Self> {
+        let shape = Shape::of_schema(&read_json(json_schema.as_ref())?);
+        shape.map(|shape| Self(Arc::new(shape))).map_err(|error| Error::new(ErrorKind::Input, error.to_string()))
+    }
+
+    /// The values that are no larger than some JSON: at each path they have only the types and keys that it has there, no
+    /// list is longer, no string has more bytes and no number is further from zero.
+    pub fn from_sample(json: impl AsRef<[u8]>) -> Result<Self> {
+        Ok(Self(Arc::new(Shape::of_sample(&read_json(json.as_ref())?))))
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Schema").finish_non_exhaustive()
+    }
+}
+
+fn read_json(text: &[u8]) -> Result<serde_json::Value> {
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    serde_json::from_slice(text).map_err(|error| Error::new(ErrorKind::Input, format!("this is not JSON: {error}")))
+}
+
+/// What a run will cost, from [`Program::estimate`]. It shows as a report, with the lines that cost most.
+///
+/// The figures may change in any release, but a bound is never too low.
+#[derive(Clone, Debug)]
+pub struct Estimate {
+    expected: u64,
+    bound: Result<u64, Unbounded>,
+    lines: Vec<LineCost>,
+    /// The source of the lines that are shown.
+    sources: Vec<String>,
+}
+
+/// Why a cost has no bound. It shows as one line: the place and the reason.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unbounded {
+    /// What has no limit on its cost.
+    pub location: Location,
+    /// Why, such as `` `input.items` has no maxItems ``.
+    pub reason: String,
+    /// What would give it a limit.
+    pub help: String,
+}
+
+impl Estimate {
+    /// What a usual run costs. This is a guess, but never over the bound.
+    pub fn expected(&self) -> u64 {
+        self.expected
+    }
+
+    /// The most that a run can cost, whether it succeeds or fails, or why nothing limits that.
+    pub fn bound(&self) -> Result<u64, &Unbounded> {
+        self.bound.as_ref().copied()
+    }
+
+    /// What each line adds to the bound, or if there is none, to the expected cost. The dearest come first.
+    pub fn lines(&self) -> &[LineCost] {
+        &self.lines
+    }
+}
+
+impl fmt::Display for Unbounded {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}: {}", self.location, self.reason)
+    }
+}
+
+impl std::error::Error for Unbounded {}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "expected  {} units", grouped(self.expected))?;
+        match &self.bound {
+            Ok(bound) => writeln!(out, "bound     {} units", grouped(*bound))?,
+            Err(unbounded) => {
+                writeln!(out, "bound     none: {}", one_line(&unbounded.to_string(), 1000))?;
+                writeln!(out, "help      {}", unbounded.help)?;
+            }
+        }
+        let total: f64 = self.lines.iter().map(|line| line.cost as f64).sum();
+        let mut table = Table::new([Align::Right, Align::Right, Align::Left, Align::Left]);
+        table.row([if self.bound.is_ok() { "at most" } else { "expected" }, "share", "line", ""].map(String::from));
+        for (line, source) in self.lines.iter().zip(&self.sources) {
+            let share = format!("{:.1}%", 100.0 * line.cost as f64 / total);
+            let place = format!("{}:{}", one_line(&line.file, NAME_CHARACTERS), line.line);
+            table.row([grouped(line.cost), share, place, source.clone()]);
+        }
+        if self.lines.is_empty() { Ok(()) } else { write!(out, "\n{table}") }
+    }
+}
+
+impl Program {
+    /// Finds, without running it, what the top level of this program costs for an input that fits `input`.
+    ///
+    /// A host function counts as its [`Price`](crate::Price); what it adds through [`Call`](crate::Call) is not foreseen.
+    /// The analysis has an allowance of its own, so no script or schema can make it take long.
+    ///
+    /// ```
+    /// use tollgate::{Engine, Schema};
+    ///
+    /// let program = Engine::new().compile("total.toll", "input.sum()")?;
+    /// let numbers = Schema::parse(r#"{"type": "array", "items": {"type": "number"}, "maxItems": 50}"#)?;
+    /// assert!(program.estimate(&numbers).bound().is_ok_and(|bound| bound < 50_000));
+    ///
+    /// let any_number = Schema::parse(r#"{"type": "array", "items": {"type": "number"}}"#)?;
+    /// assert_eq!(program.estimate(&any_number).bound().unwrap_err().reason, "`input` has no maxItems");
+    /// # Ok::<(), tollgate::Error>(())
+    /// ```
+    pub fn estimate(&self, input: &Schema) -> Estimate {
+        let (engine, sources) = (&*self.0.engine.0, &self.ir().sources);
+        let mut value_names = vec![""; engine.values.len()];
+        for (name, item) in &engine.names {
+            if let HostName::Value(id) = item {
+                value_names[id.index()] = name;
+            }
+        }
+        let hosts = Declared { engine, value_names, constants: vec![OnceCell::new(); engine.values.len()] };
+        let found = tollgate_estimate::estimate(self.ir(), self.0.entry, Setting { input: &input.0, hosts: &hosts });
+        let places = found.lines.iter().map(|line| {
+            let file = sources.file(sources.file_of(line.span));
+            (file, file.line_of(line.span.start), line.cost)
+        });
+        Estimate {
+            expected: found.expected,
+            bound: found.bound.map_err(|tollgate_estimate::Unbounded { span, reason, help }| Unbounded {
+                location: Location::of(span, sources),
+                reason,
+                help,
+            }),
+            sources: places
+                .clone()
+                .take(LINES_SHOWN)
+                .map(|(file, line, _)| source_line(file, line).trim().to_owned())
+                .collect(),
+            lines: places
+                .map(|(file, line, cost)| LineCost { file: file.name().to_owned(), line: line as usize, cost })
+                .collect(),
+        }
+    }
+}
+
+impl EngineBuilder {
+    /// Says, for [estimates](Program::estimate), what the global of this name holds or what the function of this name
+    /// returns. Without that it may be any data. Nothing checks that the host keeps to it.
+    pub fn describe(mut self, name: &str, schema: Schema) -> Self {
+        self.schemas.insert(name.to_owned(), schema);
+        self
+    }
+}
+
+/// An engine as the analysis sees it.
+struct Declared<'a> {
+    engine: &'a EngineBuilder,
+    /// By id, as are the shapes of the constants.
+    value_names: Vec<&'a str>,
+    constants: Vec<OnceCell<Option<Shape>>>,
+}
+
+impl Declared<'_> {
+    /// The shape of a constant whose literal form is JSON, which is so unless it has a key that is no string or a number
+    /// that is not finite.
+    fn measure(&self, id: HostId) -> Option<Shape> {
+        let HostValue::Constant(constant) = &self.engine.values[id.index()] else { return None };
+        let mut runtime = Runtime::new(self.engine.prices.table(), u64::MAX, CONSTANT_MEMORY);
+        let value = constant.to_heap(&mut runtime).ok()?;
+        let Literal(text) = Literal::from_heap(&mut runtime, value).ok()?;
+        Some(Shape::of_sample(&serde_json::from_str(&text).ok()?).with_decimals())
+    }
+}
+
+impl Hosts for Declared<'_> {
+    fn name(&self, item: HostName) -> &str {
+        match item {
+            HostName::Function(id) => &self.engine.functions[id.index()].name,
+            HostName::Value(id) => self.value_names[id.index()],
+        }
+    }
+
+    fn price(&self, function: HostId, size: u64) -> u64 {
+        let price = self.engine.functions[function.index()].price;
+        if size == u64::MAX && price.per_chunk > 0 { u64::MAX } else { price.of(size) }
+    }
+
+    fn shape(&self, item: HostName) -> Option<&Shape> {
+        match (self.engine.schemas.get(self.name(item)), item) {
+            (Some(schema), _) => Some(&schema.0),
+            (None, HostName::Value(id)) => self.constants[id.index()].get_or_init(|| self.measure(id)).as_ref(),
+            (None, HostName::Function(_)) => None,
+        }
+    }
+}
