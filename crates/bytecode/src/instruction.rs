@@ -4,11 +4,12 @@
 //! what the source said, which it finds in the instruction's [`Operator`](crate::Operator) site.
 
 use std::fmt::Debug;
+use std::num::NonZeroU32;
 
 use tollgate_cost::{Builtin, Walk};
 use tollgate_ir::{Missing, UnaryOperator};
 
-use crate::{Address, ConstantId, Declaration, NearConstant, Packed, Reg, SiteId, Window};
+use crate::{Address, ConstantId, Declaration, NearConstant, Packed, Reg, SiteId, WideSiteId, Window};
 
 /// An operation, and the sum of the prices to be paid before it.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +61,8 @@ instructions! {
     Charge { units: Packed<u32> };
     /// `dst = src`
     Move { dst: Reg, src: Reg };
+    /// `dst = first`, and the register after it `= second`.
+    MoveTwo { dst: Reg, first: Reg, second: Reg };
     /// `dst = value`
     LoadInt { dst: Reg, value: Packed<i32> };
     /// `dst = constant`
@@ -97,12 +100,14 @@ instructions! {
     Less { dst: Reg, lhs: Reg, rhs: Reg, or_equal: bool };
     /// `dst =` the site's operator on `lhs` and `rhs`, with no fast path.
     Binary { dst: Reg, lhs: Reg, rhs: Reg };
+    /// `dst = (item in container) == when`
+    Contains { dst: Reg, item: Reg, container: Reg, when: bool };
     /// `dst = lhs + rhs`
     AddInt { dst: Reg, lhs: Reg, rhs: Packed<i32> };
     /// `dst = lhs * rhs`
     MultiplyInt { dst: Reg, lhs: Reg, rhs: Packed<i32> };
-    /// `dst = lhs % rhs`, for a positive `rhs`.
-    RemainderInt { dst: Reg, lhs: Reg, rhs: Packed<i32> };
+    /// `dst = lhs % rhs`
+    RemainderInt { dst: Reg, lhs: Reg, rhs: Packed<NonZeroU32> };
     /// `dst = lhs & rhs`
     BitAndInt { dst: Reg, lhs: Reg, rhs: Packed<i32> };
     /// `dst = lhs << rhs`, for `rhs` below 64.
@@ -117,8 +122,8 @@ instructions! {
     Unary { dst: Reg, operator: UnaryOperator, src: Reg };
     /// `dst = div(lhs, rhs)`
     FloorDivide { dst: Reg, lhs: Reg, rhs: Reg };
-    /// `dst = div(lhs, rhs)`, for a positive `rhs`.
-    FloorDivideInt { dst: Reg, lhs: Reg, rhs: Packed<i32> };
+    /// `dst = div(lhs, rhs)`
+    FloorDivideInt { dst: Reg, lhs: Reg, rhs: Packed<NonZeroU32> };
     /// `dst = sqrt(src)`
     SquareRoot { dst: Reg, src: Reg };
 
@@ -167,8 +172,8 @@ instructions! {
     StartItems { cursor: Reg, source: Reg };
     /// `item =` the next of `source` and goes to `body`, or else closes the loop.
     NextItem { item: Reg, cursor: Reg, source: Reg, body: Address };
-    /// Closes `count` loops.
-    EndLoops { count: Packed<u32> };
+    /// Closes a loop.
+    EndLoop {};
 
     /// `dst = global`; fails if it is not yet defined.
     GetGlobal { dst: Reg, global: Packed<u32> };
@@ -215,9 +220,11 @@ instructions! {
     Concat { dst: Reg, strings: Window };
 
     /// `dst = owner.name`, with the site's name.
-    GetField { dst: Reg, owner: Reg, site: SiteId };
+    GetField { dst: Reg, owner: Reg, site: WideSiteId };
+    /// [`GetField`](Op::GetField), and then past the [`JumpIfAbsent`](Op::JumpIfAbsent) that follows, if it need not run.
+    FindField { dst: Reg, owner: Reg, site: WideSiteId };
     /// `owner.name = src`, with the site's name.
-    SetField { owner: Reg, src: Reg, site: SiteId };
+    SetField { owner: Reg, src: Reg, site: WideSiteId };
     /// `dst = container[key]`
     GetIndex { dst: Reg, container: Reg, key: Reg, missing: Missing };
     /// `dst = container[index]`
@@ -240,7 +247,7 @@ instructions! {
     /// `dst = receiver.name(arguments)`, with the site's name and count of them. They follow `base`.
     CallMethod { dst: Reg, receiver: Reg, base: Reg, site: SiteId };
     /// `dst =` the method of `receiver` that the site names.
-    FindMethod { dst: Reg, receiver: Reg, site: SiteId };
+    FindMethod { dst: Reg, receiver: Reg, site: WideSiteId };
     /// `dst = method(receiver, arguments)`. The register before the arguments is free for the receiver.
     CallFound { dst: Reg, method: Reg, receiver: Reg, arguments: Window };
     /// Starts the [`Walk`](Op::Walk) that follows if `method` is a builtin that calls back. Otherwise it is
@@ -253,6 +260,8 @@ instructions! {
     Force { dst: Reg, src: Reg, base: Reg };
     /// Returns `src`.
     Return { src: Reg };
+    /// Returns `null`.
+    ReturnNull {};
     /// Keeps `src` as the value of `thunk`, and returns it.
     FinishThunk { thunk: Reg, src: Reg };
     /// Throws `src`.

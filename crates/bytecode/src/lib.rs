@@ -11,7 +11,7 @@ mod registers;
 
 pub use instruction::{Instruction, Op};
 pub use listing::listing;
-pub use operands::{Address, ConstantId, Declaration, NearConstant, Packed, Reg, SiteId, Window};
+pub use operands::{Address, ConstantId, Declaration, NearConstant, Packed, Reg, SiteId, WideSiteId, Window};
 pub use program::{Code, Info, Operator, Options, Program, Site, SiteKind, WalkSlot};
 pub use registers::RegisterAlloc;
 pub use tollgate_ir as ir;

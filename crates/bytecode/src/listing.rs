@@ -6,7 +6,7 @@ use std::fmt::Write;
 use tollgate_ir::{Constant, FunctionId, GlobalId, TextId};
 use tollgate_primitives::{Number, clip};
 
-use crate::{ConstantId, NearConstant, Op, Program, SiteId, SiteKind};
+use crate::{ConstantId, NearConstant, Op, Program, SiteId, SiteKind, WideSiteId};
 
 /// The instructions of a function, one to a line: address, source line, price, name and operands.
 pub fn listing(program: &Program, id: FunctionId) -> String {
@@ -20,22 +20,21 @@ pub fn listing(program: &Program, id: FunctionId) -> String {
         code.addresses().len()
     );
     for address in code.addresses() {
-        let (mut instruction, span) = (program.instructions[address], program.infos[address].span);
+        let (mut instruction, info) = (program.instructions[address], program.infos[address]);
         let mut operands = Vec::new();
         instruction.op.visit_fields(|field| {
             let any: &dyn Any = field;
-            let constant = any.downcast_ref().map(|&id: &ConstantId| id.index());
-            operands.push(
-                match (constant.or(any.downcast_ref().map(|&id: &NearConstant| id.index())), any.downcast_ref()) {
-                    (Some(index), _) => {
-                        program.constants[index].map_or("undefined".into(), |known| self::constant(program, known))
-                    }
-                    (_, Some(&id)) => site(program, id),
-                    _ => format!("{field:?}"),
-                },
-            );
+            let near = any.downcast_ref().map(|id: &NearConstant| id.index());
+            let is_site = any.is::<SiteId>() || any.is::<WideSiteId>();
+            operands.push(match (any.downcast_ref().map(|id: &ConstantId| id.index()).or(near), info.site) {
+                (Some(index), _) => {
+                    program.constants[index].map_or("undefined".into(), |known| constant(program, known))
+                }
+                (_, Some(id)) if is_site => site(program, id),
+                _ => format!("{field:?}"),
+            });
         });
-        let line = sources.file(sources.file_of(span)).line_of(span.start);
+        let line = sources.file(sources.file_of(info.span)).line_of(info.span.start);
         let price = if instruction.price == 0 { String::new() } else { instruction.price.to_string() };
         let remark = remark(program, address).map_or(String::new(), |remark| format!("  ; {remark}"));
         let text = format!("{:<18} {}{remark}", instruction.op.name(), operands.join(", "));

@@ -92,7 +92,7 @@ macro_rules! indexes {
 
         impl $name {
             /// How many there can be.
-            pub const MOST: usize = 1 << (8 * $bytes);
+            pub const MOST: u64 = 1 << (8 * $bytes);
 
             /// Keeps the low bytes: a program with more than [`MOST`](Self::MOST) is refused before it runs.
             pub const fn new(index: usize) -> Self {
@@ -121,6 +121,8 @@ indexes! {
     Address: 3, "@";
     /// A cache site of a program.
     SiteId: 3, "site";
+    /// A cache site, where an instruction has room to have it read in one load.
+    WideSiteId: 4, "site";
     /// A function or a struct declaration of a program.
     Declaration: 3, "#";
     /// A constant of a program.

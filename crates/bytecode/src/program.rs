@@ -3,7 +3,7 @@
 //! Everything is append-only, so a VM's caches and values stay good when a unit is added.
 
 use std::collections::HashMap;
-use std::ops::Range;
+use std::ops::{Index, IndexMut, Range};
 
 use foldhash::fast::RandomState;
 use rustc_hash::FxHashMap;
@@ -106,20 +106,42 @@ pub struct Site {
 /// The registers of an [`Op::Walk`], from its base.
 #[derive(Clone, Copy)]
 pub enum WalkSlot {
-    /// What is walked, followed by two registers for the arguments.
-    Receiver = 0,
+    /// What is walked.
+    Receiver,
+    /// The first argument.
+    First,
+    /// The second argument, or null.
+    Second,
     /// Where the walk has got to.
-    Cursor = 3,
-    /// Two registers for what has been gathered.
-    State = 4,
+    Cursor,
+    /// What has been gathered.
+    State,
+    /// What else the builtin needs to remember.
+    Extra,
     /// The item that the function was last given.
-    Item = 6,
+    Item,
     /// What it gave, until that is taken in.
-    Result = 7,
+    Result,
     /// Its first instruction, if it is a closure that takes the right arguments.
-    Entry = 8,
+    Entry,
     /// Where its frame starts.
-    Frame = 9,
+    Frame,
+}
+
+impl<T, const N: usize> Index<WalkSlot> for [T; N] {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, slot: WalkSlot) -> &T {
+        &self[slot as usize]
+    }
+}
+
+impl<T, const N: usize> IndexMut<WalkSlot> for [T; N] {
+    #[inline(always)]
+    fn index_mut(&mut self, slot: WalkSlot) -> &mut T {
+        &mut self[slot as usize]
+    }
 }
 
 /// A program that a VM can run.
@@ -187,7 +209,7 @@ impl Program {
             let span = function.span;
             emit::function(self, FunctionId(self.functions.len() as u32));
             // No instruction has more than one site, nor any operand more than one constant.
-            if self.instructions.len().max(self.constants.len()) > Address::MOST {
+            if self.instructions.len().max(self.constants.len()) as u64 > Address::MOST {
                 return Err(Diagnostic::error(span, format!("a program may have {} instructions", Address::MOST)));
             }
         }
@@ -203,6 +225,13 @@ impl Program {
     pub fn parts(&self, address: usize) -> &[(Span, u32)] {
         let start = address.checked_sub(1).map_or(0, |before| self.infos[before].parts_end);
         &self.parts[start as usize..self.infos[address].parts_end as usize]
+    }
+
+    /// The site of an instruction that has one.
+    #[inline(always)]
+    pub fn site(&self, address: usize) -> (SiteId, &SiteKind) {
+        let site = self.infos[address].site.expect("the instruction has a site");
+        (site, &self.sites[site.index()].kind)
     }
 
     /// The position of a struct's field.

@@ -82,9 +82,9 @@ pub(crate) struct Caches {
 }
 
 #[inline(always)]
-fn shared_place(site: SiteId, key: u32) -> (usize, u64) {
-    let index = (site.index() as u32).wrapping_mul(97).wrapping_add(key) as usize % SHARED_ENTRIES;
-    (index, (site.index() as u64) << 32 | u64::from(key))
+fn shared_place(site: usize, key: u32) -> (usize, u64) {
+    let index = (site as u32).wrapping_mul(97).wrapping_add(key) as usize % SHARED_ENTRIES;
+    (index, (site as u64) << 32 | u64::from(key))
 }
 
 impl Caches {
@@ -103,10 +103,10 @@ impl Caches {
         self.shared = None;
     }
 
-    /// What a site has recorded for a key.
+    /// What the site of this index has recorded for a key.
     #[inline(always)]
-    pub(crate) fn get(&self, site: SiteId, key: u32) -> Option<u32> {
-        let Entries { keys, targets } = self.sites.get(site.index())?;
+    pub(crate) fn get(&self, site: usize, key: u32) -> Option<u32> {
+        let Entries { keys, targets } = self.sites.get(site)?;
         if keys[0] == key {
             Some(targets[0])
         } else if keys[0] == MEGAMORPHIC {
@@ -131,7 +131,7 @@ impl Caches {
             Some(way) => (entries.keys[way], entries.targets[way]) = (key, target),
             None => {
                 entries.keys = [MEGAMORPHIC, UNUSED, UNUSED, UNUSED];
-                let (index, site_and_key) = shared_place(site, key);
+                let (index, site_and_key) = shared_place(site.index(), key);
                 let empty = || Box::new([Shared { site_and_key: u64::MAX, target: 0 }; SHARED_ENTRIES]);
                 self.shared.get_or_insert_with(empty)[index] = Shared { site_and_key, target };
             }
@@ -158,10 +158,10 @@ mod tests {
         caches.cover(1);
         assert!(caches.state(site).is_trivial());
         for (key, state) in (0..).zip([Monomorphic, Polymorphic, Polymorphic, Polymorphic, Megamorphic, Megamorphic]) {
-            assert_eq!(caches.get(site, key), Option::None);
+            assert_eq!(caches.get(0, key), Option::None);
             caches.record(site, key, key + 10);
-            assert_eq!((caches.state(site), caches.get(site, key)), (state, Some(key + 10)));
-            assert_eq!(caches.get(site, 0), (state != Megamorphic).then_some(10));
+            assert_eq!((caches.state(site), caches.get(0, key)), (state, Some(key + 10)));
+            assert_eq!(caches.get(0, 0), (state != Megamorphic).then_some(10));
         }
         caches.flush();
         assert_eq!(caches.state(site), Uninitialized);
@@ -171,6 +171,6 @@ mod tests {
     fn caches_that_are_off_record_nothing() {
         let (mut caches, site) = (Caches::new(false), SiteId::new(0));
         caches.cover(1);
-        assert_eq!((caches.record(site, 1, 7), caches.get(site, 1)), (7, None));
+        assert_eq!((caches.record(site, 1, 7), caches.get(0, 1)), (7, None));
     }
 }

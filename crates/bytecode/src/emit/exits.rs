@@ -3,7 +3,7 @@
 use tollgate_ir::{self as ir, BlockId, Exit, FunctionKind, Local, Operand, Test};
 
 use super::Emitter;
-use crate::{Address, Op, Packed};
+use crate::{Address, Instruction, Op, Packed, Reg};
 
 impl Emitter<'_> {
     pub(super) fn exit(&mut self, id: BlockId) {
@@ -48,6 +48,7 @@ impl Emitter<'_> {
             Exit::Return if self.function.kind == FunctionKind::Thunk => {
                 Op::FinishThunk { thunk: self.read(Local(0).into()), src: self.read(operands[0]) }
             }
+            Exit::Return if operands[0] == Operand::NULL => Op::ReturnNull {},
             Exit::Return => Op::Return { src: self.read(operands[0]) },
             Exit::Throw => Op::Throw { src: self.read(operands[0]) },
             Exit::NoMatch => Op::NoMatch { src: self.read(operands[0]) },
@@ -81,6 +82,17 @@ impl Emitter<'_> {
         self.go_on(body);
     }
 
+    /// If the last instruction reads a field into `tested`, has it skip the next whenever it finds one.
+    fn skip_test_when_found(&mut self, tested: Reg) {
+        if let Some(Instruction { op, .. }) = self.program.instructions.last_mut()
+            && let Op::GetField { dst, owner, site } = *op
+            && dst == tested
+            && self.program.options.optimize
+        {
+            *op = Op::FindField { dst, owner, site };
+        }
+    }
+
     fn branch(&mut self, test: Test, operands: &[Operand], then: BlockId, otherwise: BlockId) {
         let reversible = !matches!(test, Test::List { .. } | Test::Struct(_));
         let when = reversible && Some(self.layout.target(then)) != self.next;
@@ -93,7 +105,13 @@ impl Emitter<'_> {
             }
             Test::True => Op::JumpIf { src: self.read(operands[0]), when, to },
             Test::Null => Op::JumpIfNull { src: self.read(operands[0]), when, to },
-            Test::Absent => Op::JumpIfAbsent { src: self.read(operands[0]), when, to },
+            Test::Absent => {
+                let src = self.read(operands[0]);
+                if when && self.unpaid == 0 {
+                    self.skip_test_when_found(src);
+                }
+                Op::JumpIfAbsent { src, when, to }
+            }
             Test::List { len, or_more } => {
                 let (src, len) = (self.read(operands[0]), Packed(len as u16));
                 if or_more { Op::JumpUnlessListFrom { src, len, to } } else { Op::JumpUnlessList { src, len, to } }

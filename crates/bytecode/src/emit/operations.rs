@@ -1,11 +1,13 @@
 //! The instructions for each operation of a block, other than binary operators.
 
+use std::num::NonZeroU32;
+
 use tollgate_cost::{Builtin, Walk};
 use tollgate_ir::{self as ir, Constant, FunctionKind, KeysId, Missing, OpKind, Operand, TextId};
 
 use super::Emitter;
 use crate::registers::Passing;
-use crate::{ConstantId, Declaration, Op, Packed, Reg, SiteKind, WalkSlot, Window};
+use crate::{ConstantId, Declaration, Op, Packed, Reg, SiteId, SiteKind, WalkSlot, WideSiteId, Window};
 
 impl Emitter<'_> {
     pub(super) fn op(&mut self, op: &ir::Op) {
@@ -73,12 +75,13 @@ impl Emitter<'_> {
                 return self.emit_with_site(SiteKind::GetField { name, key, missing }, |site| Op::GetField {
                     dst,
                     owner,
-                    site,
+                    site: WideSiteId::new(site.index()),
                 });
             }
             OpKind::SetField(name) => {
                 let (owner, src, key) = (self.read(operands[0]), self.read(operands[1]), self.key(name));
-                return self.emit_with_site(SiteKind::SetField { name, key }, |site| Op::SetField { owner, src, site });
+                let op = |site: SiteId| Op::SetField { owner, src, site: WideSiteId::new(site.index()) };
+                return self.emit_with_site(SiteKind::SetField { name, key }, op);
             }
             OpKind::GetIndex(missing) => match (self.read(operands[0]), self.immediate(operands[1])) {
                 (container, Some(index)) => {
@@ -102,8 +105,8 @@ impl Emitter<'_> {
             OpKind::CallFunction(id) => {
                 Op::CallFunction { dst: self.write(op.dst), base: window.base, entry: Packed(id.0) }
             }
-            OpKind::CallBuiltin(Builtin::Div) => match (self.read(operands[0]), self.immediate(operands[1])) {
-                (lhs, Some(rhs @ 1..)) => Op::FloorDivideInt { lhs, rhs: Packed(rhs), dst: self.write(op.dst) },
+            OpKind::CallBuiltin(Builtin::Div) => match (self.read(operands[0]), self.divisor(operands[1])) {
+                (lhs, Some(rhs)) => Op::FloorDivideInt { lhs, rhs, dst: self.write(op.dst) },
                 (lhs, _) => Op::FloorDivide { lhs, rhs: self.read(operands[1]), dst: self.write(op.dst) },
             },
             OpKind::CallBuiltin(Builtin::Sqrt) => {
@@ -139,7 +142,7 @@ impl Emitter<'_> {
                 end: self.write(op.dst),
             },
             OpKind::StartItems => Op::StartItems { source: self.read(operands[0]), cursor: self.write(op.dst) },
-            OpKind::EndLoops(count) => Op::EndLoops { count: Packed(count) },
+            OpKind::EndLoops(count) => return (0..count).for_each(|_| self.emit(Op::EndLoop {})),
             OpKind::Catch { loops } => Op::Catch { dst: self.write(op.dst), loops: Packed(loops) },
         };
         self.emit(plain);
@@ -150,6 +153,30 @@ impl Emitter<'_> {
         match operand {
             Operand::Constant(Constant::Int(value)) if self.program.options.optimize => value.try_into().ok(),
             _ => None,
+        }
+    }
+
+    /// A positive constant that fits an instruction, if the optimiser is on.
+    pub(super) fn divisor(&self, operand: Operand) -> Option<Packed<NonZeroU32>> {
+        NonZeroU32::new(self.immediate(operand)?).map(Packed)
+    }
+
+    /// Loads operands into consecutive registers, two at a time where they can be.
+    fn load_run(&mut self, mut dst: Reg, mut operands: &[Operand]) {
+        while let Some(&operand) = operands.first() {
+            let source =
+                |offset: u8| self.register(*operands.get(usize::from(offset))?).filter(|&src| src != dst.plus(offset));
+            let loaded = match (source(0), source(1)) {
+                (Some(first), Some(second)) if self.program.options.optimize => {
+                    self.emit(Op::MoveTwo { dst, first, second });
+                    2
+                }
+                _ => {
+                    self.load(dst, operand);
+                    1
+                }
+            };
+            (dst, operands) = (dst.plus(loaded), &operands[loaded.into()..]);
         }
     }
 
@@ -169,7 +196,7 @@ impl Emitter<'_> {
         let list = (passed.len() > Window::MOST).then(|| self.take(1));
         let base = self.take(passed.len().min(Window::MOST) as u8);
         for (index, run) in passed.chunks(Window::MOST).enumerate() {
-            (0..).zip(run).for_each(|(offset, &operand)| self.load(base.plus(offset), operand));
+            self.load_run(base, run);
             let items = Window { base, count: run.len() as u8 };
             match list {
                 Some(dst) if index == 0 => self.emit(Op::NewList { dst, items }),
@@ -211,7 +238,7 @@ impl Emitter<'_> {
 
     fn find_method(&mut self, dst: Reg, receiver: Reg, name: TextId, missing: Missing) {
         let kind = SiteKind::Method { name, key: self.key(name), missing, count: None };
-        self.emit_with_site(kind, |site| Op::FindMethod { dst, receiver, site });
+        self.emit_with_site(kind, |site| Op::FindMethod { dst, receiver, site: WideSiteId::new(site.index()) });
     }
 
     fn call_method(&mut self, op: &ir::Op, name: TextId, found: Option<Operand>, receiver: Operand, arguments: Window) {

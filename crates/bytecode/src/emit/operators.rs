@@ -95,7 +95,8 @@ impl Emitter<'_> {
             Equal | NotEqual => Op::Equal { dst, lhs, rhs, when: operator == Equal },
             Less | LessEqual => Op::Less { dst, lhs, rhs, or_equal: operator == LessEqual },
             Greater | GreaterEqual => Op::Less { dst, lhs: rhs, rhs: lhs, or_equal: operator == GreaterEqual },
-            Power | Range | RangeInclusive | In | NotIn => Op::Binary { dst, lhs, rhs },
+            In | NotIn => Op::Contains { dst, item: lhs, container: rhs, when: operator == In },
+            Power | Range | RangeInclusive => Op::Binary { dst, lhs, rhs },
         };
         self.emit_operator(op, operator, None, matches!(operator, Greater | GreaterEqual), true);
     }
@@ -118,7 +119,7 @@ impl Emitter<'_> {
             // Not zero, since `-0.0 - 0` is not `-0.0 + 0`.
             (Subtract, 1..) => Op::AddInt { dst, lhs, rhs: Packed(-rhs) },
             (Multiply, _) => Op::MultiplyInt { dst, lhs, rhs: Packed(rhs) },
-            (Remainder, 1..) => Op::RemainderInt { dst, lhs, rhs: Packed(rhs) },
+            (Remainder, _) => Op::RemainderInt { dst, lhs, rhs: self.divisor(form.constant.into())? },
             (BitAnd, _) => Op::BitAndInt { dst, lhs, rhs: Packed(rhs) },
             (ShiftLeft, 0..64) => Op::ShiftLeftInt { dst, lhs, rhs: rhs as u8 },
             (ShiftRight, 0..64) => Op::ShiftRightInt { dst, lhs, rhs: rhs as u8 },
@@ -167,8 +168,8 @@ impl Emitter<'_> {
             (Equal | NotEqual, Constant::Null) => Op::JumpIfNull { src: lhs, when: form.operator == Equal, to },
             (Equal | NotEqual, Constant::String(text)) if self.program.ir[text].len() > SHORT_STRING => return None,
             (Equal | NotEqual, Constant::Bool(_) | Constant::String(_)) => {
-                let index =
-                    Some(self.constant(Some(form.constant)).index()).filter(|&index| index < NearConstant::MOST)?;
+                let index = Some(self.constant(Some(form.constant)).index())
+                    .filter(|&index| (index as u64) < NearConstant::MOST)?;
                 let rhs = NearConstant::new(index);
                 if form.operator == Equal { Op::JumpIfIs { lhs, rhs, to } } else { Op::JumpUnlessIs { lhs, rhs, to } }
             }

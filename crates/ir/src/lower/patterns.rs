@@ -2,7 +2,7 @@
 
 use tollgate_cost::Rate;
 use tollgate_syntax::Span;
-use tollgate_syntax::tree::{Arm, ExprId, Literal, Pattern, PatternId};
+use tollgate_syntax::tree::{Arm, ExprId, Literal, Pattern, PatternId, Symbol};
 
 use super::{Destination, Label, Lowerer};
 use crate::resolve::PatternMeaning;
@@ -20,10 +20,19 @@ impl Lowerer<'_, '_> {
     pub(super) fn match_arms(&mut self, at: Span, subject: ExprId, arms: &[Arm], destination: Destination) {
         self.charge(Rate::Branch, at);
         let (subject, done) = (self.expr(subject), self.frame.graph.label());
+        let mut tag = None;
         for arm in arms {
-            let next = self.frame.graph.label();
-            self.pattern(arm.pattern, subject, Misfit { to: next, raises: false });
+            let misfit = Misfit { to: self.frame.graph.label(), raises: false };
+            let next = misfit.to;
+            match &self.tree[arm.pattern] {
+                Pattern::Map(entries) => {
+                    self.map_pattern(entries, subject, misfit, &mut tag, self.tree.pattern_span(arm.pattern))
+                }
+                _ => self.pattern(arm.pattern, subject, misfit),
+            }
             if let Some(guard) = arm.guard {
+                // It may change the subject.
+                tag = None;
                 self.require(guard, next);
             }
             self.expr_to(arm.body, destination);
@@ -72,7 +81,7 @@ impl Lowerer<'_, '_> {
                 self.frame.graph.place(fits);
             }
             (Pattern::List { before, rest, after }, _) => self.list_pattern(before, *rest, after, value, misfit, span),
-            (Pattern::Map(entries), _) => self.map_pattern(entries, value, misfit, span),
+            (Pattern::Map(entries), _) => self.map_pattern(entries, value, misfit, &mut None, span),
             (Pattern::Struct { fields, .. }, PatternMeaning::Struct(declaration)) => {
                 self.charge(Rate::Pattern, span);
                 self.frame.graph.expect(Test::Struct(declaration), true, value, misfit.to, span);
@@ -121,18 +130,35 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn map_pattern(&mut self, entries: &[(Literal, PatternId)], owner: Operand, misfit: Misfit, span: Span) {
+    /// `tag` is the first field that an earlier arm compared with a literal, which need not be read again.
+    fn map_pattern(
+        &mut self,
+        entries: &[(Literal, PatternId)],
+        owner: Operand,
+        misfit: Misfit,
+        tag: &mut Option<(Symbol, Operand)>,
+        span: Span,
+    ) {
         // A field is missing from whatever is not a map or a struct, but an index would find a list's item.
         if !matches!(entries.first(), Some((Literal::String(_), _))) {
             self.ask(OpKind::IsKeyed, &[owner], misfit, span);
         }
-        for &(key, pattern) in entries {
+        for (index, &(key, pattern)) in entries.iter().enumerate() {
             let span = self.tree.pattern_span(pattern);
-            let missing = if misfit.raises { Missing::NoMatch } else { Missing::Absent };
+            let missing = match self.tree[pattern] {
+                _ if misfit.raises => Missing::NoMatch,
+                // A null fails the comparison that follows, so a missing key needs no test of its own.
+                Pattern::Literal(literal) if literal != Literal::Null => Missing::Null,
+                _ => Missing::Absent,
+            };
             let value = if let Literal::String(name) = key {
                 self.charge_named(Rate::Field, name, span);
                 let kind = OpKind::GetField(self.text(name), missing);
-                self.frame.graph.value(kind, [owner], span)
+                match *tag {
+                    _ if index > 0 || missing != Missing::Null => self.frame.graph.value(kind, [owner], span),
+                    Some((known, value)) if known == name => value,
+                    _ => tag.insert((name, self.frame.graph.value(kind, [owner], span))).1,
+                }
             } else {
                 self.charge(Rate::Index, span);
                 let key = self.literal(key);

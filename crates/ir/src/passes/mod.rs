@@ -4,16 +4,18 @@
 mod copies;
 mod fold;
 mod fuse;
+mod hoist;
 
 use crate::{Function, OpKind, Operand};
 
 type Pass = fn(&mut Function);
 
-const PASSES: [(&str, Pass); 5] = [
+const PASSES: [(&str, Pass); 6] = [
     ("folding", fold::fold),
     ("copy propagation", copies::propagate),
     ("dead code", remove_dead),
     ("fusion", fuse::fuse),
+    ("hoisting", hoist::hoist),
     ("tidying", drop_free_charges),
 ];
 

@@ -217,6 +217,12 @@ impl Heap {
         self.space.slots[offset]
     }
 
+    /// The slot at a position from an offset, unless that is past the end.
+    #[inline(always)]
+    pub(crate) fn slot_mut(&mut self, offset: usize, position: u32) -> Option<&mut Value> {
+        self.space.slots.get_mut(offset.checked_add(position as usize)?)
+    }
+
     /// Changes the slot at an offset.
     #[inline(always)]
     pub fn set_slot(&mut self, offset: usize, value: Value) {

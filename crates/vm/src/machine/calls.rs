@@ -3,7 +3,7 @@
 //! As in the dispatch loop, nothing changes until all that can fail for room has succeeded.
 
 use tollgate_bytecode::ir::{FunctionId, HostId, StructId};
-use tollgate_bytecode::{Op, Program, Reg, SiteId, SiteKind, Window};
+use tollgate_bytecode::{Op, Program, Reg, SiteKind, Window};
 use tollgate_cost::{Builtin, Rate};
 
 use super::{Event, HostCall, Machine};
@@ -49,8 +49,8 @@ pub(super) fn needs_itself() -> Fault {
 }
 
 impl Machine {
-    fn argument_count(program: &Program, site: SiteId) -> u8 {
-        match program.sites[site.index()].kind {
+    fn argument_count(program: &Program, address: usize) -> u8 {
+        match *program.site(address).1 {
             SiteKind::Call { count } | SiteKind::Method { count: Some(count), .. } => count,
             _ => unreachable!("a call's instruction has a call's site"),
         }
@@ -58,13 +58,13 @@ impl Machine {
 
     /// Works out and records the target of a call's site.
     #[cold]
-    pub(super) fn miss_call(&mut self, program: &Program, site: SiteId, callee: Value) -> u32 {
-        let count = Self::argument_count(program, site);
+    pub(super) fn miss_call(&mut self, program: &Program, address: usize, &callee: &Value) -> u32 {
+        let count = Self::argument_count(program, address);
         let code =
             (callee.tag == Tag::Closure && count != Window::LISTED).then(|| program.functions[callee.high() as usize]);
         let fitting = code.filter(|code| code.parameters == u32::from(count));
         self.caches.record(
-            site,
+            program.site(address).0,
             callee_key(callee),
             fitting.map_or(GENERAL, |code| u32::from(count) << 24 | code.entry),
         )
@@ -72,16 +72,16 @@ impl Machine {
 
     /// Carries out the present instruction, which the dispatch loop has paid for and left.
     pub(super) fn carry_out(&mut self, program: &Program) -> Result<Option<Event>> {
-        let next = self.pc + 1;
-        let call = match program.instructions[self.pc as usize].op {
-            Op::Call { dst, callee, base, site } => {
-                let arguments = Window { base, count: Self::argument_count(program, site) };
+        let (address, next) = (self.pc as usize, self.pc + 1);
+        let call = match program.instructions[address].op {
+            Op::Call { dst, callee, base, .. } => {
+                let arguments = Window { base, count: Self::argument_count(program, address) };
                 self.arrange(self.register(callee), Value::NULL, arguments, dst, next)?
             }
-            Op::CallMethod { dst, receiver, base, site } => {
-                let arguments = Window { base: base.plus(1), count: Self::argument_count(program, site) };
+            Op::CallMethod { dst, receiver, base, .. } => {
+                let arguments = Window { base: base.plus(1), count: Self::argument_count(program, address) };
                 let receiver = self.register(receiver);
-                self.arrange(self.find_method(program, site, receiver)?, receiver, arguments, dst, next)?
+                self.arrange(self.find_method(program, address, receiver)?, receiver, arguments, dst, next)?
             }
             Op::CallFound { dst, method, receiver, arguments } => {
                 self.arrange(self.register(method), self.register(receiver), arguments, dst, next)?

@@ -1,7 +1,10 @@
 //! The dispatch loop. An arm holds its instruction's common case, and calls out or returns to the driver for the rest.
 //!
 //! The fuel, the program counter and the frame are locals here, stored back before anything else can look at them.
+//! Every call out is marked cold, or the compiler would keep those locals in memory for the sake of it.
 //! A fast path charges exactly what the general one would.
+
+use std::hint::cold_path;
 
 use tollgate_bytecode::{Op, Program, Reg, WalkSlot, Window};
 use tollgate_cost::{Builtin, Walk};
@@ -12,26 +15,31 @@ use super::cursor::{self, Step};
 use super::members::{field, locate, method};
 use super::operate::{no_match, not_a_condition, undefined};
 use super::walks::{self, at};
-use super::{Exit, Machine, Observer, Registers};
-use crate::builtins;
+use super::{Exit, Machine, Observer, Registers, WINDOW};
 use crate::runtime::Frame;
 use crate::value::{Tag, Value};
-use crate::{BinaryOperator, UnaryOperator, data, operators};
+use crate::{BinaryOperator, UnaryOperator, builtins, operators};
 
-/// The registers of the frame at `base`, for which the driver has made room.
+/// The registers of the frame at `base`, if the stack reaches that far.
 #[inline(always)]
-pub(super) fn window(stack: &mut [Value], base: usize) -> &mut Registers {
-    stack[base..].first_chunk_mut().expect("a frame is entered only if its whole window is in the stack")
+fn try_window(stack: &mut [Value], base: u32) -> Option<&mut Registers> {
+    stack.get_mut(base as usize..base as usize + WINDOW)?.as_mut_array()
+}
+
+/// The registers of a frame that has been entered.
+#[inline(always)]
+fn window(stack: &mut [Value], base: usize) -> &mut Registers {
+    try_window(stack, base as u32).expect("a frame is entered only if its whole window is in the stack")
 }
 
 #[inline(always)]
-fn ints(lhs: Value, rhs: Value) -> Option<(i64, i64)> {
-    (lhs.tag as u8 | rhs.tag as u8 == Tag::Int as u8).then_some((lhs.bits as i64, rhs.bits as i64))
+fn ints(lhs: &Value, rhs: &Value) -> Option<(i64, i64)> {
+    (lhs.tag == Tag::Int && rhs.tag == Tag::Int).then_some((lhs.bits as i64, rhs.bits as i64))
 }
 
 #[inline(always)]
-fn floats(lhs: Value, rhs: Value) -> Option<(f64, f64)> {
-    lhs.as_float().zip(rhs.as_float())
+fn floats(lhs: &Value, rhs: &Value) -> Option<(f64, f64)> {
+    (lhs.tag == Tag::Float && rhs.tag == Tag::Float).then_some((f64::from_bits(lhs.bits), f64::from_bits(rhs.bits)))
 }
 
 /// An int or a float, as a float.
@@ -44,12 +52,13 @@ fn widened(value: Value) -> Option<f64> {
 #[inline(always)]
 fn plainly_equal(lhs: Value, rhs: Value) -> Option<bool> {
     let has_one_form = |value: Value| matches!(value.tag, Tag::Null | Tag::Bool | Tag::Short);
-    (ints(lhs, rhs).is_some() || has_one_form(lhs) || has_one_form(rhs)).then(|| lhs.is(rhs))
+    (ints(&lhs, &rhs).is_some() || has_one_form(lhs) || has_one_form(rhs)).then(|| lhs.is(rhs))
 }
 
 impl Machine {
     /// Runs instructions until one needs the driver.
     #[inline(never)]
+    #[rustfmt::skip]
     pub(super) fn execute<const OBSERVED: bool>(
         &mut self,
         program: &Program,
@@ -59,34 +68,29 @@ impl Machine {
         let code = &program.instructions[..];
         let mut pc = self.pc as usize;
         let mut fuel = self.runtime.till.account.meter.fuel;
-        let last_base = stack.len() - super::WINDOW;
+        let stack_len = stack.len();
         let mut r = window(stack, self.base);
 
-        macro_rules! account {
-            () => {
-                self.runtime.till.account
-            };
-        }
-        macro_rules! heap {
-            () => {
-                self.runtime.heap
-            };
-        }
-        // Returns to the driver, at the instruction that `pc` has just passed.
+        macro_rules! account { () => { self.runtime.till.account }; }
+        macro_rules! heap { () => { self.runtime.heap }; }
+        macro_rules! next { () => {{ pc += 1; continue }}; }
+        macro_rules! go_to { ($address:expr) => {{ pc = $address as usize; continue }}; }
+        macro_rules! jump_if { ($condition:expr, $to:expr) => { if $condition { go_to!($to.index()) } else { next!() } }; }
+        // Ends the instruction with a value.
+        macro_rules! give { ($dst:expr, $value:expr) => {{ r[$dst] = $value; next!() }}; }
+        // Returns to the driver.
         macro_rules! leave {
             ($exit:expr) => {{
-                (account!().meter.fuel, self.pc) = (fuel, pc as u32 - 1);
+                cold_path();
+                (account!().meter.fuel, self.pc) = (fuel, pc as u32);
                 return $exit;
             }};
         }
-        macro_rules! fail {
-            ($fault:expr) => {
-                leave!(Exit::Fault($fault))
-            };
-        }
+        macro_rules! fail { ($fault:expr) => { leave!(Exit::Fault($fault)) }; }
         // Calls something that may charge or fail.
         macro_rules! attempt {
             ($work:expr) => {{
+                cold_path();
                 account!().meter.fuel = fuel;
                 self.note_paid();
                 let result = $work;
@@ -99,157 +103,144 @@ impl Machine {
         }
         // Ends an instruction that may have allocated.
         macro_rules! allocated {
-            () => {
+            () => {{
+                pc += 1;
                 if heap!().wants_collection() {
-                    pc += 1;
                     leave!(Exit::Collect);
                 }
-            };
-        }
-        // Ends an instruction with the value of something that may charge, fail or allocate.
-        macro_rules! produce {
-            ($dst:expr, $work:expr) => {{
-                r[$dst] = attempt!($work);
-                allocated!();
+                continue;
             }};
         }
-        // Ends an operator with the value of its fast path, if that has one.
-        macro_rules! operator {
-            ($dst:expr, $lhs:expr, $rhs:expr, $fast:expr) => {
-                match $fast {
-                    Some(value) => r[$dst] = value,
-                    None => produce!($dst, self.operate(program, pc - 1, r[$lhs], r[$rhs])),
-                }
-            };
+        // Ends the instruction with the value of something that may charge, fail or allocate.
+        macro_rules! produce { ($dst:expr, $work:expr) => {{ r[$dst] = attempt!($work); allocated!() }}; }
+        macro_rules! operate {
+            ($dst:expr, $lhs:expr, $rhs:expr) => { produce!($dst, self.operate(program, pc, &r[$lhs], &r[$rhs])) };
+        }
+        macro_rules! compare {
+            ($lhs:expr, $rhs:expr, $to:expr) => { jump_if!(attempt!(self.compare(program, pc, &r[$lhs], &r[$rhs])), $to) };
         }
         macro_rules! arithmetic {
-            ($dst:expr, $lhs:expr, $rhs:expr, $second:expr, $checked:ident, $operator:tt) => {{
-                let (first, second) = (r[$lhs], $second);
-                operator!($dst, $lhs, $rhs, if let Some((a, b)) = ints(first, second) {
-                    a.$checked(b).map(Value::int)
-                } else if let Some((a, b)) = floats(first, second) {
-                    Some(Value::float(a $operator b))
-                } else {
-                    widened(first).zip(widened(second)).map(|(a, b)| Value::float(a $operator b))
-                })
+            ($dst:expr, $lhs:expr, $rhs:expr, $checked:ident, $operator:tt) => {{
+                if let Some((a, b)) = ints(&r[$lhs], &r[$rhs]) {
+                    if let Some(int) = a.$checked(b) { give!($dst, Value::int(int)) }
+                } else if let Some((a, b)) = floats(&r[$lhs], &r[$rhs]) {
+                    give!($dst, Value::float(a $operator b))
+                } else if let Some((a, b)) = widened(r[$lhs]).zip(widened(r[$rhs])) {
+                    cold_path();
+                    give!($dst, Value::float(a $operator b))
+                }
+                operate!($dst, $lhs, $rhs)
+            }};
+        }
+        macro_rules! arithmetic_with_int {
+            ($dst:expr, $lhs:expr, $rhs:expr, $checked:ident, $operator:tt) => {{
+                if let Some(int) = r[$lhs].as_int().and_then(|a| a.$checked($rhs.get().into())) { give!($dst, Value::int(int)) }
+                cold_path();
+                if let Some(a) = r[$lhs].as_float() { give!($dst, Value::float(a $operator f64::from($rhs.get()))) }
+                operate!($dst, $lhs, $lhs)
+            }};
+        }
+        macro_rules! arithmetic_with_float {
+            ($dst:expr, $lhs:expr, $rhs:expr, $operator:tt) => {{
+                let b = f64::from_bits(self.constants[$rhs.index()].bits);
+                if let Some(a) = widened(r[$lhs]) { give!($dst, Value::float(a $operator b)) }
+                operate!($dst, $lhs, $lhs)
             }};
         }
         macro_rules! on_ints {
-            ($dst:expr, $lhs:expr, $rhs:expr, $fast:expr) => {
-                operator!($dst, $lhs, $rhs, ints(r[$lhs], r[$rhs]).and_then($fast).map(Value::int))
-            };
+            ($dst:expr, $lhs:expr, $rhs:expr, $fast:expr) => {{
+                if let Some(int) = ints(&r[$lhs], &r[$rhs]).and_then($fast) { give!($dst, Value::int(int)) }
+                operate!($dst, $lhs, $rhs)
+            }};
         }
         macro_rules! on_int {
-            ($dst:expr, $lhs:expr, $fast:expr) => {
-                operator!($dst, $lhs, $lhs, r[$lhs].as_int().and_then($fast).map(Value::int))
-            };
+            ($dst:expr, $lhs:expr, $fast:expr) => { on_ints!($dst, $lhs, $lhs, |(a, _)| Some(a).and_then($fast)) };
         }
-        // A branch that stays a branch: as a conditional move, it would make the next fetch wait for the comparison.
-        macro_rules! jump_if {
-            ($condition:expr, $to:expr) => {
-                if $condition {
-                    pc = $to.index();
-                    std::hint::black_box(());
-                }
-            };
+        // With a `nan`, the opposite of a comparison is not what the emitter has put in its place.
+        macro_rules! jump_if_ordered {
+            ($lhs:expr, $operator:tt, $rhs:expr, $to:expr) => {{
+                if let Some((a, b)) = ints(&r[$lhs], &r[$rhs]) { jump_if!(a $operator b, $to) }
+                if let Some((a, b)) = floats(&r[$lhs], &r[$rhs]) && a.partial_cmp(&b).is_some() { jump_if!(a $operator b, $to) }
+                compare!($lhs, $rhs, $to)
+            }};
         }
-        macro_rules! comparison {
-            ($lhs:expr, $rhs:expr, $to:expr, $fast:expr) => {
-                match $fast {
-                    Some(holds) => jump_if!(holds, $to),
-                    None => jump_if!(attempt!(self.compare(program, pc - 1, r[$lhs], r[$rhs])), $to),
-                }
-            };
-        }
-        // Whether `lhs operator rhs`, for two ints or two floats that have an order.
-        macro_rules! ordered {
-            ($lhs:expr, $operator:tt, $rhs:expr) => {
-                ints(r[$lhs], r[$rhs]).map(|(a, b)| a $operator b).or_else(|| {
-                    floats(r[$lhs], r[$rhs]).filter(|(a, b)| a.partial_cmp(b).is_some()).map(|(a, b)| a $operator b)
-                })
-            };
+        macro_rules! jump_if_int {
+            ($lhs:expr, $operator:tt, $rhs:expr, $to:expr) => {{
+                if let Some(a) = r[$lhs].as_int() { jump_if!(a $operator i64::from($rhs.get()), $to) }
+                compare!($lhs, $lhs, $to)
+            }};
         }
         macro_rules! defined {
             ($value:expr) => {{
                 let value: Value = $value;
-                if value.tag == Tag::Absent {
-                    fail!(undefined(program, pc - 1));
-                }
+                if value.tag == Tag::Absent { fail!(undefined(program, pc)) }
                 value
             }};
+        }
+        // What a site's cache has for a key, or else what its miss works out.
+        macro_rules! cached {
+            ($site:expr, $key:expr, $miss:ident, $value:expr) => {
+                match self.caches.get($site.index(), $key) {
+                    Some(target) => target,
+                    None => self.$miss(program, pc, $value),
+                }
+            };
         }
         macro_rules! start_loop {
             () => {
                 account!().meter.fuel = fuel;
-                if account!().start_loop(pc as u32 - 1).is_err() {
-                    leave!(Exit::Room);
-                }
+                if account!().start_loop(pc as u32).is_err() { leave!(Exit::Room) }
             };
         }
-        // Starts a frame at a register, to come back to `resume`.
+        // Opens a scope and a frame at a register, to come back to `resume`.
         macro_rules! enter {
-            ($dst:expr, $base:expr, $entry:expr, $resume:expr) => {{
-                let (frame, base) = (
-                    Frame { resume: $resume as u32, base: self.base as u32, dst: $dst.0 },
-                    self.base + usize::from($base.0),
-                );
-                let Some(registers) = stack.get_mut(base..).and_then(<[Value]>::first_chunk_mut) else {
-                    leave!(Exit::Room)
-                };
+            ($dst:expr, $base:expr, $resume:expr) => {{
+                let frame = Frame { resume: $resume as u32, base: self.base as u32, dst: $dst.0 };
+                let base = frame.base + u32::from($base.0);
+                let Some(registers) = try_window(stack, base) else { leave!(Exit::Room) };
                 account!().meter.fuel = fuel;
-                if account!().start_scope(frame).is_err() {
-                    leave!(Exit::Room);
-                }
-                (r, self.base, pc) = (registers, base, $entry as usize);
+                if account!().start_scope(frame).is_err() { leave!(Exit::Room) }
+                (r, self.base) = (registers, base as usize);
             }};
         }
-        // Calls a closure with `count` arguments from a register, unless it takes another count.
-        macro_rules! call_closure {
+        // Enters a closure with `count` arguments from a register and gives its entry, unless it takes another count.
+        macro_rules! enter_closure {
             ($dst:expr, $closure:expr, $base:expr, $count:expr) => {{
-                let closure = $closure;
-                match program.functions.get(closure.high() as usize) {
-                    Some(code) if code.parameters == u32::from($count) => enter!($dst, $base, code.entry, pc),
-                    _ => leave!(Exit::General),
-                }
-                r[Reg($count)] = closure;
+                let code = &program.functions[$closure.high() as usize];
+                if code.parameters != u32::from($count) { leave!(Exit::General) }
+                enter!($dst, $base, pc + 1);
+                r[Reg($count)] = $closure;
+                code.entry
             }};
         }
         macro_rules! give_back {
             ($value:expr) => {{
                 let value = $value;
-                let Some(Frame { resume, base, dst }) = account!().end_scope() else {
-                    unreachable!("a function runs in a scope")
-                };
-                (self.base, pc) = (base as usize, resume as usize);
+                let Some(Frame { resume, base, dst }) = account!().end_scope() else { unreachable!("a function has a scope") };
+                self.base = base as usize;
                 r = window(stack, base as usize);
                 r[Reg(dst)] = value;
+                go_to!(resume)
             }};
         }
-        // Pays a builtin's base price out of the fuel in hand, if there is enough.
-        macro_rules! affords {
-            ($builtin:expr) => {
-                fuel >= self.runtime.till.prices.base($builtin) as i64
-            };
-        }
+        // The commonest methods of lists pay their base price out of the fuel in hand, if there is enough.
         macro_rules! builtin_method {
             ($dst:expr, $index:expr, $receiver:expr, $base:expr, $count:expr) => {{
-                let (index, receiver, base, count): (usize, Value, Reg, u8) = ($index, $receiver, $base, $count);
-                let is = |builtin: Builtin, arguments| {
-                    index == builtin as usize && count == arguments && receiver.tag == Tag::List
+                let (index, receiver, base, count): (u8, Value, Reg, u8) = ($index, $receiver, $base, $count);
+                let prices = self.runtime.till.prices;
+                let quick = |builtin: Builtin, arguments| {
+                    let fits = index == builtin as u8 && count == arguments && receiver.tag == Tag::List;
+                    fits.then(|| fuel - prices.base(builtin) as i64).filter(|&left| left >= 0)
                 };
-                if is(Builtin::ListPush, 1)
-                    && affords!(Builtin::ListPush)
-                    && heap!().push_in_place(receiver, r[base.plus(1)])
-                {
-                    fuel -= self.runtime.till.prices.base(Builtin::ListPush) as i64;
-                    r[$dst] = Value::NULL;
-                } else if is(Builtin::ListLen, 0) && affords!(Builtin::ListLen) {
-                    fuel -= self.runtime.till.prices.base(Builtin::ListLen) as i64;
-                    r[$dst] = Value::int(heap!().list_len(receiver) as i64);
-                } else {
-                    r[base] = receiver;
-                    produce!($dst, self.call_builtin_method(r, index, base, count));
+                if let Some(left) = quick(Builtin::ListPush, 1) && heap!().push_in_place(receiver, r[base.plus(1)]) {
+                    fuel = left;
+                    give!($dst, Value::NULL)
+                } else if let Some(left) = quick(Builtin::ListLen, 0) {
+                    fuel = left;
+                    give!($dst, Value::int(heap!().list_len(receiver) as i64))
                 }
+                r[base] = receiver;
+                produce!($dst, self.call_builtin_method(r, index.into(), base, count))
             }};
         }
 
@@ -259,23 +250,24 @@ impl Machine {
                 observer.step(program, pc, &account!());
             }
             let instruction = &code[pc];
-            pc += 1;
             fuel -= i64::from(instruction.price);
             if fuel < 0 {
-                fuel += i64::from(instruction.price);
                 leave!(Exit::Fuel);
             }
             match instruction.op {
+                Op::Charge { units } if fuel >= i64::from(units.get()) => fuel -= i64::from(units.get()),
                 Op::Charge { units } => attempt!(account!().add(units.get().into()).map_err(Into::into)),
                 Op::Move { dst, src } => r[dst] = r[src],
+                Op::MoveTwo { dst, first, second } => {
+                    r[dst] = r[first];
+                    r[dst.plus(1)] = r[second];
+                }
                 Op::LoadInt { dst, value } => r[dst] = Value::int(value.get().into()),
                 Op::LoadConstant { dst, constant } => r[dst] = self.constants[constant.index()],
                 Op::Widen { slots } => {
-                    let base = self.base + slots.get() as usize;
-                    let Some(registers) = stack.get_mut(base..).and_then(<[Value]>::first_chunk_mut) else {
-                        leave!(Exit::Room)
-                    };
-                    (r, self.base) = (registers, base);
+                    let base = (self.base as u32).saturating_add(slots.get());
+                    let Some(registers) = try_window(stack, base) else { leave!(Exit::Room) };
+                    (r, self.base) = (registers, base as usize);
                 }
                 Op::Spill { below, src } => {
                     let value = r[src];
@@ -288,109 +280,92 @@ impl Machine {
                     r[dst] = value;
                 }
 
-                Op::Add { dst, lhs, rhs } => arithmetic!(dst, lhs, rhs, r[rhs], checked_add, +),
-                Op::Subtract { dst, lhs, rhs } => arithmetic!(dst, lhs, rhs, r[rhs], checked_sub, -),
-                Op::Multiply { dst, lhs, rhs } => arithmetic!(dst, lhs, rhs, r[rhs], checked_mul, *),
-                Op::Divide { dst, lhs, rhs } => {
-                    let operands = widened(r[lhs]).zip(widened(r[rhs]));
-                    operator!(dst, lhs, rhs, operands.filter(|&(_, b)| b != 0.0).map(|(a, b)| Value::float(a / b)));
-                }
+                Op::Add { dst, lhs, rhs } => arithmetic!(dst, lhs, rhs, checked_add, +),
+                Op::Subtract { dst, lhs, rhs } => arithmetic!(dst, lhs, rhs, checked_sub, -),
+                Op::Multiply { dst, lhs, rhs } => arithmetic!(dst, lhs, rhs, checked_mul, *),
+                Op::Divide { dst, lhs, rhs } => match widened(r[lhs]).zip(widened(r[rhs])) {
+                    Some((a, b)) if b != 0.0 => r[dst] = Value::float(a / b),
+                    _ => operate!(dst, lhs, rhs),
+                },
                 Op::Remainder { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| int_remainder(a, b)),
                 Op::BitAnd { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| Some(a & b)),
                 Op::BitOr { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| Some(a | b)),
                 Op::BitXor { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| Some(a ^ b)),
                 Op::ShiftLeft { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| a.checked_shl(b.try_into().ok()?)),
                 Op::ShiftRight { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| a.checked_shr(b.try_into().ok()?)),
-                Op::Equal { dst, lhs, rhs, when } => {
-                    operator!(dst, lhs, rhs, plainly_equal(r[lhs], r[rhs]).map(|equal| Value::bool(equal == when)));
-                }
+                Op::Equal { dst, lhs, rhs, when } => match plainly_equal(r[lhs], r[rhs]) {
+                    Some(equal) => r[dst] = Value::bool(equal == when),
+                    None => operate!(dst, lhs, rhs),
+                },
                 Op::Less { dst, lhs, rhs, or_equal } => {
-                    let holds = if or_equal { ordered!(lhs, <=, rhs) } else { ordered!(lhs, <, rhs) };
-                    operator!(dst, lhs, rhs, holds.map(Value::bool));
+                    if let Some((a, b)) = ints(&r[lhs], &r[rhs]) { give!(dst, Value::bool((a < b) | or_equal & (a == b))) }
+                    if let Some((a, b)) = floats(&r[lhs], &r[rhs]) { give!(dst, Value::bool((a < b) | or_equal & (a == b))) }
+                    operate!(dst, lhs, rhs)
                 }
-                Op::Binary { dst, lhs, rhs } => operator!(dst, lhs, rhs, None),
-                Op::AddInt { dst, lhs, rhs } => {
-                    arithmetic!(dst, lhs, lhs, Value::int(rhs.get().into()), checked_add, +)
+                Op::Binary { dst, lhs, rhs } => operate!(dst, lhs, rhs),
+                Op::Contains { dst, item, container, when } => {
+                    produce!(dst, self.contains(&r[item], &r[container], when))
                 }
-                Op::MultiplyInt { dst, lhs, rhs } => {
-                    arithmetic!(dst, lhs, lhs, Value::int(rhs.get().into()), checked_mul, *)
-                }
-                Op::RemainderInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| int_remainder(a, rhs.get().into())),
+                Op::AddInt { dst, lhs, rhs } => arithmetic_with_int!(dst, lhs, rhs, checked_add, +),
+                Op::MultiplyInt { dst, lhs, rhs } => arithmetic_with_int!(dst, lhs, rhs, checked_mul, *),
+                Op::RemainderInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| int_remainder(a, rhs.get().get().into())),
                 Op::BitAndInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| Some(a & i64::from(rhs.get()))),
                 Op::ShiftLeftInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| Some(a.wrapping_shl(rhs.into()))),
                 Op::ShiftRightInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| Some(a.wrapping_shr(rhs.into()))),
-                Op::AddFloat { dst, lhs, rhs } => {
-                    let b = f64::from_bits(self.constants[rhs.index()].bits);
-                    operator!(dst, lhs, lhs, widened(r[lhs]).map(|a| Value::float(a + b)));
-                }
-                Op::MultiplyFloat { dst, lhs, rhs } => {
-                    let b = f64::from_bits(self.constants[rhs.index()].bits);
-                    operator!(dst, lhs, lhs, widened(r[lhs]).map(|a| Value::float(a * b)));
-                }
+                Op::AddFloat { dst, lhs, rhs } => arithmetic_with_float!(dst, lhs, rhs, +),
+                Op::MultiplyFloat { dst, lhs, rhs } => arithmetic_with_float!(dst, lhs, rhs, *),
                 Op::Unary { dst, operator, src } => match (operator, r[src]) {
                     (UnaryOperator::Not, Value { tag: Tag::Bool, bits }) => r[dst] = Value::bool(bits == 0),
                     (UnaryOperator::Negate, value) if let Some(int) = value.as_int().and_then(i64::checked_neg) => {
                         r[dst] = Value::int(int);
                     }
-                    (UnaryOperator::Negate, value) if let Some(float) = value.as_float() => {
-                        r[dst] = Value::float(-float)
-                    }
+                    (UnaryOperator::Negate, value) if let Some(float) = value.as_float() => r[dst] = Value::float(-float),
                     (_, value) => produce!(dst, operators::unary(&mut self.runtime, operator, value)),
                 },
-                Op::FloorDivide { dst, lhs, rhs } => {
-                    match ints(r[lhs], r[rhs]).and_then(|(a, b)| int_floor_divide(a, b)) {
-                        Some(quotient) => r[dst] = Value::int(quotient),
-                        None => produce!(dst, builtins::call(&mut self.runtime, Builtin::Div, &[r[lhs], r[rhs]])),
-                    }
-                }
+                Op::FloorDivide { dst, lhs, rhs } => match ints(&r[lhs], &r[rhs]).and_then(|(a, b)| int_floor_divide(a, b)) {
+                    Some(quotient) => r[dst] = Value::int(quotient),
+                    None => produce!(dst, builtins::call(&mut self.runtime, Builtin::Div, &[r[lhs], r[rhs]])),
+                },
                 Op::FloorDivideInt { dst, lhs, rhs } => {
-                    match r[lhs].as_int().and_then(|a| int_floor_divide(a, rhs.get().into())) {
-                        Some(quotient) => r[dst] = Value::int(quotient),
-                        None => produce!(
-                            dst,
-                            builtins::call(&mut self.runtime, Builtin::Div, &[r[lhs], Value::int(rhs.get().into())])
-                        ),
+                    let divisor = i64::from(rhs.get().get());
+                    match r[lhs].as_int() {
+                        Some(a) if rhs.get().is_power_of_two() => r[dst] = Value::int(a >> divisor.trailing_zeros()),
+                        Some(a) => r[dst] = Value::int(a.div_euclid(divisor)),
+                        None => produce!(dst, builtins::call(&mut self.runtime, Builtin::Div, &[r[lhs], Value::int(divisor)])),
                     }
                 }
-                Op::SquareRoot { dst, src } => match widened(r[src]).filter(|&number| number >= 0.0) {
-                    Some(number) => r[dst] = Value::float(number.sqrt()),
-                    None => produce!(dst, builtins::call(&mut self.runtime, Builtin::Sqrt, &[r[src]])),
+                Op::SquareRoot { dst, src } => match widened(r[src]) {
+                    Some(number) if number >= 0.0 => r[dst] = Value::float(number.sqrt()),
+                    _ => produce!(dst, builtins::call(&mut self.runtime, Builtin::Sqrt, &[r[src]])),
                 },
 
-                Op::Jump { to } => pc = to.index(),
+                Op::Jump { to } => go_to!(to.index()),
                 Op::JumpIf { src, when, to } => match r[src].as_bool() {
                     Some(truth) => jump_if!(truth == when, to),
                     None => fail!(not_a_condition(&self.runtime, r[src])),
                 },
                 Op::JumpIfNull { src, when, to } => jump_if!((r[src].tag == Tag::Null) == when, to),
                 Op::JumpIfAbsent { src, when, to } => jump_if!((r[src].tag == Tag::Absent) == when, to),
-                Op::JumpIfEqual { lhs, rhs, when, to } => {
-                    comparison!(lhs, rhs, to, plainly_equal(r[lhs], r[rhs]).map(|equal| equal == when));
-                }
-                Op::JumpIfLess { lhs, rhs, to } => comparison!(lhs, rhs, to, ordered!(lhs, <, rhs)),
-                Op::JumpIfLessEqual { lhs, rhs, to } => comparison!(lhs, rhs, to, ordered!(lhs, <=, rhs)),
-                Op::JumpIfEqualInt { lhs, rhs, to } => {
-                    comparison!(lhs, lhs, to, r[lhs].as_int().map(|a| a == i64::from(rhs.get())))
-                }
-                Op::JumpUnlessEqualInt { lhs, rhs, to } => {
-                    comparison!(lhs, lhs, to, r[lhs].as_int().map(|a| a != i64::from(rhs.get())))
-                }
-                Op::JumpIfLessInt { lhs, rhs, to } => {
-                    comparison!(lhs, lhs, to, r[lhs].as_int().map(|a| a < rhs.get().into()))
-                }
-                Op::JumpIfGreaterInt { lhs, rhs, to } => {
-                    comparison!(lhs, lhs, to, r[lhs].as_int().map(|a| a > rhs.get().into()))
-                }
+                Op::JumpIfEqual { lhs, rhs, when, to } => match plainly_equal(r[lhs], r[rhs]) {
+                    Some(equal) => jump_if!(equal == when, to),
+                    None => compare!(lhs, rhs, to),
+                },
+                Op::JumpIfLess { lhs, rhs, to } => jump_if_ordered!(lhs, <, rhs, to),
+                Op::JumpIfLessEqual { lhs, rhs, to } => jump_if_ordered!(lhs, <=, rhs, to),
+                Op::JumpIfEqualInt { lhs, rhs, to } => jump_if_int!(lhs, ==, rhs, to),
+                Op::JumpUnlessEqualInt { lhs, rhs, to } => jump_if_int!(lhs, !=, rhs, to),
+                Op::JumpIfLessInt { lhs, rhs, to } => jump_if_int!(lhs, <, rhs, to),
+                Op::JumpIfGreaterInt { lhs, rhs, to } => jump_if_int!(lhs, >, rhs, to),
                 Op::JumpIfIs { lhs, rhs, to } => jump_if!(r[lhs].is(self.constants[rhs.index()]), to),
                 Op::JumpUnlessIs { lhs, rhs, to } => jump_if!(!r[lhs].is(self.constants[rhs.index()]), to),
                 Op::JumpUnlessStruct { src, declaration, to } => {
-                    jump_if!(r[src].tag != Tag::Struct || r[src].high() != u32::from(declaration.get()), to);
+                    jump_if!(r[src].tag != Tag::Struct || r[src].high() != u32::from(declaration.get()), to)
                 }
                 Op::JumpUnlessList { src, len, to } => {
-                    jump_if!(r[src].tag != Tag::List || heap!().list_len(r[src]) != usize::from(len.get()), to);
+                    jump_if!(r[src].tag != Tag::List || heap!().list_len(r[src]) != usize::from(len.get()), to)
                 }
                 Op::JumpUnlessListFrom { src, len, to } => {
-                    jump_if!(r[src].tag != Tag::List || heap!().list_len(r[src]) < len.get().into(), to);
+                    jump_if!(r[src].tag != Tag::List || heap!().list_len(r[src]) < usize::from(len.get()), to)
                 }
 
                 Op::StartLoop {} => {
@@ -399,10 +374,10 @@ impl Machine {
                 }
                 Op::Repeat { to } => {
                     account!().start_pass();
-                    pc = to.index();
+                    go_to!(to.index())
                 }
                 Op::StartCount { item, end, to, inclusive } => {
-                    let bounds = ints(r[item], r[to]).filter(|&bounds| bounds != (i64::MIN, i64::MAX) || !inclusive);
+                    let bounds = ints(&r[item], &r[to]).filter(|&bounds| bounds != (i64::MIN, i64::MAX) || !inclusive);
                     let Some((first, last)) = bounds else {
                         // It fails just as making the range would.
                         let operator = if inclusive { BinaryOperator::RangeInclusive } else { BinaryOperator::Range };
@@ -415,13 +390,13 @@ impl Machine {
                 }
                 Op::NextCount { item, end, body } => {
                     let next = r[item].bits.wrapping_add(1);
-                    if next == r[end].bits {
-                        account!().end_loop();
-                    } else {
+                    if next != r[end].bits {
                         r[item].bits = next;
                         account!().start_pass();
-                        pc = body.index();
+                        go_to!(body.index())
                     }
+                    cold_path();
+                    account!().end_loop();
                 }
                 Op::StartItems { cursor, source } => {
                     let Some(start) = cursor::start(&heap!(), r[source]) else {
@@ -435,22 +410,21 @@ impl Machine {
                         r[cursor].bits = after;
                         r[item] = value;
                         account!().start_pass();
-                        pc = body.index();
+                        go_to!(body.index())
                     }
                     Step::Done => account!().end_loop(),
                     Step::Changed => fail!(cursor::changed(r[source])),
                 },
-                Op::EndLoops { count } => (0..count.get()).for_each(|_| account!().end_loop()),
+                Op::EndLoop {} => account!().end_loop(),
 
                 Op::GetGlobal { dst, global } => r[dst] = defined!(self.globals[global.get() as usize]),
                 Op::SetGlobal { global, src } => {
-                    defined!(self.globals[global.get() as usize]);
-                    self.globals[global.get() as usize] = r[src];
+                    let slot = &mut self.globals[global.get() as usize];
+                    defined!(*slot);
+                    *slot = r[src];
                 }
                 Op::DefineGlobal { global, src } => self.globals[global.get() as usize] = r[src],
-                Op::IsDefined { dst, global } => {
-                    r[dst] = Value::bool(self.globals[global.get() as usize].tag != Tag::Absent)
-                }
+                Op::IsDefined { dst, global } => r[dst] = Value::bool(self.globals[global.get() as usize].tag != Tag::Absent),
                 Op::NewCell { dst, src } => produce!(dst, self.new_cell(r[src])),
                 Op::GetCell { dst, cell } => r[dst] = defined!(heap!().slot(r[cell].low())),
                 Op::SetCell { cell, src } => {
@@ -472,9 +446,7 @@ impl Machine {
                 Op::NewClosure { dst, function, captures } => {
                     produce!(dst, self.new_object(r, Tag::Closure, function.index(), captures))
                 }
-                Op::NewThunk { dst, function, captures } => {
-                    produce!(dst, self.new_thunk(r, function.index(), captures))
-                }
+                Op::NewThunk { dst, function, captures } => produce!(dst, self.new_thunk(r, function.index(), captures)),
                 Op::NewStruct { dst, declaration, fields } => {
                     produce!(dst, self.new_object(r, Tag::Struct, declaration.index(), fields))
                 }
@@ -482,222 +454,189 @@ impl Machine {
                 Op::Append { list, items } => attempt!(self.append(r, list, items)),
                 Op::Extend { list, source } => {
                     attempt!(operators::extend(&mut self.runtime, r[list], r[source]));
-                    allocated!();
+                    allocated!()
                 }
                 Op::NewRecord { dst, values, site } => produce!(dst, self.new_record(program, r, values, site)),
                 Op::Merge { map, source } => {
                     attempt!(operators::merge(&mut self.runtime, r[map], r[source]));
-                    allocated!();
+                    allocated!()
                 }
-                Op::Show { dst, src, format } => {
-                    let format = format.get().checked_sub(1).map(|index| program.ir.formats[index as usize]);
-                    produce!(dst, data::show(&mut self.runtime, r[src], format));
-                }
+                Op::Show { dst, src, format } => produce!(dst, self.show(program, r[src], format.get())),
                 Op::Concat { dst, strings } => produce!(dst, self.concat(r, strings)),
 
                 Op::GetField { dst, owner, site } => {
                     let (key, fields) = locate(&heap!(), r[owner]);
-                    match self.caches.get(site, key).unwrap_or_else(|| self.miss_field(program, site, r[owner])) {
-                        position @ ..field::GENERAL => r[dst] = heap!().slot(fields + position as usize),
-                        field::NULL => r[dst] = Value::NULL,
-                        field::ABSENT => r[dst] = Value::ABSENT,
-                        field::GENERAL => r[dst] = attempt!(self.get_field(program, site, r[owner])),
+                    let target = cached!(site, key, miss_field, &r[owner]);
+                    if let Some(&mut value) = heap!().slot_mut(fields, target) { give!(dst, value) }
+                    if target == field::NULL { give!(dst, Value::NULL) }
+                    r[dst] = attempt!(self.get_field(program, pc, r[owner]));
+                }
+                Op::FindField { dst, owner, site } => {
+                    let (key, fields) = locate(&heap!(), r[owner]);
+                    let target = cached!(site, key, miss_field, &r[owner]);
+                    if let Some(&mut value) = heap!().slot_mut(fields, target) {
+                        r[dst] = value;
+                        go_to!(pc + 2)
                     }
+                    r[dst] = if target == field::ABSENT { Value::ABSENT } else { attempt!(self.get_field(program, pc, r[owner])) };
                 }
                 Op::SetField { owner, src, site } => {
                     let (key, fields) = locate(&heap!(), r[owner]);
-                    match self.caches.get(site, key).unwrap_or_else(|| self.miss_field(program, site, r[owner])) {
-                        position @ ..field::GENERAL => heap!().set_slot(fields + position as usize, r[src]),
-                        _ => {
-                            attempt!(self.set_field(program, site, r[owner], r[src]));
-                            allocated!();
-                        }
-                    }
+                    let target = cached!(site, key, miss_field, &r[owner]);
+                    let Some(slot) = heap!().slot_mut(fields, target) else {
+                        attempt!(self.set_field(program, pc, r[owner], r[src]));
+                        allocated!()
+                    };
+                    *slot = r[src];
                 }
                 Op::GetIndex { dst, container, key, missing } => {
                     let is_plain = r[container].tag == Tag::List && r[key].tag == Tag::Int;
-                    match is_plain.then(|| heap!().item(r[container], r[key].bits)).flatten() {
-                        Some(item) => r[dst] = item,
-                        None => r[dst] = attempt!(self.get_index(r[container], r[key], missing)),
-                    }
+                    if is_plain && let Some(item) = heap!().item(r[container], r[key].bits) { give!(dst, item) }
+                    r[dst] = attempt!(self.get_index(&r[container], &r[key], missing));
                 }
                 Op::GetIndexInt { dst, container, index, missing } => {
                     let key = Value::int(index.get().into());
-                    match (r[container].tag == Tag::List).then(|| heap!().item(r[container], key.bits)).flatten() {
-                        Some(item) => r[dst] = item,
-                        None => r[dst] = attempt!(self.get_index(r[container], key, missing)),
-                    }
+                    if r[container].tag == Tag::List && let Some(item) = heap!().item(r[container], key.bits) { give!(dst, item) }
+                    r[dst] = attempt!(self.get_index(&r[container], &Value::int(index.get().into()), missing));
                 }
                 Op::SetIndex { container, key, src } => {
                     let is_plain = r[container].tag == Tag::List && r[key].tag == Tag::Int;
                     if is_plain && let Some(item) = heap!().item_mut(r[container], r[key].bits) {
                         *item = r[src];
-                    } else {
-                        attempt!(operators::set_index(&mut self.runtime, r[container], r[key], r[src]));
-                        allocated!();
+                        next!()
                     }
+                    attempt!(self.set_index(r, container, key, src));
+                    allocated!()
                 }
                 Op::IsKeyed { dst, src } => r[dst] = Value::bool(matches!(r[src].tag, Tag::Map | Tag::Struct)),
                 Op::IsBetween { dst, src, low, high, inclusive } => {
-                    r[dst] = Value::bool(attempt!(operators::between(
-                        &mut self.runtime,
-                        r[src],
-                        r[low],
-                        r[high],
-                        inclusive
-                    )));
+                    r[dst] = Value::bool(attempt!(operators::between(&mut self.runtime, r[src], r[low], r[high], inclusive)));
                 }
                 Op::Rest { dst, list, before, after } => produce!(dst, self.rest(r[list], before.get(), after.get())),
 
                 Op::Call { dst, callee, base, site } => {
+                    let target = cached!(site, callee_key(r[callee]), miss_call, &r[callee]);
+                    if target == calls::GENERAL { leave!(Exit::General) }
                     let callee = r[callee];
-                    let target = self
-                        .caches
-                        .get(site, callee_key(callee))
-                        .unwrap_or_else(|| self.miss_call(program, site, callee));
-                    if target == calls::GENERAL {
-                        leave!(Exit::General);
-                    }
-                    enter!(dst, base, target & 0xff_ffff, pc);
+                    enter!(dst, base, pc + 1);
                     r[Reg((target >> 24) as u8)] = callee;
+                    go_to!(target & 0xff_ffff)
                 }
-                Op::CallFunction { dst, base, entry } => enter!(dst, base, entry.get(), pc),
-                Op::CallBuiltin { dst, builtin, arguments } => produce!(dst, self.call_builtin(r, builtin, arguments)),
-                Op::CallMethod { dst, receiver, base, site } => {
-                    let receiver = r[receiver];
-                    let (key, fields) = locate(&heap!(), receiver);
-                    let target =
-                        self.caches.get(site, key).unwrap_or_else(|| self.miss_method(program, site, receiver));
-                    let [low, middle, high, kind] = target.to_le_bytes();
-                    if u32::from(kind) == method::SCRIPT {
-                        enter!(dst, base, target, pc);
-                        r[Reg(0)] = receiver;
-                    } else if u32::from(kind) == method::BUILTIN
-                        || u32::from(kind) == method::OF_DICTIONARY && !heap!().may_hold_functions(receiver)
-                    {
-                        builtin_method!(dst, low.into(), receiver, base, middle);
-                    } else if u32::from(kind) == method::FIELD
-                        && let function @ Value { tag: Tag::Closure, .. } =
-                            heap!().slot(fields + usize::from(target as u16))
-                    {
-                        call_closure!(dst, function, base.plus(1), high);
-                    } else {
-                        leave!(Exit::General);
+                Op::CallFunction { dst, base, entry } => {
+                    enter!(dst, base, pc + 1);
+                    go_to!(entry.get())
+                }
+                Op::CallBuiltin { dst, builtin, arguments: arguments @ Window { base, count } } => {
+                    if count == 2 && let Some((a, b)) = ints(&r[base], &r[base.plus(1)]) {
+                        if builtin == Builtin::Min { give!(dst, Value::int(a.min(b))) }
+                        if builtin == Builtin::Max { give!(dst, Value::int(a.max(b))) }
                     }
+                    if builtin == Builtin::Abs && let Some(int) = r[base].as_int().and_then(i64::checked_abs) {
+                        give!(dst, Value::int(int))
+                    }
+                    produce!(dst, self.call_builtin(r, builtin, arguments))
+                }
+                Op::CallMethod { dst, receiver, base, site } => {
+                    let target = cached!(site, locate(&heap!(), r[receiver]).0, miss_method, &r[receiver]);
+                    let (receiver, kind) = (r[receiver], target >> 24);
+                    if kind == method::SCRIPT {
+                        enter!(dst, base, pc + 1);
+                        r[Reg(0)] = receiver;
+                        go_to!(target)
+                    }
+                    if kind == method::BUILTIN || kind == method::OF_DICTIONARY && !heap!().may_hold_functions(receiver) {
+                        builtin_method!(dst, target as u8, receiver, base, (target >> 8) as u8)
+                    }
+                    let Some(function @ Value { tag: Tag::Closure, .. }) = method::field(&heap!(), receiver, target) else {
+                        leave!(Exit::General)
+                    };
+                    go_to!(enter_closure!(dst, function, base.plus(1), (target >> 16) as u8))
                 }
                 Op::FindMethod { dst, receiver, site } => {
-                    let receiver = r[receiver];
-                    let (key, fields) = locate(&heap!(), receiver);
-                    let target =
-                        self.caches.get(site, key).unwrap_or_else(|| self.miss_method(program, site, receiver));
-                    let builtin = Value { tag: Tag::BuiltinMethod, bits: (target as u8).into() };
-                    r[dst] = match target >> 24 {
-                        method::SCRIPT => Value::pair(Tag::Method, target, 0),
-                        method::BUILTIN => builtin,
-                        method::OF_DICTIONARY if !heap!().may_hold_functions(receiver) => builtin,
-                        method::FIELD
-                            if let function = heap!().slot(fields + usize::from(target as u16))
-                                && function.is_function() =>
-                        {
-                            function
-                        }
-                        _ => attempt!(self.find_method(program, site, receiver)),
+                    let target = cached!(site, locate(&heap!(), r[receiver]).0, miss_method, &r[receiver]);
+                    let (receiver, kind) = (r[receiver], target >> 24);
+                    if kind == method::BUILTIN || kind == method::OF_DICTIONARY && !heap!().may_hold_functions(receiver) {
+                        give!(dst, Value { tag: Tag::BuiltinMethod, bits: (target as u8).into() })
+                    }
+                    if kind == method::SCRIPT { give!(dst, Value::pair(Tag::Method, target, 0)) }
+                    r[dst] = match method::field(&heap!(), receiver, target) {
+                        Some(function) if function.is_function() => function,
+                        _ => attempt!(self.find_method(program, pc, receiver)),
                     };
                 }
                 Op::CallFound { dst, method, receiver, arguments: Window { base, count } } => {
                     let (method, receiver, before) = (r[method], r[receiver], Reg(base.0.wrapping_sub(1)));
                     match method.tag {
                         _ if count == Window::LISTED => leave!(Exit::General),
-                        Tag::BuiltinMethod => builtin_method!(dst, method.low(), receiver, before, count),
+                        Tag::BuiltinMethod => builtin_method!(dst, method.bits as u8, receiver, before, count),
                         Tag::Method => {
-                            call_closure!(dst, method, before, count + 1);
+                            let entry = enter_closure!(dst, method, before, count + 1);
                             r[Reg(0)] = receiver;
+                            go_to!(entry)
                         }
-                        Tag::Closure => call_closure!(dst, method, base, count),
+                        Tag::Closure => go_to!(enter_closure!(dst, method, base, count)),
                         _ => leave!(Exit::General),
                     }
                 }
                 Op::StartWalk { method, receiver, arguments, .. } => {
                     let Some(walk) = walks::walk_of(r[method], arguments) else { leave!(Exit::General) };
-                    if !account!().has_loop_room() {
-                        leave!(Exit::Room);
-                    }
-                    let receiver = r[receiver];
+                    if !account!().has_loop_room() { leave!(Exit::Room) }
                     attempt!(self.start_walk(program, r, walk, receiver, arguments));
                     start_loop!();
                 }
                 Op::Walk { dst, base, walk } => {
-                    let (cursor, result, state) =
-                        (at(base, WalkSlot::Cursor), at(base, WalkSlot::Result), at(base, WalkSlot::State));
-                    if r[result].tag != Tag::Absent {
-                        let (item, given) = (r[at(base, WalkSlot::Item)], r[result]);
-                        let is_over = match walk {
-                            Walk::Fold => {
-                                r[state] = given;
-                                false
-                            }
-                            Walk::Map if heap!().push_in_place(r[state], given) => false,
-                            Walk::Filter
-                                if given
-                                    .as_bool()
-                                    .is_some_and(|keep| !keep || heap!().push_in_place(r[state], item)) =>
-                            {
-                                false
-                            }
-                            _ => attempt!(self.absorb(r, state, walk, item, given)),
-                        };
-                        r[result].tag = Tag::Absent;
-                        if is_over {
-                            r[cursor].tag = Tag::Null;
+                    let Some(state) = r[usize::from(base.0)..].first_chunk_mut::<{ walks::REGISTERS }>() else {
+                        unreachable!("a walk's registers are in its frame")
+                    };
+                    let (gathered, given) = (state[WalkSlot::State], state[WalkSlot::Result]);
+                    if given.tag != Tag::Absent {
+                        match walk {
+                            Walk::Map if heap!().push_in_place(gathered, given) => {}
+                            Walk::Filter if given.is(Value::bool(false)) => {}
+                            Walk::Filter if given.tag == Tag::Bool && heap!().push_in_place(gathered, state[WalkSlot::Item]) => {}
+                            Walk::Fold => state[WalkSlot::State] = given,
+                            _ => attempt!(self.absorb(state, walk)),
                         }
+                        state[WalkSlot::Result].tag = Tag::Absent;
                     }
-                    match if r[cursor].tag == Tag::Null {
-                        Step::Done
-                    } else {
-                        cursor::step(&heap!(), r[base], r[cursor])
-                    } {
-                        Step::Item(item, after) => {
-                            let entry = r[at(base, WalkSlot::Entry)];
-                            if entry.tag == Tag::Absent {
-                                leave!(Exit::General);
-                            }
-                            let (callback, count) = walks::pass(self, r, base, walk, item);
-                            let frame = at(base, WalkSlot::Frame);
-                            r[frame.plus(count)] = callback;
-                            // The cursor moves only once the call cannot be refused.
-                            if !account!().has_scope_room() || self.base + usize::from(frame.0) > last_base {
-                                leave!(Exit::Room);
-                            }
-                            r[cursor].bits = after;
-                            account!().start_pass();
-                            enter!(result, frame, entry.bits, pc - 1);
-                        }
-                        Step::Done => produce!(dst, self.finish_walk(r, base, walk)),
-                        Step::Changed => fail!(cursor::changed(r[base])),
+                    let (item, after) = match walks::step(&heap!(), state) {
+                        Step::Item(item, after) => (item, after),
+                        Step::Done => produce!(dst, self.finish_walk(state, walk)),
+                        Step::Changed => fail!(cursor::changed(state[WalkSlot::Receiver])),
+                    };
+                    let (entry, frame) = (state[WalkSlot::Entry], at(base, WalkSlot::Frame));
+                    if entry.tag == Tag::Absent { leave!(Exit::General) }
+                    walks::pass(&heap!(), state, walk, item);
+                    // The cursor moves only once the call cannot be refused.
+                    if !account!().has_scope_room() || self.base + usize::from(frame.0) + WINDOW > stack_len {
+                        leave!(Exit::Room)
                     }
+                    state[WalkSlot::Cursor].bits = after;
+                    account!().start_pass();
+                    enter!(at(base, WalkSlot::Result), frame, pc);
+                    go_to!(entry.bits)
                 }
                 Op::Force { dst, src, base } => {
                     let thunk = r[src];
                     let state = if thunk.tag == Tag::Thunk { heap!().slot(thunk.low()) } else { thunk };
-                    match state.tag {
-                        Tag::Absent => {
-                            enter!(dst, base, program.functions[thunk.high() as usize].entry, pc);
-                            heap!().set_slot(thunk.low(), Value::RUNNING);
-                            r[Reg(0)] = thunk;
-                        }
-                        Tag::Running => fail!(calls::needs_itself()),
-                        _ => r[dst] = state,
-                    }
+                    if state.tag == Tag::Running { fail!(calls::needs_itself()) }
+                    if state.tag != Tag::Absent { give!(dst, state) }
+                    enter!(dst, base, pc + 1);
+                    heap!().set_slot(thunk.low(), Value::RUNNING);
+                    r[Reg(0)] = thunk;
+                    go_to!(program.functions[thunk.high() as usize].entry)
                 }
                 Op::Return { src } => give_back!(r[src]),
+                Op::ReturnNull {} => give_back!(Value::NULL),
                 Op::FinishThunk { thunk, src } => {
                     heap!().set_slot(r[thunk].low(), r[src]);
-                    give_back!(r[src]);
+                    give_back!(r[src])
                 }
                 Op::NoMatch { src } => fail!(no_match(&self.runtime, r[src])),
                 Op::Catch { dst, .. } => r[dst] = std::mem::take(&mut self.thrown),
                 Op::Throw { .. } | Op::Enter {} | Op::EndBudget {} | Op::Finish {} => leave!(Exit::General),
             }
+            pc += 1;
         }
     }
 }

@@ -67,7 +67,7 @@ impl Machine {
         site: SiteId,
     ) -> Result<Value> {
         let values = self.operands(registers, values);
-        match self.caches.get(site, 0) {
+        match self.caches.get(site.index(), 0) {
             Some(shape) if shape != ShapeId::DICTIONARY.0 => {
                 self.runtime.heap.new_record(ShapeId(shape), values.iter().copied())
             }
@@ -104,7 +104,13 @@ impl Machine {
         self.runtime.heap.copy_list(list, part)
     }
 
-    #[inline(always)]
+    /// `format` counts from 1, and 0 is none.
+    #[inline(never)]
+    pub(super) fn show(&mut self, program: &Program, value: Value, format: u32) -> Result<Value> {
+        data::show(&mut self.runtime, value, format.checked_sub(1).map(|index| program.ir.formats[index as usize]))
+    }
+
+    #[inline(never)]
     pub(super) fn call_builtin(&mut self, registers: &Registers, builtin: Builtin, arguments: Window) -> Result<Value> {
         let arguments = self.operands(registers, arguments);
         builtins::call(&mut self.runtime, builtin, &arguments)

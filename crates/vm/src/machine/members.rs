@@ -1,11 +1,11 @@
 //! Fields, indexes and methods: what their caches hold, and what happens off their fast paths.
 
 use tollgate_bytecode::ir::{Missing, StructId, TextId};
-use tollgate_bytecode::{Program, SiteId, SiteKind, Window};
+use tollgate_bytecode::{Program, Reg, SiteKind, Window};
 use tollgate_cost::{Builtin, Rate, Receiver};
 
-use super::Machine;
 use super::operate::{no_match, type_key};
+use super::{Machine, Registers};
 use crate::fault::{ErrorKind, Fault, Hint, Result};
 use crate::heap::{Heap, KeyOrigin, ShapeId};
 use crate::value::{Tag, Value};
@@ -30,6 +30,12 @@ pub(super) mod method {
     pub(in crate::machine) const FIELD: u32 = 3;
     /// Nothing.
     pub(in crate::machine) const GENERAL: u32 = 4;
+
+    /// What the field holds, if the target is one.
+    #[inline(always)]
+    pub(in crate::machine) fn field(heap: &super::Heap, owner: super::Value, target: u32) -> Option<super::Value> {
+        (target >> 24 == FIELD).then(|| heap.slot(super::locate(heap, owner).1 + usize::from(target as u16)))
+    }
 }
 
 /// The key that a value has at a field's or a method's site, and the offset of its fields if it has any.
@@ -76,8 +82,8 @@ struct Member {
 }
 
 impl Machine {
-    fn member(&self, program: &Program, site: SiteId) -> Member {
-        let (name, key, missing) = match program.sites[site.index()].kind {
+    fn member(&self, program: &Program, address: usize) -> Member {
+        let (name, key, missing) = match *program.site(address).1 {
             SiteKind::GetField { name, key, missing } | SiteKind::Method { name, key, missing, .. } => {
                 (name, key, missing)
             }
@@ -109,8 +115,8 @@ impl Machine {
 
     /// Works out and records the target of a field's site.
     #[cold]
-    pub(super) fn miss_field(&mut self, program: &Program, site: SiteId, owner: Value) -> u32 {
-        let member = self.member(program, site);
+    pub(super) fn miss_field(&mut self, program: &Program, address: usize, &owner: &Value) -> u32 {
+        let member = self.member(program, address);
         let target = match member.missing {
             _ if self.is_dictionary(owner) => field::GENERAL,
             _ if let Some(position) = self.position(program, owner, member) => position,
@@ -118,19 +124,19 @@ impl Machine {
             Missing::Absent => field::ABSENT,
             Missing::Error | Missing::NoMatch => field::GENERAL,
         };
-        self.caches.record(site, locate(&self.runtime.heap, owner).0, target)
+        self.caches.record(program.site(address).0, locate(&self.runtime.heap, owner).0, target)
     }
 
     #[inline(never)]
-    pub(super) fn get_field(&mut self, program: &Program, site: SiteId, owner: Value) -> Result<Value> {
-        let member = self.member(program, site);
+    pub(super) fn get_field(&mut self, program: &Program, address: usize, owner: Value) -> Result<Value> {
+        let member = self.member(program, address);
         let error = |this: &Self| this.no_field(program, owner, member);
         self.field(program, owner, member).map_or_else(|| self.in_place_of(member.missing, owner, error), Ok)
     }
 
     #[inline(never)]
-    pub(super) fn set_field(&mut self, program: &Program, site: SiteId, owner: Value, value: Value) -> Result<()> {
-        let member = self.member(program, site);
+    pub(super) fn set_field(&mut self, program: &Program, address: usize, owner: Value, value: Value) -> Result<()> {
+        let member = self.member(program, address);
         if owner.tag != Tag::Map {
             return Err(self.no_field(program, owner, member));
         }
@@ -146,10 +152,15 @@ impl Machine {
     }
 
     #[inline(never)]
-    pub(super) fn get_index(&mut self, container: Value, key: Value, missing: Missing) -> Result<Value> {
+    pub(super) fn get_index(&mut self, &container: &Value, &key: &Value, missing: Missing) -> Result<Value> {
         let error = |this: &Self| operators::missing_index(&this.runtime, container, key);
         operators::index(&mut self.runtime, container, key)?
             .map_or_else(|| self.in_place_of(missing, container, error), Ok)
+    }
+
+    #[inline(never)]
+    pub(super) fn set_index(&mut self, registers: &Registers, container: Reg, key: Reg, src: Reg) -> Result<()> {
+        operators::set_index(&mut self.runtime, registers[container], registers[key], registers[src])
     }
 
     /// What reading a member that is not there gives.
@@ -176,9 +187,9 @@ impl Machine {
 
     /// Works out and records the target of a method's site.
     #[cold]
-    pub(super) fn miss_method(&mut self, program: &Program, site: SiteId, owner: Value) -> u32 {
-        let member = self.member(program, site);
-        let count = if let SiteKind::Method { count, .. } = program.sites[site.index()].kind { count } else { None };
+    pub(super) fn miss_method(&mut self, program: &Program, address: usize, &owner: &Value) -> u32 {
+        let member = self.member(program, address);
+        let count = if let SiteKind::Method { count, .. } = *program.site(address).1 { count } else { None };
         let (arguments, is_dictionary) = (u32::from(count.unwrap_or(0)), self.is_dictionary(owner));
         let general = method::GENERAL << 24;
         let target = if count == Some(Window::LISTED) {
@@ -199,13 +210,13 @@ impl Machine {
         } else {
             general
         };
-        self.caches.record(site, locate(&self.runtime.heap, owner).0, target)
+        self.caches.record(program.site(address).0, locate(&self.runtime.heap, owner).0, target)
     }
 
     /// A struct's method; else the function in a field or key; else the builtin method of the type.
     #[inline(never)]
-    pub(super) fn find_method(&self, program: &Program, site: SiteId, owner: Value) -> Result<Value> {
-        let member = self.member(program, site);
+    pub(super) fn find_method(&self, program: &Program, address: usize, owner: Value) -> Result<Value> {
+        let member = self.member(program, address);
         let name = &program.ir[member.name];
         if let Some(id) =
             (owner.tag == Tag::Struct).then(|| program.method(StructId(owner.high()), member.name)).flatten()

@@ -74,7 +74,7 @@ impl Observer for () {
 
 /// Why the dispatch loop has returned. The program counter is then at the instruction concerned.
 enum Exit {
-    /// There is too little fuel for its price, which is not paid.
+    /// Taking its price has left the fuel below zero.
     Fuel,
     /// A collection is due before it.
     Collect,
@@ -260,6 +260,7 @@ impl Machine {
             let price = program.instructions[self.pc as usize].price;
             let outcome = match exit {
                 Exit::Fuel => {
+                    self.runtime.till.account.meter.fuel += i64::from(price);
                     self.paid = self.runtime.till.account.total_cost();
                     match self.runtime.till.account.meter.admit(price) {
                         Ok(Admission::Granted) => None,

@@ -23,8 +23,8 @@ pub(super) fn type_key(value: Value) -> u32 {
 
 #[inline(always)]
 fn site_of(program: &Program, address: usize) -> (SiteId, Operator) {
-    match program.infos[address].site.map(|site| (site, program.sites[site.index()].kind)) {
-        Some((site, SiteKind::Operator(operator))) => (site, operator),
+    match program.site(address) {
+        (site, &SiteKind::Operator(operator)) => (site, operator),
         _ => unreachable!("an operator's instruction has an operator's site"),
     }
 }
@@ -32,7 +32,13 @@ fn site_of(program: &Program, address: usize) -> (SiteId, Operator) {
 impl Machine {
     /// The value of the operator at `address`. `second` is ignored if the instruction has a constant in its place.
     #[inline(never)]
-    pub(super) fn operate(&mut self, program: &Program, address: usize, first: Value, second: Value) -> Result<Value> {
+    pub(super) fn operate(
+        &mut self,
+        program: &Program,
+        address: usize,
+        &first: &Value,
+        &second: &Value,
+    ) -> Result<Value> {
         let (site, Operator { operator, constant, swapped, .. }) = site_of(program, address);
         let second = constant.map_or(second, |constant| self.constants[constant.index()]);
         let (lhs, rhs) = if swapped { (second, first) } else { (first, second) };
@@ -40,7 +46,7 @@ impl Machine {
             self.caches.counts[site.index()].slow_runs += 1;
             let key = type_key(lhs) << 8 | type_key(rhs);
             let find = || Overload::find(operator, lhs.tag, rhs.tag).map_or(u32::MAX, |overload| overload as u32);
-            let target = self.caches.get(site, key).unwrap_or_else(|| self.caches.record(site, key, find()));
+            let target = self.caches.get(site.index(), key).unwrap_or_else(|| self.caches.record(site, key, find()));
             if let Some(overload) = Overload::ALL.get(target as usize) {
                 return overload.apply(&mut self.runtime, operator, lhs, rhs);
             }
@@ -48,9 +54,23 @@ impl Machine {
         operators::binary(&mut self.runtime, operator, lhs, rhs)
     }
 
+    /// `(item in container) == when`
+    #[inline(never)]
+    pub(super) fn contains(&mut self, &item: &Value, &container: &Value, when: bool) -> Result<Value> {
+        if container.tag == Tag::Map {
+            return Ok(Value::bool(operators::index(&mut self.runtime, container, item)?.is_some() == when));
+        }
+        operators::binary(
+            &mut self.runtime,
+            if when { BinaryOperator::In } else { BinaryOperator::NotIn },
+            item,
+            container,
+        )
+    }
+
     /// Whether the comparison at `address` jumps.
     #[inline(never)]
-    pub(super) fn compare(&mut self, program: &Program, address: usize, first: Value, second: Value) -> Result<bool> {
+    pub(super) fn compare(&mut self, program: &Program, address: usize, first: &Value, second: &Value) -> Result<bool> {
         Ok((self.operate(program, address, first, second)?.bits != 0) == site_of(program, address).1.jumps_when)
     }
 }

@@ -9,12 +9,22 @@ use super::cursor::{self, Step};
 use super::{Event, Machine, Registers};
 use crate::builtins::walk;
 use crate::fault::Result;
+use crate::heap::{Heap, Position};
 use crate::value::{Tag, Value};
+
+/// The registers of a walk, with the two arguments and the closure that its callback may take.
+pub(super) const REGISTERS: usize = WalkSlot::Frame as usize + 3;
+
+type State = [Value; REGISTERS];
 
 /// A register of the walk whose state starts at `base`.
 #[inline(always)]
 pub(super) fn at(base: Reg, slot: WalkSlot) -> Reg {
     base.plus(slot as u8)
+}
+
+fn state_at(slots: &mut [Value], first: usize) -> &mut State {
+    slots[first..].first_chunk_mut().expect("a walk's registers are in its frame")
 }
 
 /// The walk that a method is, given arguments that one can take. `sum()` calls nothing back.
@@ -24,17 +34,32 @@ pub(super) fn walk_of(method: Value, arguments: Window) -> Option<Walk> {
     is_builtin.then(|| Builtin::ALL[method.low()].walk()).flatten()
 }
 
-/// Lays out the callback's arguments for an item, and gives the callback with their count.
+/// The next item. A walk that has its answer early has a null for its cursor.
 #[inline(always)]
-pub(super) fn pass(machine: &Machine, registers: &mut Registers, base: Reg, walk: Walk, item: Value) -> (Value, u8) {
-    let frame = at(base, WalkSlot::Frame);
-    registers[at(base, WalkSlot::Item)] = item;
+pub(super) fn step(heap: &Heap, state: &State) -> Step {
+    let cursor = state[WalkSlot::Cursor];
+    if cursor.tag == Tag::Null { Step::Done } else { cursor::step(heap, state[WalkSlot::Receiver], cursor) }
+}
+
+/// Lays out the callback's frame for an item, and gives the count of arguments, which the callback itself follows.
+#[inline(always)]
+pub(super) fn pass(heap: &Heap, state: &mut State, walk: Walk, item: Value) -> usize {
+    const FRAME: usize = WalkSlot::Frame as usize;
+    state[WalkSlot::Item] = item;
     if walk == Walk::Fold {
-        (registers[frame], registers[frame.plus(1)]) = (registers[at(base, WalkSlot::State)], item);
-        return (registers[base.plus(2)], 2);
+        (state[FRAME], state[FRAME + 1], state[FRAME + 2]) = (state[WalkSlot::State], item, state[WalkSlot::Second]);
+        return 2;
     }
-    registers[frame] = if walk == Walk::MapValues { machine.value_before(registers, base) } else { item };
-    (registers[base.plus(1)], 1)
+    state[FRAME] = if walk == Walk::MapValues { next_value(heap, state) } else { item };
+    state[FRAME + 1] = state[WalkSlot::First];
+    1
+}
+
+/// The value of the entry that the cursor is about to pass. Finding it by its key would mean hashing that.
+#[cold]
+fn next_value(heap: &Heap, state: &State) -> Value {
+    let from = Position(state[WalkSlot::Cursor].low() as u32);
+    heap.next_entry(state[WalkSlot::Receiver], from).map_or(Value::NULL, |entry| entry.value)
 }
 
 impl Machine {
@@ -45,79 +70,61 @@ impl Machine {
         program: &Program,
         registers: &mut Registers,
         walk: Walk,
-        receiver: Value,
-        arguments: Window,
+        receiver: Reg,
+        Window { base, count }: Window,
     ) -> Result<()> {
-        self.admit_builtin(walk.builtin(), arguments.count.into())?;
-        let (base, given) =
-            (Reg(arguments.base.0 - 1), &registers[usize::from(arguments.base.0)..][..arguments.count.into()]);
-        let state = walk::start(&mut self.runtime, walk, receiver, given)?;
+        self.admit_builtin(walk.builtin(), count.into())?;
+        let receiver = registers[receiver];
+        let state = state_at(registers, usize::from(base.0) - 1);
+        let given = &state[WalkSlot::First as usize..][..count.into()];
+        let gathered = walk::start(&mut self.runtime, walk, receiver, given)?;
         let (callback, parameters) = if walk == Walk::Fold { (given[1], 2) } else { (given[0], 1) };
         let code = (callback.tag == Tag::Closure).then(|| program.functions[callback.high() as usize]);
         let entry = code.filter(|code| code.parameters == parameters).map(|code| Value::raw(code.entry.into()));
-        if arguments.count == 1 {
-            registers[base.plus(2)] = Value::NULL;
+        if count == 1 {
+            state[WalkSlot::Second] = Value::NULL;
         }
-        registers[base] = receiver;
-        registers[at(base, WalkSlot::Cursor)] = cursor::start(&self.runtime.heap, receiver).unwrap_or_default();
-        registers[at(base, WalkSlot::State)] = state;
-        registers[at(base, WalkSlot::State).plus(1)] = Value::ABSENT;
-        registers[at(base, WalkSlot::Result)] = Value::ABSENT;
-        registers[at(base, WalkSlot::Entry)] = entry.unwrap_or(Value::ABSENT);
+        state[WalkSlot::Receiver] = receiver;
+        state[WalkSlot::Cursor] = cursor::start(&self.runtime.heap, receiver).unwrap_or_default();
+        state[WalkSlot::State] = gathered;
+        state[WalkSlot::Extra] = Value::ABSENT;
+        state[WalkSlot::Result] = Value::ABSENT;
+        state[WalkSlot::Entry] = entry.unwrap_or(Value::ABSENT);
         Ok(())
     }
 
-    /// The value of the map's entry that the cursor is about to pass. Finding it by its key would mean hashing that.
+    /// Takes in what the callback gave.
     #[inline(never)]
-    fn value_before(&self, registers: &Registers, base: Reg) -> Value {
-        let from = crate::heap::Position(registers[at(base, WalkSlot::Cursor)].low() as u32);
-        self.runtime.heap.next_entry(registers[base], from).map_or(Value::NULL, |entry| entry.value)
-    }
-
-    /// Takes in what the callback gave, and says whether the walk is over.
-    #[inline(never)]
-    pub(super) fn absorb(
-        &mut self,
-        registers: &mut Registers,
-        state: Reg,
-        walk: Walk,
-        item: Value,
-        result: Value,
-    ) -> Result<bool> {
-        let mut gathered = [registers[state], registers[state.plus(1)]];
-        let is_over = walk::absorb(&mut self.runtime, walk, &mut gathered, item, result)?;
-        [registers[state], registers[state.plus(1)]] = gathered;
-        Ok(is_over)
+    pub(super) fn absorb(&mut self, state: &mut State, walk: Walk) -> Result<()> {
+        let mut gathered = [state[WalkSlot::State], state[WalkSlot::Extra]];
+        if walk::absorb(&mut self.runtime, walk, &mut gathered, state[WalkSlot::Item], state[WalkSlot::Result])? {
+            state[WalkSlot::Cursor] = Value::NULL;
+        }
+        [state[WalkSlot::State], state[WalkSlot::Extra]] = gathered;
+        Ok(())
     }
 
     #[inline(never)]
-    pub(super) fn finish_walk(&mut self, registers: &Registers, base: Reg, walk: Walk) -> Result<Value> {
-        let (arguments, state) = ([registers[base.plus(1)], registers[base.plus(2)]], at(base, WalkSlot::State));
-        let value = walk::finish(
-            &mut self.runtime,
-            walk,
-            registers[base],
-            &arguments,
-            [registers[state], registers[state.plus(1)]],
-        )?;
+    pub(super) fn finish_walk(&mut self, state: &State, walk: Walk) -> Result<Value> {
+        let arguments = [state[WalkSlot::First], state[WalkSlot::Second]];
+        let gathered = [state[WalkSlot::State], state[WalkSlot::Extra]];
+        let value = walk::finish(&mut self.runtime, walk, state[WalkSlot::Receiver], &arguments, gathered)?;
         self.runtime.till.account.end_loop();
         Ok(value)
     }
 
     /// Gives the next item, which there is, to a callback that is no closure, or one that takes other arguments.
     pub(super) fn call_back(&mut self, program: &Program, base: Reg, walk: Walk) -> Result<Option<Event>> {
-        let cursor = at(base, WalkSlot::Cursor);
-        let Step::Item(item, after) = cursor::step(&self.runtime.heap, self.register(base), self.register(cursor))
-        else {
+        let start = self.base + usize::from(base.0);
+        let state = state_at(&mut self.stack, start);
+        let Step::Item(item, after) = step(&self.runtime.heap, state) else {
             unreachable!("the dispatch loop has seen the item")
         };
-        let mut stack = std::mem::take(&mut self.stack);
-        let (callee, count) = pass(self, super::dispatch::window(&mut stack, self.base), base, walk, item);
-        self.stack = stack;
-        let [first, cursor] = [at(base, WalkSlot::Frame), cursor].map(|register| self.base + usize::from(register.0));
-        let call = Call { callee, first, count: count.into(), dst: at(base, WalkSlot::Result), resume: self.pc };
+        let (first, count) = (start + WalkSlot::Frame as usize, pass(&self.runtime.heap, state, walk, item));
+        let call =
+            Call { callee: self.stack[first + count], first, count, dst: at(base, WalkSlot::Result), resume: self.pc };
         let event = self.call(program, call)?;
-        self.stack[cursor].bits = after;
+        state_at(&mut self.stack, start)[WalkSlot::Cursor].bits = after;
         self.runtime.till.account.start_pass();
         Ok(event)
     }
