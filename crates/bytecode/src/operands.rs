@@ -101,10 +101,13 @@ macro_rules! indexes {
 
             /// Its place in its table.
             #[inline(always)]
-            pub fn index(self) -> usize {
-                let mut bytes = [0; 4];
-                bytes[..$bytes].copy_from_slice(&self.0);
-                u32::from_le_bytes(bytes) as usize
+            pub fn index(&self) -> usize {
+                // Written as the loads that it should become.
+                match self.0[..] {
+                    [a, b, c, d] => u32::from_le_bytes([a, b, c, d]) as usize,
+                    [a, b, c] => usize::from(u16::from_le_bytes([a, b])) + (usize::from(c) << 16),
+                    _ => u16::from_le_bytes([self.0[0], self.0[1]]).into(),
+                }
             }
         }
 

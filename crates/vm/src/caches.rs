@@ -108,8 +108,10 @@ impl Caches {
     pub(crate) fn get(&self, site: usize, key: u32) -> Option<u32> {
         let Entries { keys, targets } = self.sites.get(site)?;
         if keys[0] == key {
-            Some(targets[0])
-        } else if keys[0] == MEGAMORPHIC {
+            return Some(targets[0]);
+        }
+        std::hint::cold_path();
+        if keys[0] == MEGAMORPHIC {
             let (index, wanted) = shared_place(site, key);
             let entry = self.shared.as_ref()?[index];
             (entry.site_and_key == wanted).then_some(entry.target)
@@ -118,6 +120,12 @@ impl Caches {
             let way = usize::from(keys[1] == key) + 2 * usize::from(keys[2] == key) + 3 * usize::from(keys[3] == key);
             (way != 0).then_some(targets[way % WAYS])
         }
+    }
+
+    /// What a site has recorded for a key, or else what `miss` works out, which it records.
+    #[inline(always)]
+    pub(crate) fn get_or_record(&mut self, site: SiteId, key: u32, miss: impl FnOnce() -> u32) -> u32 {
+        self.get(site.index(), key).unwrap_or_else(|| self.record(site, key, miss()))
     }
 
     /// Records what a miss has worked out, and gives it back.

@@ -56,18 +56,14 @@ impl Machine {
         }
     }
 
-    /// Works out and records the target of a call's site.
-    #[cold]
-    pub(super) fn miss_call(&mut self, program: &Program, address: usize, &callee: &Value) -> u32 {
+    /// Records the target of a call's site, if its cache has none for this callee.
+    fn note_callee(&mut self, program: &Program, address: usize, callee: Value) {
         let count = Self::argument_count(program, address);
-        let code =
-            (callee.tag == Tag::Closure && count != Window::LISTED).then(|| program.functions[callee.high() as usize]);
-        let fitting = code.filter(|code| code.parameters == u32::from(count));
-        self.caches.record(
-            program.site(address).0,
-            callee_key(callee),
-            fitting.map_or(GENERAL, |code| u32::from(count) << 24 | code.entry),
-        )
+        self.caches.get_or_record(program.site(address).0, callee_key(callee), || {
+            let code = (callee.tag == Tag::Closure).then(|| program.functions[callee.high() as usize]);
+            let fitting = code.filter(|code| count != Window::LISTED && code.parameters == u32::from(count));
+            fitting.map_or(GENERAL, |code| u32::from(count) << 24 | code.entry)
+        });
     }
 
     /// Carries out the present instruction, which the dispatch loop has paid for and left.
@@ -75,13 +71,15 @@ impl Machine {
         let (address, next) = (self.pc as usize, self.pc + 1);
         let call = match program.instructions[address].op {
             Op::Call { dst, callee, base, .. } => {
+                self.note_callee(program, address, self.register(callee));
                 let arguments = Window { base, count: Self::argument_count(program, address) };
                 self.arrange(self.register(callee), Value::NULL, arguments, dst, next)?
             }
             Op::CallMethod { dst, receiver, base, .. } => {
                 let arguments = Window { base: base.plus(1), count: Self::argument_count(program, address) };
                 let receiver = self.register(receiver);
-                self.arrange(self.find_method(program, address, receiver)?, receiver, arguments, dst, next)?
+                let method = self.find_method(program, address, receiver)?;
+                self.arrange(method, receiver, arguments, dst, next)?
             }
             Op::CallFound { dst, method, receiver, arguments } => {
                 self.arrange(self.register(method), self.register(receiver), arguments, dst, next)?
@@ -89,7 +87,7 @@ impl Machine {
             Op::StartWalk { dst, method, receiver, arguments } => {
                 self.arrange(self.register(method), self.register(receiver), arguments, dst, next + 1)?
             }
-            Op::Walk { base, walk, .. } => return self.call_back(program, base, walk),
+            Op::Walk { dst, base, walk } => return self.call_back(program, dst, base, walk),
             Op::Enter {} => {
                 let (callee, count) = (self.register(Reg(0)), self.register(Reg(1)).low());
                 Call { callee, first: self.base + 2, count, dst: Reg(0), resume: next }

@@ -4,7 +4,7 @@
 //! and a position; over a range, an index; over a string, a byte offset.
 
 use crate::data;
-use crate::fault::{ErrorKind, Fault, Hint};
+use crate::fault::{ErrorKind, Fault, Hint, Result};
 use crate::heap::{Heap, Position};
 use crate::runtime::Runtime;
 use crate::value::{Tag, Value};
@@ -14,6 +14,8 @@ pub(super) enum Step {
     Item(Value, u64),
     Done,
     Changed,
+    /// The source is a map or a string, for which only [`step_any`] does.
+    Other,
 }
 
 /// A cursor at the first item, if the value has items.
@@ -28,7 +30,7 @@ pub(super) fn start(heap: &Heap, source: Value) -> Option<Value> {
 }
 
 #[inline(always)]
-pub(super) fn step(heap: &Heap, source: Value, cursor: Value) -> Step {
+pub(super) fn step(heap: &Heap, &source: &Value, &cursor: &Value) -> Step {
     if source.tag == Tag::List {
         let header = heap.slot(source.low());
         if header.high() != cursor.high() {
@@ -46,23 +48,25 @@ pub(super) fn step(heap: &Heap, source: Value, cursor: Value) -> Step {
             Step::Done
         }
     } else {
-        step_map_or_string(heap, source, cursor)
+        Step::Other
     }
 }
 
-#[inline(never)]
-fn step_map_or_string(heap: &Heap, source: Value, cursor: Value) -> Step {
-    if source.tag != Tag::Map {
-        let character = heap.char_at_byte(source, cursor.low());
-        return character.map_or(Step::Done, |item| Step::Item(item, cursor.bits + item.byte_len() as u64));
+/// The next item of any source, with the cursor after it.
+#[inline]
+pub(super) fn step_any(heap: &Heap, source: Value, cursor: Value) -> Result<Option<(Value, u64)>> {
+    match step(heap, &source, &cursor) {
+        Step::Item(item, after) => Ok(Some((item, after))),
+        Step::Done => Ok(None),
+        Step::Other if source.is_string() => {
+            Ok(heap.char_at_byte(source, cursor.low()).map(|item| (item, cursor.bits + item.byte_len() as u64)))
+        }
+        Step::Other if heap.map_version(source) == cursor.high() => {
+            let entry = heap.next_entry(source, Position(cursor.low() as u32));
+            Ok(entry.map(|entry| (entry.key, Value::pair(Tag::Raw, cursor.high(), entry.position.after().0).bits)))
+        }
+        Step::Changed | Step::Other => Err(changed(source)),
     }
-    if heap.map_version(source) != cursor.high() {
-        return Step::Changed;
-    }
-    let entry = heap.next_entry(source, Position(cursor.low() as u32));
-    entry.map_or(Step::Done, |entry| {
-        Step::Item(entry.key, Value::pair(Tag::Raw, cursor.high(), entry.position.after().0).bits)
-    })
 }
 
 #[cold]
@@ -73,7 +77,7 @@ pub(super) fn not_walkable(rt: &Runtime, source: Value) -> Fault {
 }
 
 #[cold]
-pub(super) fn changed(source: Value) -> Fault {
+fn changed(source: Value) -> Fault {
     let (message, hint) = if source.tag == Tag::Map {
         ("a key was added to the map or removed from it while it was walked", "walk `.keys()`, which is a copy")
     } else {

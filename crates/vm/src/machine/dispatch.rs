@@ -1,10 +1,11 @@
-//! The dispatch loop. An arm holds its instruction's common case, and calls out or returns to the driver for the rest.
+//! The dispatch loop. An arm holds its instruction's common case and goes on to the next instruction. If it does not,
+//! the loop falls back on the general case, which decodes the instruction afresh so that no arm keeps operands for it.
 //!
 //! The fuel, the program counter and the frame are locals here, stored back before anything else can look at them.
 //! Every call out is marked cold, or the compiler would keep those locals in memory for the sake of it.
 //! A fast path charges exactly what the general one would.
 
-use std::hint::cold_path;
+use std::hint::{black_box, cold_path};
 
 use tollgate_bytecode::{Op, Program, Reg, WalkSlot, Window};
 use tollgate_cost::{Builtin, Walk};
@@ -12,13 +13,12 @@ use tollgate_primitives::number::{int_floor_divide, int_remainder};
 
 use super::calls::{self, callee_key};
 use super::cursor::{self, Step};
-use super::members::{field, locate, method};
-use super::operate::{no_match, not_a_condition, undefined};
+use super::members::{field, locate, method, receiver_key};
 use super::walks::{self, at};
 use super::{Exit, Machine, Observer, Registers, WINDOW};
 use crate::runtime::Frame;
 use crate::value::{Tag, Value};
-use crate::{BinaryOperator, UnaryOperator, builtins, operators};
+use crate::{UnaryOperator, operators};
 
 /// The registers of the frame at `base`, if the stack reaches that far.
 #[inline(always)]
@@ -73,16 +73,18 @@ impl Machine {
 
         macro_rules! account { () => { self.runtime.till.account }; }
         macro_rules! heap { () => { self.runtime.heap }; }
-        macro_rules! next { () => {{ pc += 1; continue }}; }
-        macro_rules! go_to { ($address:expr) => {{ pc = $address as usize; continue }}; }
-        macro_rules! jump_if { ($condition:expr, $to:expr) => { if $condition { go_to!($to.index()) } else { next!() } }; }
+        // The opaque call keeps the compiler from merging the ends of arms, which would cost each a jump or two more.
+        macro_rules! next { () => {{ black_box(()); continue }}; }
+        macro_rules! go_to { ($address:expr) => {{ pc = $address as usize; next!() }}; }
+        macro_rules! jump_if { ($condition:expr, $to:expr) => { if $condition { go_to!($to.index()) } else { continue } }; }
         // Ends the instruction with a value.
-        macro_rules! give { ($dst:expr, $value:expr) => {{ r[$dst] = $value; next!() }}; }
+        macro_rules! give { ($dst:expr, $value:expr) => {{ let value = $value; r[*$dst] = value; next!() }}; }
         // Returns to the driver.
         macro_rules! leave {
-            ($exit:expr) => {{
+            ($exit:expr) => { leave!($exit, pc - 1) };
+            ($exit:expr, $pc:expr) => {{
                 cold_path();
-                (account!().meter.fuel, self.pc) = (fuel, pc as u32);
+                (account!().meter.fuel, self.pc) = (fuel, $pc as u32);
                 return $exit;
             }};
         }
@@ -103,93 +105,76 @@ impl Machine {
         }
         // Ends an instruction that may have allocated.
         macro_rules! allocated {
-            () => {{
-                pc += 1;
-                if heap!().wants_collection() {
-                    leave!(Exit::Collect);
-                }
-                continue;
-            }};
+            () => { if heap!().wants_collection() { leave!(Exit::Collect, pc) } else { continue } };
         }
         // Ends the instruction with the value of something that may charge, fail or allocate.
-        macro_rules! produce { ($dst:expr, $work:expr) => {{ r[$dst] = attempt!($work); allocated!() }}; }
-        macro_rules! operate {
-            ($dst:expr, $lhs:expr, $rhs:expr) => { produce!($dst, self.operate(program, pc, &r[$lhs], &r[$rhs])) };
-        }
-        macro_rules! compare {
-            ($lhs:expr, $rhs:expr, $to:expr) => { jump_if!(attempt!(self.compare(program, pc, &r[$lhs], &r[$rhs])), $to) };
-        }
+        macro_rules! produce { ($dst:expr, $work:expr) => {{ r[*$dst] = attempt!($work); allocated!() }}; }
         macro_rules! arithmetic {
             ($dst:expr, $lhs:expr, $rhs:expr, $checked:ident, $operator:tt) => {{
-                if let Some((a, b)) = ints(&r[$lhs], &r[$rhs]) {
-                    if let Some(int) = a.$checked(b) { give!($dst, Value::int(int)) }
-                } else if let Some((a, b)) = floats(&r[$lhs], &r[$rhs]) {
-                    give!($dst, Value::float(a $operator b))
-                } else if let Some((a, b)) = widened(r[$lhs]).zip(widened(r[$rhs])) {
+                let (lhs, rhs) = (&r[*$lhs], &r[*$rhs]);
+                if lhs.tag == Tag::Int {
+                    if let Some(b) = rhs.as_int() {
+                        if let Some(int) = (lhs.bits as i64).$checked(b) { give!($dst, Value::int(int)) }
+                    } else if let Some(b) = rhs.as_float() {
+                        cold_path();
+                        give!($dst, Value::float(lhs.bits as i64 as f64 $operator b))
+                    }
+                } else if let Some(a) = lhs.as_float() {
+                    if let Some(b) = rhs.as_float() { give!($dst, Value::float(a $operator b)) }
                     cold_path();
-                    give!($dst, Value::float(a $operator b))
+                    if let Some(b) = rhs.as_int() { give!($dst, Value::float(a $operator b as f64)) }
                 }
-                operate!($dst, $lhs, $rhs)
             }};
         }
         macro_rules! arithmetic_with_int {
-            ($dst:expr, $lhs:expr, $rhs:expr, $checked:ident, $operator:tt) => {{
-                if let Some(int) = r[$lhs].as_int().and_then(|a| a.$checked($rhs.get().into())) { give!($dst, Value::int(int)) }
-                cold_path();
-                if let Some(a) = r[$lhs].as_float() { give!($dst, Value::float(a $operator f64::from($rhs.get()))) }
-                operate!($dst, $lhs, $lhs)
-            }};
+            ($dst:expr, $lhs:expr, $rhs:expr, $checked:ident, $operator:tt) => {
+                if let Some(a) = r[*$lhs].as_int() {
+                    if let Some(int) = a.$checked($rhs.get().into()) { give!($dst, Value::int(int)) }
+                } else if let Some(a) = r[*$lhs].as_float() {
+                    cold_path();
+                    give!($dst, Value::float(a $operator f64::from($rhs.get())))
+                }
+            };
         }
         macro_rules! arithmetic_with_float {
-            ($dst:expr, $lhs:expr, $rhs:expr, $operator:tt) => {{
-                let b = f64::from_bits(self.constants[$rhs.index()].bits);
-                if let Some(a) = widened(r[$lhs]) { give!($dst, Value::float(a $operator b)) }
-                operate!($dst, $lhs, $lhs)
-            }};
+            ($dst:expr, $lhs:expr, $rhs:expr, $operator:tt) => {
+                if let Some(a) = widened(r[*$lhs]) {
+                    give!($dst, Value::float(a $operator f64::from_bits(self.constants[$rhs.index()].bits)))
+                }
+            };
         }
         macro_rules! on_ints {
-            ($dst:expr, $lhs:expr, $rhs:expr, $fast:expr) => {{
-                if let Some(int) = ints(&r[$lhs], &r[$rhs]).and_then($fast) { give!($dst, Value::int(int)) }
-                operate!($dst, $lhs, $rhs)
-            }};
+            ($dst:expr, $lhs:expr, $rhs:expr, $fast:expr) => {
+                if let Some(int) = ints(&r[*$lhs], &r[*$rhs]).and_then($fast) { give!($dst, Value::int(int)) }
+            };
         }
         macro_rules! on_int {
-            ($dst:expr, $lhs:expr, $fast:expr) => { on_ints!($dst, $lhs, $lhs, |(a, _)| Some(a).and_then($fast)) };
+            ($dst:expr, $lhs:expr, $fast:expr) => { if let Some(int) = r[*$lhs].as_int().map($fast) { give!($dst, Value::int(int)) } };
         }
         // With a `nan`, the opposite of a comparison is not what the emitter has put in its place.
         macro_rules! jump_if_ordered {
             ($lhs:expr, $operator:tt, $rhs:expr, $to:expr) => {{
-                if let Some((a, b)) = ints(&r[$lhs], &r[$rhs]) { jump_if!(a $operator b, $to) }
-                if let Some((a, b)) = floats(&r[$lhs], &r[$rhs]) && a.partial_cmp(&b).is_some() { jump_if!(a $operator b, $to) }
-                compare!($lhs, $rhs, $to)
+                let (lhs, rhs) = (&r[*$lhs], &r[*$rhs]);
+                if let Some((a, b)) = ints(lhs, rhs) { jump_if!(a $operator b, $to) }
+                if let Some((a, b)) = floats(lhs, rhs) && a.partial_cmp(&b).is_some() { jump_if!(a $operator b, $to) }
             }};
         }
         macro_rules! jump_if_int {
-            ($lhs:expr, $operator:tt, $rhs:expr, $to:expr) => {{
-                if let Some(a) = r[$lhs].as_int() { jump_if!(a $operator i64::from($rhs.get()), $to) }
-                compare!($lhs, $lhs, $to)
-            }};
+            ($lhs:expr, $operator:tt, $rhs:expr, $to:expr) => {
+                if let Some(a) = r[*$lhs].as_int() { jump_if!(a $operator i64::from($rhs.get()), $to) }
+            };
         }
         macro_rules! defined {
             ($value:expr) => {{
                 let value: Value = $value;
-                if value.tag == Tag::Absent { fail!(undefined(program, pc)) }
+                if value.tag == Tag::Absent { leave!(Exit::Undefined) }
                 value
             }};
-        }
-        // What a site's cache has for a key, or else what its miss works out.
-        macro_rules! cached {
-            ($site:expr, $key:expr, $miss:ident, $value:expr) => {
-                match self.caches.get($site.index(), $key) {
-                    Some(target) => target,
-                    None => self.$miss(program, pc, $value),
-                }
-            };
         }
         macro_rules! start_loop {
             () => {
                 account!().meter.fuel = fuel;
-                if account!().start_loop(pc as u32).is_err() { leave!(Exit::Room) }
+                if account!().start_loop(pc as u32 - 1).is_err() { leave!(Exit::Room) }
             };
         }
         // Opens a scope and a frame at a register, to come back to `resume`.
@@ -208,7 +193,7 @@ impl Machine {
             ($dst:expr, $closure:expr, $base:expr, $count:expr) => {{
                 let code = &program.functions[$closure.high() as usize];
                 if code.parameters != u32::from($count) { leave!(Exit::General) }
-                enter!($dst, $base, pc + 1);
+                enter!($dst, $base, pc);
                 r[Reg($count)] = $closure;
                 code.entry
             }};
@@ -250,42 +235,46 @@ impl Machine {
                 observer.step(program, pc, &account!());
             }
             let instruction = &code[pc];
+            pc += 1;
             fuel -= i64::from(instruction.price);
             if fuel < 0 {
                 leave!(Exit::Fuel);
             }
-            match instruction.op {
-                Op::Charge { units } if fuel >= i64::from(units.get()) => fuel -= i64::from(units.get()),
-                Op::Charge { units } => attempt!(account!().add(units.get().into()).map_err(Into::into)),
-                Op::Move { dst, src } => r[dst] = r[src],
+            match &instruction.op {
+                Op::Charge { units } => if fuel >= i64::from(units.get()) {
+                    fuel -= i64::from(units.get());
+                    next!()
+                },
+                Op::Move { dst, src } => give!(dst, r[*src]),
                 Op::MoveTwo { dst, first, second } => {
-                    r[dst] = r[first];
-                    r[dst.plus(1)] = r[second];
+                    r[*dst] = r[*first];
+                    give!(&dst.plus(1), r[*second])
                 }
-                Op::LoadInt { dst, value } => r[dst] = Value::int(value.get().into()),
-                Op::LoadConstant { dst, constant } => r[dst] = self.constants[constant.index()],
+                Op::LoadInt { dst, value } => give!(dst, Value::int(value.get().into())),
+                Op::LoadConstant { dst, constant } => give!(dst, self.constants[constant.index()]),
                 Op::Widen { slots } => {
                     let base = (self.base as u32).saturating_add(slots.get());
                     let Some(registers) = try_window(stack, base) else { leave!(Exit::Room) };
                     (r, self.base) = (registers, base as usize);
+                    next!()
                 }
                 Op::Spill { below, src } => {
-                    let value = r[src];
+                    let value = r[*src];
                     stack[self.base - below.get() as usize] = value;
                     r = window(stack, self.base);
+                    next!()
                 }
                 Op::Reload { dst, below } => {
                     let value = stack[self.base - below.get() as usize];
                     r = window(stack, self.base);
-                    r[dst] = value;
+                    give!(dst, value)
                 }
 
                 Op::Add { dst, lhs, rhs } => arithmetic!(dst, lhs, rhs, checked_add, +),
                 Op::Subtract { dst, lhs, rhs } => arithmetic!(dst, lhs, rhs, checked_sub, -),
                 Op::Multiply { dst, lhs, rhs } => arithmetic!(dst, lhs, rhs, checked_mul, *),
-                Op::Divide { dst, lhs, rhs } => match widened(r[lhs]).zip(widened(r[rhs])) {
-                    Some((a, b)) if b != 0.0 => r[dst] = Value::float(a / b),
-                    _ => operate!(dst, lhs, rhs),
+                Op::Divide { dst, lhs, rhs } => if let Some((a, b)) = widened(r[*lhs]).zip(widened(r[*rhs])) && b != 0.0 {
+                    give!(dst, Value::float(a / b))
                 },
                 Op::Remainder { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| int_remainder(a, b)),
                 Op::BitAnd { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| Some(a & b)),
@@ -293,62 +282,46 @@ impl Machine {
                 Op::BitXor { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| Some(a ^ b)),
                 Op::ShiftLeft { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| a.checked_shl(b.try_into().ok()?)),
                 Op::ShiftRight { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| a.checked_shr(b.try_into().ok()?)),
-                Op::Equal { dst, lhs, rhs, when } => match plainly_equal(r[lhs], r[rhs]) {
-                    Some(equal) => r[dst] = Value::bool(equal == when),
-                    None => operate!(dst, lhs, rhs),
+                Op::Equal { dst, lhs, rhs, when } => if let Some(equal) = plainly_equal(r[*lhs], r[*rhs]) {
+                    give!(dst, Value::bool(equal == *when))
                 },
                 Op::Less { dst, lhs, rhs, or_equal } => {
-                    if let Some((a, b)) = ints(&r[lhs], &r[rhs]) { give!(dst, Value::bool((a < b) | or_equal & (a == b))) }
-                    if let Some((a, b)) = floats(&r[lhs], &r[rhs]) { give!(dst, Value::bool((a < b) | or_equal & (a == b))) }
-                    operate!(dst, lhs, rhs)
+                    if let Some((a, b)) = ints(&r[*lhs], &r[*rhs]) { give!(dst, Value::bool((a < b) | or_equal & (a == b))) }
+                    if let Some((a, b)) = floats(&r[*lhs], &r[*rhs]) { give!(dst, Value::bool((a < b) | or_equal & (a == b))) }
                 }
-                Op::Binary { dst, lhs, rhs } => operate!(dst, lhs, rhs),
-                Op::Contains { dst, item, container, when } => {
-                    produce!(dst, self.contains(&r[item], &r[container], when))
-                }
+                Op::Binary { .. } => {}
+                Op::Contains { dst, item, container, when } => produce!(dst, self.contains(&r[*item], &r[*container], *when)),
                 Op::AddInt { dst, lhs, rhs } => arithmetic_with_int!(dst, lhs, rhs, checked_add, +),
                 Op::MultiplyInt { dst, lhs, rhs } => arithmetic_with_int!(dst, lhs, rhs, checked_mul, *),
-                Op::RemainderInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| int_remainder(a, rhs.get().get().into())),
-                Op::BitAndInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| Some(a & i64::from(rhs.get()))),
-                Op::ShiftLeftInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| Some(a.wrapping_shl(rhs.into()))),
-                Op::ShiftRightInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| Some(a.wrapping_shr(rhs.into()))),
+                Op::RemainderInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| a.rem_euclid(rhs.get().get().into())),
+                Op::BitAndInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| a & i64::from(rhs.get())),
+                Op::ShiftLeftInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| a.wrapping_shl((*rhs).into())),
+                Op::ShiftRightInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| a.wrapping_shr((*rhs).into())),
                 Op::AddFloat { dst, lhs, rhs } => arithmetic_with_float!(dst, lhs, rhs, +),
                 Op::MultiplyFloat { dst, lhs, rhs } => arithmetic_with_float!(dst, lhs, rhs, *),
-                Op::Unary { dst, operator, src } => match (operator, r[src]) {
-                    (UnaryOperator::Not, Value { tag: Tag::Bool, bits }) => r[dst] = Value::bool(bits == 0),
+                Op::Unary { dst, operator, src } => match (operator, r[*src]) {
+                    (UnaryOperator::Not, Value { tag: Tag::Bool, bits }) => give!(dst, Value::bool(bits == 0)),
                     (UnaryOperator::Negate, value) if let Some(int) = value.as_int().and_then(i64::checked_neg) => {
-                        r[dst] = Value::int(int);
+                        give!(dst, Value::int(int))
                     }
-                    (UnaryOperator::Negate, value) if let Some(float) = value.as_float() => r[dst] = Value::float(-float),
-                    (_, value) => produce!(dst, operators::unary(&mut self.runtime, operator, value)),
+                    (UnaryOperator::Negate, value) if let Some(float) = value.as_float() => give!(dst, Value::float(-float)),
+                    _ => {}
                 },
-                Op::FloorDivide { dst, lhs, rhs } => match ints(&r[lhs], &r[rhs]).and_then(|(a, b)| int_floor_divide(a, b)) {
-                    Some(quotient) => r[dst] = Value::int(quotient),
-                    None => produce!(dst, builtins::call(&mut self.runtime, Builtin::Div, &[r[lhs], r[rhs]])),
-                },
-                Op::FloorDivideInt { dst, lhs, rhs } => {
-                    let divisor = i64::from(rhs.get().get());
-                    match r[lhs].as_int() {
-                        Some(a) if rhs.get().is_power_of_two() => r[dst] = Value::int(a >> divisor.trailing_zeros()),
-                        Some(a) => r[dst] = Value::int(a.div_euclid(divisor)),
-                        None => produce!(dst, builtins::call(&mut self.runtime, Builtin::Div, &[r[lhs], Value::int(divisor)])),
-                    }
-                }
-                Op::SquareRoot { dst, src } => match widened(r[src]) {
-                    Some(number) if number >= 0.0 => r[dst] = Value::float(number.sqrt()),
-                    _ => produce!(dst, builtins::call(&mut self.runtime, Builtin::Sqrt, &[r[src]])),
+                Op::FloorDivide { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| int_floor_divide(a, b)),
+                Op::FloorDivideInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| match rhs.get() {
+                    power if power.is_power_of_two() => a >> power.trailing_zeros(),
+                    divisor => a.div_euclid(divisor.get().into()),
+                }),
+                Op::SquareRoot { dst, src } => if let Some(number) = widened(r[*src]) && number >= 0.0 {
+                    give!(dst, Value::float(number.sqrt()))
                 },
 
                 Op::Jump { to } => go_to!(to.index()),
-                Op::JumpIf { src, when, to } => match r[src].as_bool() {
-                    Some(truth) => jump_if!(truth == when, to),
-                    None => fail!(not_a_condition(&self.runtime, r[src])),
-                },
-                Op::JumpIfNull { src, when, to } => jump_if!((r[src].tag == Tag::Null) == when, to),
-                Op::JumpIfAbsent { src, when, to } => jump_if!((r[src].tag == Tag::Absent) == when, to),
-                Op::JumpIfEqual { lhs, rhs, when, to } => match plainly_equal(r[lhs], r[rhs]) {
-                    Some(equal) => jump_if!(equal == when, to),
-                    None => compare!(lhs, rhs, to),
+                Op::JumpIf { src, when, to } => if r[*src].tag == Tag::Bool { jump_if!(r[*src].bits == u64::from(*when), to) },
+                Op::JumpIfNull { src, when, to } => jump_if!((r[*src].tag == Tag::Null) == *when, to),
+                Op::JumpIfAbsent { src, when, to } => jump_if!((r[*src].tag == Tag::Absent) == *when, to),
+                Op::JumpIfEqual { lhs, rhs, when, to } => if let Some(equal) = plainly_equal(r[*lhs], r[*rhs]) {
+                    jump_if!(equal == *when, to)
                 },
                 Op::JumpIfLess { lhs, rhs, to } => jump_if_ordered!(lhs, <, rhs, to),
                 Op::JumpIfLessEqual { lhs, rhs, to } => jump_if_ordered!(lhs, <=, rhs, to),
@@ -356,196 +329,210 @@ impl Machine {
                 Op::JumpUnlessEqualInt { lhs, rhs, to } => jump_if_int!(lhs, !=, rhs, to),
                 Op::JumpIfLessInt { lhs, rhs, to } => jump_if_int!(lhs, <, rhs, to),
                 Op::JumpIfGreaterInt { lhs, rhs, to } => jump_if_int!(lhs, >, rhs, to),
-                Op::JumpIfIs { lhs, rhs, to } => jump_if!(r[lhs].is(self.constants[rhs.index()]), to),
-                Op::JumpUnlessIs { lhs, rhs, to } => jump_if!(!r[lhs].is(self.constants[rhs.index()]), to),
+                Op::JumpIfIs { lhs, rhs, to } => jump_if!(r[*lhs].is(self.constants[rhs.index()]), to),
+                Op::JumpUnlessIs { lhs, rhs, to } => jump_if!(!r[*lhs].is(self.constants[rhs.index()]), to),
                 Op::JumpUnlessStruct { src, declaration, to } => {
-                    jump_if!(r[src].tag != Tag::Struct || r[src].high() != u32::from(declaration.get()), to)
+                    jump_if!(r[*src].tag != Tag::Struct || r[*src].high() != u32::from(declaration.get()), to)
                 }
                 Op::JumpUnlessList { src, len, to } => {
-                    jump_if!(r[src].tag != Tag::List || heap!().list_len(r[src]) != usize::from(len.get()), to)
+                    jump_if!(r[*src].tag != Tag::List || heap!().list_len(r[*src]) != usize::from(len.get()), to)
                 }
                 Op::JumpUnlessListFrom { src, len, to } => {
-                    jump_if!(r[src].tag != Tag::List || heap!().list_len(r[src]) < usize::from(len.get()), to)
+                    jump_if!(r[*src].tag != Tag::List || heap!().list_len(r[*src]) < usize::from(len.get()), to)
                 }
 
                 Op::StartLoop {} => {
                     start_loop!();
                     account!().start_pass();
+                    next!()
                 }
                 Op::Repeat { to } => {
                     account!().start_pass();
                     go_to!(to.index())
                 }
                 Op::StartCount { item, end, to, inclusive } => {
-                    let bounds = ints(&r[item], &r[to]).filter(|&bounds| bounds != (i64::MIN, i64::MAX) || !inclusive);
-                    let Some((first, last)) = bounds else {
-                        // It fails just as making the range would.
-                        let operator = if inclusive { BinaryOperator::RangeInclusive } else { BinaryOperator::Range };
-                        attempt!(operators::binary(&mut self.runtime, operator, r[item], r[to]));
-                        unreachable!("these bounds make no range")
-                    };
-                    start_loop!();
-                    r[end] = Value::int(if first > last { first } else { last.wrapping_add(inclusive.into()) });
-                    r[item].bits = first.wrapping_sub(1) as u64;
+                    let holds_every_int = |&bounds: &_| *inclusive && bounds == (i64::MIN, i64::MAX);
+                    if let Some((first, last)) = ints(&r[*item], &r[*to]).filter(|bounds| !holds_every_int(bounds)) {
+                        start_loop!();
+                        r[*item].bits = first.wrapping_sub(1) as u64;
+                        give!(end, Value::int(if first > last { first } else { last.wrapping_add((*inclusive).into()) }))
+                    }
                 }
                 Op::NextCount { item, end, body } => {
-                    let next = r[item].bits.wrapping_add(1);
-                    if next != r[end].bits {
-                        r[item].bits = next;
+                    let next = r[*item].bits.wrapping_add(1);
+                    if next != r[*end].bits {
+                        r[*item].bits = next;
                         account!().start_pass();
                         go_to!(body.index())
                     }
                     cold_path();
                     account!().end_loop();
+                    next!()
                 }
-                Op::StartItems { cursor, source } => {
-                    let Some(start) = cursor::start(&heap!(), r[source]) else {
-                        fail!(cursor::not_walkable(&self.runtime, r[source]))
-                    };
+                Op::StartItems { cursor, source } => if let Some(start) = cursor::start(&heap!(), r[*source]) {
                     start_loop!();
-                    r[cursor] = start;
-                }
-                Op::NextItem { item, cursor, source, body } => match cursor::step(&heap!(), r[source], r[cursor]) {
+                    give!(cursor, start)
+                },
+                Op::NextItem { item, cursor, source, body } => match cursor::step(&heap!(), &r[*source], &r[*cursor]) {
                     Step::Item(value, after) => {
-                        r[cursor].bits = after;
-                        r[item] = value;
+                        r[*cursor].bits = after;
+                        r[*item] = value;
                         account!().start_pass();
                         go_to!(body.index())
                     }
-                    Step::Done => account!().end_loop(),
-                    Step::Changed => fail!(cursor::changed(r[source])),
+                    Step::Done => {
+                        account!().end_loop();
+                        next!()
+                    }
+                    Step::Changed | Step::Other => {}
                 },
-                Op::EndLoop {} => account!().end_loop(),
+                Op::EndLoop {} => {
+                    account!().end_loop();
+                    next!()
+                }
 
-                Op::GetGlobal { dst, global } => r[dst] = defined!(self.globals[global.get() as usize]),
+                Op::GetGlobal { dst, global } => give!(dst, defined!(self.globals[global.get() as usize])),
                 Op::SetGlobal { global, src } => {
                     let slot = &mut self.globals[global.get() as usize];
                     defined!(*slot);
-                    *slot = r[src];
+                    *slot = r[*src];
+                    next!()
                 }
-                Op::DefineGlobal { global, src } => self.globals[global.get() as usize] = r[src],
-                Op::IsDefined { dst, global } => r[dst] = Value::bool(self.globals[global.get() as usize].tag != Tag::Absent),
-                Op::NewCell { dst, src } => produce!(dst, self.new_cell(r[src])),
-                Op::GetCell { dst, cell } => r[dst] = defined!(heap!().slot(r[cell].low())),
+                Op::DefineGlobal { global, src } => {
+                    self.globals[global.get() as usize] = r[*src];
+                    next!()
+                }
+                Op::IsDefined { dst, global } => give!(dst, Value::bool(self.globals[global.get() as usize].tag != Tag::Absent)),
+                Op::NewCell { dst, src } => produce!(dst, self.new_cell(r[*src])),
+                Op::GetCell { dst, cell } => give!(dst, defined!(heap!().slot(r[*cell].low()))),
                 Op::SetCell { cell, src } => {
-                    defined!(heap!().slot(r[cell].low()));
-                    heap!().set_slot(r[cell].low(), r[src]);
+                    defined!(heap!().slot(r[*cell].low()));
+                    heap!().set_slot(r[*cell].low(), r[*src]);
+                    next!()
                 }
-                Op::DefineCell { cell, src } => heap!().set_slot(r[cell].low(), r[src]),
-                Op::GetSlot { dst, object, index } => r[dst] = heap!().slot(r[object].low() + index.get() as usize),
+                Op::DefineCell { cell, src } => {
+                    heap!().set_slot(r[*cell].low(), r[*src]);
+                    next!()
+                }
+                Op::GetSlot { dst, object, index } => give!(dst, heap!().slot(r[*object].low() + index.get() as usize)),
                 Op::GetCapturedCell { dst, closure, index } => {
-                    let cell = heap!().slot(r[closure].low() + index.get() as usize);
-                    r[dst] = defined!(heap!().slot(cell.low()));
+                    let cell = heap!().slot(r[*closure].low() + index.get() as usize);
+                    give!(dst, defined!(heap!().slot(cell.low())))
                 }
                 Op::SetCapturedCell { closure, index, src } => {
-                    let cell = heap!().slot(r[closure].low() + index.get() as usize);
+                    let cell = heap!().slot(r[*closure].low() + index.get() as usize);
                     defined!(heap!().slot(cell.low()));
-                    heap!().set_slot(cell.low(), r[src]);
+                    heap!().set_slot(cell.low(), r[*src]);
+                    next!()
                 }
 
                 Op::NewClosure { dst, function, captures } => {
-                    produce!(dst, self.new_object(r, Tag::Closure, function.index(), captures))
+                    produce!(dst, self.new_object(r, Tag::Closure, function.index(), *captures))
                 }
-                Op::NewThunk { dst, function, captures } => produce!(dst, self.new_thunk(r, function.index(), captures)),
+                Op::NewThunk { dst, function, captures } => produce!(dst, self.new_thunk(r, function.index(), *captures)),
                 Op::NewStruct { dst, declaration, fields } => {
-                    produce!(dst, self.new_object(r, Tag::Struct, declaration.index(), fields))
+                    produce!(dst, self.new_object(r, Tag::Struct, declaration.index(), *fields))
                 }
-                Op::NewList { dst, items } => produce!(dst, self.new_list(r, items)),
-                Op::Append { list, items } => attempt!(self.append(r, list, items)),
+                Op::NewList { dst, items } => produce!(dst, self.new_list(r, *items)),
+                Op::Append { list, items } => {
+                    attempt!(self.append(r, *list, *items));
+                    allocated!()
+                }
                 Op::Extend { list, source } => {
-                    attempt!(operators::extend(&mut self.runtime, r[list], r[source]));
+                    attempt!(operators::extend(&mut self.runtime, r[*list], r[*source]));
                     allocated!()
                 }
-                Op::NewRecord { dst, values, site } => produce!(dst, self.new_record(program, r, values, site)),
+                Op::NewRecord { dst, values, site } => produce!(dst, self.new_record(program, r, *values, *site)),
                 Op::Merge { map, source } => {
-                    attempt!(operators::merge(&mut self.runtime, r[map], r[source]));
+                    attempt!(operators::merge(&mut self.runtime, r[*map], r[*source]));
                     allocated!()
                 }
-                Op::Show { dst, src, format } => produce!(dst, self.show(program, r[src], format.get())),
-                Op::Concat { dst, strings } => produce!(dst, self.concat(r, strings)),
+                Op::Show { dst, src, format } => produce!(dst, self.show(program, r[*src], format.get())),
+                Op::Concat { dst, strings } => produce!(dst, self.concat(r, *strings)),
 
                 Op::GetField { dst, owner, site } => {
-                    let (key, fields) = locate(&heap!(), r[owner]);
-                    let target = cached!(site, key, miss_field, &r[owner]);
-                    if let Some(&mut value) = heap!().slot_mut(fields, target) { give!(dst, value) }
-                    if target == field::NULL { give!(dst, Value::NULL) }
-                    r[dst] = attempt!(self.get_field(program, pc, r[owner]));
+                    if let Some((key, fields)) = locate(&heap!(), &r[*owner]) && let Some(target) = self.caches.get(site.index(), key) {
+                        if let Some(&mut value) = heap!().slot_mut(fields, target) { give!(dst, value) }
+                        if target == field::NULL { give!(dst, Value::NULL) }
+                        if target == field::ABSENT { give!(dst, Value::ABSENT) }
+                    }
                 }
                 Op::FindField { dst, owner, site } => {
-                    let (key, fields) = locate(&heap!(), r[owner]);
-                    let target = cached!(site, key, miss_field, &r[owner]);
-                    if let Some(&mut value) = heap!().slot_mut(fields, target) {
-                        r[dst] = value;
-                        go_to!(pc + 2)
+                    if let Some((key, fields)) = locate(&heap!(), &r[*owner]) && let Some(target) = self.caches.get(site.index(), key) {
+                        if let Some(&mut value) = heap!().slot_mut(fields, target) {
+                            pc += 1;
+                            give!(dst, value)
+                        }
+                        if target == field::ABSENT { give!(dst, Value::ABSENT) }
                     }
-                    r[dst] = if target == field::ABSENT { Value::ABSENT } else { attempt!(self.get_field(program, pc, r[owner])) };
                 }
                 Op::SetField { owner, src, site } => {
-                    let (key, fields) = locate(&heap!(), r[owner]);
-                    let target = cached!(site, key, miss_field, &r[owner]);
-                    let Some(slot) = heap!().slot_mut(fields, target) else {
-                        attempt!(self.set_field(program, pc, r[owner], r[src]));
-                        allocated!()
-                    };
-                    *slot = r[src];
-                }
-                Op::GetIndex { dst, container, key, missing } => {
-                    let is_plain = r[container].tag == Tag::List && r[key].tag == Tag::Int;
-                    if is_plain && let Some(item) = heap!().item(r[container], r[key].bits) { give!(dst, item) }
-                    r[dst] = attempt!(self.get_index(&r[container], &r[key], missing));
-                }
-                Op::GetIndexInt { dst, container, index, missing } => {
-                    let key = Value::int(index.get().into());
-                    if r[container].tag == Tag::List && let Some(item) = heap!().item(r[container], key.bits) { give!(dst, item) }
-                    r[dst] = attempt!(self.get_index(&r[container], &Value::int(index.get().into()), missing));
-                }
-                Op::SetIndex { container, key, src } => {
-                    let is_plain = r[container].tag == Tag::List && r[key].tag == Tag::Int;
-                    if is_plain && let Some(item) = heap!().item_mut(r[container], r[key].bits) {
-                        *item = r[src];
+                    if let Some((key, fields)) = locate(&heap!(), &r[*owner])
+                        && let Some(target) = self.caches.get(site.index(), key)
+                        && let Some(slot) = heap!().slot_mut(fields, target)
+                    {
+                        *slot = r[*src];
                         next!()
                     }
-                    attempt!(self.set_index(r, container, key, src));
-                    allocated!()
                 }
-                Op::IsKeyed { dst, src } => r[dst] = Value::bool(matches!(r[src].tag, Tag::Map | Tag::Struct)),
+                Op::GetIndex { dst, container, key, missing } => {
+                    if r[*container].tag != Tag::List { produce!(dst, self.get_index(&r[*container], &r[*key], *missing)) }
+                    if r[*key].tag == Tag::Int && let Some(item) = heap!().item(r[*container], r[*key].bits) { give!(dst, item) }
+                }
+                Op::GetIndexInt { dst, container, index, .. } => {
+                    if r[*container].tag == Tag::List && let Some(item) = heap!().item(r[*container], index.get() as u64) {
+                        give!(dst, item)
+                    }
+                }
+                Op::SetIndex { container, key, src } => {
+                    if r[*container].tag == Tag::List
+                        && r[*key].tag == Tag::Int
+                        && let Some(item) = heap!().item_mut(r[*container], r[*key].bits)
+                    {
+                        *item = r[*src];
+                        next!()
+                    }
+                }
+                Op::IsKeyed { dst, src } => give!(dst, Value::bool(matches!(r[*src].tag, Tag::Map | Tag::Struct))),
                 Op::IsBetween { dst, src, low, high, inclusive } => {
-                    r[dst] = Value::bool(attempt!(operators::between(&mut self.runtime, r[src], r[low], r[high], inclusive)));
+                    produce!(dst, operators::between(&mut self.runtime, r[*src], r[*low], r[*high], *inclusive).map(Value::bool))
                 }
-                Op::Rest { dst, list, before, after } => produce!(dst, self.rest(r[list], before.get(), after.get())),
+                Op::Rest { dst, list, before, after } => produce!(dst, self.rest(r[*list], before.get(), after.get())),
 
                 Op::Call { dst, callee, base, site } => {
-                    let target = cached!(site, callee_key(r[callee]), miss_call, &r[callee]);
-                    if target == calls::GENERAL { leave!(Exit::General) }
-                    let callee = r[callee];
-                    enter!(dst, base, pc + 1);
+                    let callee = r[*callee];
+                    let target = self.caches.get(site.index(), callee_key(callee));
+                    let Some(target) = target.filter(|&target| target != calls::GENERAL) else { leave!(Exit::General) };
+                    enter!(dst, base, pc);
                     r[Reg((target >> 24) as u8)] = callee;
                     go_to!(target & 0xff_ffff)
                 }
                 Op::CallFunction { dst, base, entry } => {
-                    enter!(dst, base, pc + 1);
+                    enter!(dst, base, pc);
                     go_to!(entry.get())
                 }
                 Op::CallBuiltin { dst, builtin, arguments: arguments @ Window { base, count } } => {
-                    if count == 2 && let Some((a, b)) = ints(&r[base], &r[base.plus(1)]) {
-                        if builtin == Builtin::Min { give!(dst, Value::int(a.min(b))) }
-                        if builtin == Builtin::Max { give!(dst, Value::int(a.max(b))) }
+                    if *count == 2 && let Some((a, b)) = ints(&r[*base], &r[base.plus(1)]) {
+                        if *builtin == Builtin::Min { give!(dst, Value::int(a.min(b))) }
+                        if *builtin == Builtin::Max { give!(dst, Value::int(a.max(b))) }
                     }
-                    if builtin == Builtin::Abs && let Some(int) = r[base].as_int().and_then(i64::checked_abs) {
+                    if *builtin == Builtin::Abs && let Some(int) = r[*base].as_int().and_then(i64::checked_abs) {
                         give!(dst, Value::int(int))
                     }
-                    produce!(dst, self.call_builtin(r, builtin, arguments))
+                    produce!(dst, self.call_builtin(r, *builtin, *arguments))
                 }
                 Op::CallMethod { dst, receiver, base, site } => {
-                    let target = cached!(site, locate(&heap!(), r[receiver]).0, miss_method, &r[receiver]);
-                    let (receiver, kind) = (r[receiver], target >> 24);
-                    if kind == method::SCRIPT {
-                        enter!(dst, base, pc + 1);
+                    let Some(target) = self.caches.get(site.index(), receiver_key(&heap!(), &r[*receiver])) else {
+                        leave!(Exit::General)
+                    };
+                    let receiver = r[*receiver];
+                    if target >> 24 == method::SCRIPT {
+                        enter!(dst, base, pc);
                         r[Reg(0)] = receiver;
                         go_to!(target)
                     }
-                    if kind == method::BUILTIN || kind == method::OF_DICTIONARY && !heap!().may_hold_functions(receiver) {
-                        builtin_method!(dst, target as u8, receiver, base, (target >> 8) as u8)
+                    if method::is_builtin(&heap!(), receiver, target) {
+                        builtin_method!(dst, target as u8, receiver, *base, (target >> 8) as u8)
                     }
                     let Some(function @ Value { tag: Tag::Closure, .. }) = method::field(&heap!(), receiver, target) else {
                         leave!(Exit::General)
@@ -553,90 +540,88 @@ impl Machine {
                     go_to!(enter_closure!(dst, function, base.plus(1), (target >> 16) as u8))
                 }
                 Op::FindMethod { dst, receiver, site } => {
-                    let target = cached!(site, locate(&heap!(), r[receiver]).0, miss_method, &r[receiver]);
-                    let (receiver, kind) = (r[receiver], target >> 24);
-                    if kind == method::BUILTIN || kind == method::OF_DICTIONARY && !heap!().may_hold_functions(receiver) {
-                        give!(dst, Value { tag: Tag::BuiltinMethod, bits: (target as u8).into() })
+                    if let Some(target) = self.caches.get(site.index(), receiver_key(&heap!(), &r[*receiver])) {
+                        if method::is_builtin(&heap!(), r[*receiver], target) {
+                            give!(dst, Value { tag: Tag::BuiltinMethod, bits: (target as u8).into() })
+                        }
+                        if target >> 24 == method::SCRIPT { give!(dst, Value::pair(Tag::Method, target, 0)) }
+                        if let Some(function) = method::field(&heap!(), r[*receiver], target) && function.is_function() {
+                            give!(dst, function)
+                        }
                     }
-                    if kind == method::SCRIPT { give!(dst, Value::pair(Tag::Method, target, 0)) }
-                    r[dst] = match method::field(&heap!(), receiver, target) {
-                        Some(function) if function.is_function() => function,
-                        _ => attempt!(self.find_method(program, pc, receiver)),
-                    };
                 }
                 Op::CallFound { dst, method, receiver, arguments: Window { base, count } } => {
-                    let (method, receiver, before) = (r[method], r[receiver], Reg(base.0.wrapping_sub(1)));
+                    let (method, receiver, before) = (r[*method], r[*receiver], Reg(base.0.wrapping_sub(1)));
                     match method.tag {
-                        _ if count == Window::LISTED => leave!(Exit::General),
-                        Tag::BuiltinMethod => builtin_method!(dst, method.bits as u8, receiver, before, count),
+                        _ if *count == Window::LISTED => leave!(Exit::General),
+                        Tag::BuiltinMethod => builtin_method!(dst, method.bits as u8, receiver, before, *count),
                         Tag::Method => {
                             let entry = enter_closure!(dst, method, before, count + 1);
                             r[Reg(0)] = receiver;
                             go_to!(entry)
                         }
-                        Tag::Closure => go_to!(enter_closure!(dst, method, base, count)),
+                        Tag::Closure => go_to!(enter_closure!(dst, method, base, *count)),
                         _ => leave!(Exit::General),
                     }
                 }
                 Op::StartWalk { method, receiver, arguments, .. } => {
-                    let Some(walk) = walks::walk_of(r[method], arguments) else { leave!(Exit::General) };
+                    let Some(walk) = walks::walk_of(r[*method], *arguments) else { leave!(Exit::General) };
                     if !account!().has_loop_room() { leave!(Exit::Room) }
-                    attempt!(self.start_walk(program, r, walk, receiver, arguments));
+                    attempt!(self.start_walk(program, r, walk, *receiver, *arguments));
                     start_loop!();
+                    next!()
                 }
                 Op::Walk { dst, base, walk } => {
-                    let Some(state) = r[usize::from(base.0)..].first_chunk_mut::<{ walks::REGISTERS }>() else {
-                        unreachable!("a walk's registers are in its frame")
-                    };
+                    let state = walks::state_at(r, base.0.into());
                     let (gathered, given) = (state[WalkSlot::State], state[WalkSlot::Result]);
                     if given.tag != Tag::Absent {
                         match walk {
                             Walk::Map if heap!().push_in_place(gathered, given) => {}
-                            Walk::Filter if given.is(Value::bool(false)) => {}
+                            Walk::Filter | Walk::Any | Walk::Count | Walk::Find if given.is(Value::bool(false)) => {}
                             Walk::Filter if given.tag == Tag::Bool && heap!().push_in_place(gathered, state[WalkSlot::Item]) => {}
                             Walk::Fold => state[WalkSlot::State] = given,
-                            _ => attempt!(self.absorb(state, walk)),
+                            _ => attempt!(self.absorb(state, *walk)),
                         }
                         state[WalkSlot::Result].tag = Tag::Absent;
                     }
                     let (item, after) = match walks::step(&heap!(), state) {
                         Step::Item(item, after) => (item, after),
-                        Step::Done => produce!(dst, self.finish_walk(state, walk)),
-                        Step::Changed => fail!(cursor::changed(state[WalkSlot::Receiver])),
+                        Step::Done => produce!(dst, self.finish_walk(state, *walk)),
+                        Step::Changed | Step::Other => leave!(Exit::General),
                     };
-                    let (entry, frame) = (state[WalkSlot::Entry], at(base, WalkSlot::Frame));
-                    if entry.tag == Tag::Absent { leave!(Exit::General) }
-                    walks::pass(&heap!(), state, walk, item);
+                    let (entry, frame) = (state[WalkSlot::Entry], at(*base, WalkSlot::Frame));
                     // The cursor moves only once the call cannot be refused.
-                    if !account!().has_scope_room() || self.base + usize::from(frame.0) + WINDOW > stack_len {
-                        leave!(Exit::Room)
-                    }
+                    let has_room = account!().has_scope_room() && self.base + usize::from(frame.0) + WINDOW <= stack_len;
+                    if entry.tag == Tag::Absent || !has_room { leave!(Exit::General) }
+                    walks::pass(state, *walk, item, item);
                     state[WalkSlot::Cursor].bits = after;
                     account!().start_pass();
-                    enter!(at(base, WalkSlot::Result), frame, pc);
+                    enter!(at(*base, WalkSlot::Result), frame, pc - 1);
                     go_to!(entry.bits)
                 }
                 Op::Force { dst, src, base } => {
-                    let thunk = r[src];
+                    let thunk = r[*src];
                     let state = if thunk.tag == Tag::Thunk { heap!().slot(thunk.low()) } else { thunk };
-                    if state.tag == Tag::Running { fail!(calls::needs_itself()) }
-                    if state.tag != Tag::Absent { give!(dst, state) }
-                    enter!(dst, base, pc + 1);
-                    heap!().set_slot(thunk.low(), Value::RUNNING);
-                    r[Reg(0)] = thunk;
-                    go_to!(program.functions[thunk.high() as usize].entry)
+                    if state.tag == Tag::Absent {
+                        enter!(dst, base, pc);
+                        heap!().set_slot(thunk.low(), Value::RUNNING);
+                        r[Reg(0)] = thunk;
+                        go_to!(program.functions[thunk.high() as usize].entry)
+                    }
+                    if state.tag != Tag::Running { give!(dst, state) }
                 }
-                Op::Return { src } => give_back!(r[src]),
+                Op::Return { src } => give_back!(r[*src]),
                 Op::ReturnNull {} => give_back!(Value::NULL),
                 Op::FinishThunk { thunk, src } => {
-                    heap!().set_slot(r[thunk].low(), r[src]);
-                    give_back!(r[src])
+                    heap!().set_slot(r[*thunk].low(), r[*src]);
+                    give_back!(r[*src])
                 }
-                Op::NoMatch { src } => fail!(no_match(&self.runtime, r[src])),
-                Op::Catch { dst, .. } => r[dst] = std::mem::take(&mut self.thrown),
+                Op::NoMatch { .. } => {}
+                Op::Catch { dst, .. } => give!(dst, std::mem::take(&mut self.thrown)),
                 Op::Throw { .. } | Op::Enter {} | Op::EndBudget {} | Op::Finish {} => leave!(Exit::General),
             }
-            pc += 1;
+            pc = attempt!(self.fall_back(program, r, pc));
+            allocated!()
         }
     }
 }

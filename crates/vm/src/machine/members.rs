@@ -1,13 +1,13 @@
 //! Fields, indexes and methods: what their caches hold, and what happens off their fast paths.
 
 use tollgate_bytecode::ir::{Missing, StructId, TextId};
-use tollgate_bytecode::{Program, Reg, SiteKind, Window};
+use tollgate_bytecode::{Program, SiteKind, Window};
 use tollgate_cost::{Builtin, Rate, Receiver};
 
+use super::Machine;
 use super::operate::{no_match, type_key};
-use super::{Machine, Registers};
 use crate::fault::{ErrorKind, Fault, Hint, Result};
-use crate::heap::{Heap, KeyOrigin, ShapeId};
+use crate::heap::{Heap, KeyOrigin, Position, ShapeId};
 use crate::value::{Tag, Value};
 use crate::{data, operators};
 
@@ -20,6 +20,8 @@ pub(super) mod field {
 
 /// The target of a method's site has one of these in its top byte, and below it what the comment says.
 pub(super) mod method {
+    use super::{Heap, Value, locate};
+
     /// A struct's method: its entry if the site calls it, else its id.
     pub(in crate::machine) const SCRIPT: u32 = 0;
     /// A builtin: the count of arguments, then its index, a byte each.
@@ -31,24 +33,33 @@ pub(super) mod method {
     /// Nothing.
     pub(in crate::machine) const GENERAL: u32 = 4;
 
+    /// Whether the target is a builtin that nothing in `owner` can stand in for.
+    #[inline(always)]
+    pub(in crate::machine) fn is_builtin(heap: &Heap, owner: Value, target: u32) -> bool {
+        target >> 24 == BUILTIN || target >> 24 == OF_DICTIONARY && !heap.may_hold_functions(owner)
+    }
+
     /// What the field holds, if the target is one.
     #[inline(always)]
-    pub(in crate::machine) fn field(heap: &super::Heap, owner: super::Value, target: u32) -> Option<super::Value> {
-        (target >> 24 == FIELD).then(|| heap.slot(super::locate(heap, owner).1 + usize::from(target as u16)))
+    pub(in crate::machine) fn field(heap: &Heap, owner: Value, target: u32) -> Option<Value> {
+        let (_, fields) = locate(heap, &owner).filter(|_| target >> 24 == FIELD)?;
+        Some(heap.slot(fields + usize::from(target as u16)))
     }
 }
 
-/// The key that a value has at a field's or a method's site, and the offset of its fields if it has any.
+/// The key that a struct or a map has at a site, and the offset of its fields.
 #[inline(always)]
-pub(super) fn locate(heap: &Heap, owner: Value) -> (u32, usize) {
+pub(super) fn locate(heap: &Heap, owner: &Value) -> Option<(u32, usize)> {
     if owner.tag == Tag::Struct {
-        (owner.high(), owner.low())
-    } else if owner.tag == Tag::Map {
-        let (shape, data) = heap.layout(owner);
-        (shape.0, data)
-    } else {
-        (1 << 30 | type_key(owner), 0)
+        return Some((owner.high(), owner.low()));
     }
+    (owner.tag == Tag::Map).then(|| heap.layout(*owner)).map(|(shape, data)| (shape.0, data))
+}
+
+/// The key that any value has at a field's or a method's site.
+#[inline(always)]
+pub(super) fn receiver_key(heap: &Heap, owner: &Value) -> u32 {
+    locate(heap, owner).map_or_else(|| 1 << 30 | type_key(*owner), |(key, _)| key)
 }
 
 fn receiver(value: Value) -> Option<Receiver> {
@@ -113,23 +124,30 @@ impl Machine {
         }
     }
 
-    /// Works out and records the target of a field's site.
+    /// Records a target at the site at `address`, if its cache has none for this owner.
+    #[inline(always)]
+    fn note_owner(&mut self, program: &Program, address: usize, owner: Value, target: impl FnOnce(&Self) -> u32) {
+        let (site, key) = (program.site(address).0, receiver_key(&self.runtime.heap, &owner));
+        if self.caches.get(site.index(), key).is_none() {
+            self.caches.record(site, key, target(self));
+        }
+    }
+
     #[cold]
-    pub(super) fn miss_field(&mut self, program: &Program, address: usize, &owner: &Value) -> u32 {
-        let member = self.member(program, address);
-        let target = match member.missing {
+    fn field_target(&self, program: &Program, owner: Value, member: Member) -> u32 {
+        match member.missing {
             _ if self.is_dictionary(owner) => field::GENERAL,
             _ if let Some(position) = self.position(program, owner, member) => position,
             Missing::Null => field::NULL,
             Missing::Absent => field::ABSENT,
             Missing::Error | Missing::NoMatch => field::GENERAL,
-        };
-        self.caches.record(program.site(address).0, locate(&self.runtime.heap, owner).0, target)
+        }
     }
 
     #[inline(never)]
     pub(super) fn get_field(&mut self, program: &Program, address: usize, owner: Value) -> Result<Value> {
         let member = self.member(program, address);
+        self.note_owner(program, address, owner, |this| this.field_target(program, owner, member));
         let error = |this: &Self| this.no_field(program, owner, member);
         self.field(program, owner, member).map_or_else(|| self.in_place_of(member.missing, owner, error), Ok)
     }
@@ -137,16 +155,15 @@ impl Machine {
     #[inline(never)]
     pub(super) fn set_field(&mut self, program: &Program, address: usize, owner: Value, value: Value) -> Result<()> {
         let member = self.member(program, address);
-        if owner.tag != Tag::Map {
-            return Err(self.no_field(program, owner, member));
-        }
-        let crate::runtime::Runtime { heap, till, .. } = &mut self.runtime;
-        match heap.find(owner, member.key) {
-            Some(position) => heap.set_value_at(owner, position, value),
-            None => {
-                till.pay(Rate::NewKey, 1)?;
-                heap.add_key(owner, member.key, value, KeyOrigin::Source)?;
+        self.note_owner(program, address, owner, |this| this.field_target(program, owner, member));
+        match (owner.tag, self.position(program, owner, member)) {
+            (Tag::Map, Some(position)) => self.runtime.heap.set_value_at(owner, Position(position), value),
+            (Tag::Map, None) => {
+                self.runtime.till.pay(Rate::NewKey, 1)?;
+                self.runtime.heap.add_key(owner, member.key, value, KeyOrigin::Source)?;
             }
+            (_, Some(position)) => self.runtime.heap.set_slot(owner.low() + position as usize, value),
+            (_, None) => return Err(self.no_field(program, owner, member)),
         }
         Ok(())
     }
@@ -156,11 +173,6 @@ impl Machine {
         let error = |this: &Self| operators::missing_index(&this.runtime, container, key);
         operators::index(&mut self.runtime, container, key)?
             .map_or_else(|| self.in_place_of(missing, container, error), Ok)
-    }
-
-    #[inline(never)]
-    pub(super) fn set_index(&mut self, registers: &Registers, container: Reg, key: Reg, src: Reg) -> Result<()> {
-        operators::set_index(&mut self.runtime, registers[container], registers[key], registers[src])
     }
 
     /// What reading a member that is not there gives.
@@ -185,14 +197,13 @@ impl Machine {
         Fault::new(kind, message).with_hint(Hint::Member { owner, name: member.key })
     }
 
-    /// Works out and records the target of a method's site.
     #[cold]
-    pub(super) fn miss_method(&mut self, program: &Program, address: usize, &owner: &Value) -> u32 {
+    fn method_target(&self, program: &Program, address: usize, owner: Value) -> u32 {
         let member = self.member(program, address);
         let count = if let SiteKind::Method { count, .. } = *program.site(address).1 { count } else { None };
         let (arguments, is_dictionary) = (u32::from(count.unwrap_or(0)), self.is_dictionary(owner));
         let general = method::GENERAL << 24;
-        let target = if count == Some(Window::LISTED) {
+        if count == Some(Window::LISTED) {
             general
         } else if let Some(id) =
             (owner.tag == Tag::Struct).then(|| program.method(StructId(owner.high()), member.name)).flatten()
@@ -209,13 +220,13 @@ impl Machine {
                 | builtin as u32
         } else {
             general
-        };
-        self.caches.record(program.site(address).0, locate(&self.runtime.heap, owner).0, target)
+        }
     }
 
     /// A struct's method; else the function in a field or key; else the builtin method of the type.
     #[inline(never)]
-    pub(super) fn find_method(&self, program: &Program, address: usize, owner: Value) -> Result<Value> {
+    pub(super) fn find_method(&mut self, program: &Program, address: usize, owner: Value) -> Result<Value> {
+        self.note_owner(program, address, owner, |this| this.method_target(program, address, owner));
         let member = self.member(program, address);
         let name = &program.ir[member.name];
         if let Some(id) =

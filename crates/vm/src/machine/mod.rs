@@ -7,6 +7,7 @@ mod calls;
 mod cursor;
 mod dispatch;
 mod failure;
+mod fallback;
 mod literals;
 mod members;
 mod memory;
@@ -82,6 +83,8 @@ enum Exit {
     Room,
     /// It has paid, and is the driver's to carry out.
     General,
+    /// It has paid, and found a variable whose declaration has not run.
+    Undefined,
     /// It has paid, and failed.
     Fault(Fault),
 }
@@ -280,6 +283,7 @@ impl Machine {
                     self.note_paid();
                     self.carry_out(program).unwrap_or_else(|fault| self.recover(program, fault, price))
                 }
+                Exit::Undefined => self.raise(program, operate::undefined(program, self.pc as usize)),
                 Exit::Fault(fault) => self.recover(program, fault, price),
             };
             if let Some(event) = outcome {

@@ -18,7 +18,7 @@ pub(super) fn is_overloaded(operator: BinaryOperator) -> bool {
 /// A value's type as a cache's key: the three forms of a string are one.
 #[inline(always)]
 pub(super) fn type_key(value: Value) -> u32 {
-    (if value.is_string() { Tag::Short } else { value.tag }) as u32
+    std::hint::select_unpredictable(value.is_string(), Tag::Short, value.tag) as u32
 }
 
 #[inline(always)]
@@ -32,13 +32,7 @@ fn site_of(program: &Program, address: usize) -> (SiteId, Operator) {
 impl Machine {
     /// The value of the operator at `address`. `second` is ignored if the instruction has a constant in its place.
     #[inline(never)]
-    pub(super) fn operate(
-        &mut self,
-        program: &Program,
-        address: usize,
-        &first: &Value,
-        &second: &Value,
-    ) -> Result<Value> {
+    pub(super) fn operate(&mut self, program: &Program, address: usize, first: Value, second: Value) -> Result<Value> {
         let (site, Operator { operator, constant, swapped, .. }) = site_of(program, address);
         let second = constant.map_or(second, |constant| self.constants[constant.index()]);
         let (lhs, rhs) = if swapped { (second, first) } else { (first, second) };
@@ -46,7 +40,7 @@ impl Machine {
             self.caches.counts[site.index()].slow_runs += 1;
             let key = type_key(lhs) << 8 | type_key(rhs);
             let find = || Overload::find(operator, lhs.tag, rhs.tag).map_or(u32::MAX, |overload| overload as u32);
-            let target = self.caches.get(site.index(), key).unwrap_or_else(|| self.caches.record(site, key, find()));
+            let target = self.caches.get_or_record(site, key, find);
             if let Some(overload) = Overload::ALL.get(target as usize) {
                 return overload.apply(&mut self.runtime, operator, lhs, rhs);
             }
@@ -69,8 +63,8 @@ impl Machine {
     }
 
     /// Whether the comparison at `address` jumps.
-    #[inline(never)]
-    pub(super) fn compare(&mut self, program: &Program, address: usize, first: &Value, second: &Value) -> Result<bool> {
+    #[inline(always)]
+    pub(super) fn jumps(&mut self, program: &Program, address: usize, first: Value, second: Value) -> Result<bool> {
         Ok((self.operate(program, address, first, second)?.bits != 0) == site_of(program, address).1.jumps_when)
     }
 }

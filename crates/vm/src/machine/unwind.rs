@@ -3,7 +3,7 @@
 //! Each call has prepaid its own unwinding, and a search for a handler passes only frames that then end.
 
 use tollgate_bytecode::ir::{FunctionKind, Span};
-use tollgate_bytecode::{Address, Op, Program, Reg};
+use tollgate_bytecode::{Op, Program, Reg};
 use tollgate_cost::{Halt, Rate};
 
 use super::{Event, Failure, FailureKind, Machine};
@@ -115,7 +115,7 @@ impl Machine {
     fn catch(&mut self, program: &Program) -> bool {
         let handlers = self.addresses().map(|address| program.infos[address as usize].handler);
         let Some((passed, handler)) =
-            handlers.enumerate().find_map(|(passed, handler)| Some((passed, Address::index(handler?))))
+            handlers.enumerate().find_map(|(passed, handler)| Some((passed, handler?.index())))
         else {
             return false;
         };

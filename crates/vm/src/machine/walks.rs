@@ -13,7 +13,7 @@ use crate::heap::{Heap, Position};
 use crate::value::{Tag, Value};
 
 /// The registers of a walk, with the two arguments and the closure that its callback may take.
-pub(super) const REGISTERS: usize = WalkSlot::Frame as usize + 3;
+const REGISTERS: usize = WalkSlot::Frame as usize + 3;
 
 type State = [Value; REGISTERS];
 
@@ -23,7 +23,8 @@ pub(super) fn at(base: Reg, slot: WalkSlot) -> Reg {
     base.plus(slot as u8)
 }
 
-fn state_at(slots: &mut [Value], first: usize) -> &mut State {
+#[inline(always)]
+pub(super) fn state_at(slots: &mut [Value], first: usize) -> &mut State {
     slots[first..].first_chunk_mut().expect("a walk's registers are in its frame")
 }
 
@@ -38,28 +39,21 @@ pub(super) fn walk_of(method: Value, arguments: Window) -> Option<Walk> {
 #[inline(always)]
 pub(super) fn step(heap: &Heap, state: &State) -> Step {
     let cursor = state[WalkSlot::Cursor];
-    if cursor.tag == Tag::Null { Step::Done } else { cursor::step(heap, state[WalkSlot::Receiver], cursor) }
+    if cursor.tag == Tag::Null { Step::Done } else { cursor::step(heap, &state[WalkSlot::Receiver], &cursor) }
 }
 
 /// Lays out the callback's frame for an item, and gives the count of arguments, which the callback itself follows.
 #[inline(always)]
-pub(super) fn pass(heap: &Heap, state: &mut State, walk: Walk, item: Value) -> usize {
+pub(super) fn pass(state: &mut State, walk: Walk, item: Value, argument: Value) -> usize {
     const FRAME: usize = WalkSlot::Frame as usize;
     state[WalkSlot::Item] = item;
     if walk == Walk::Fold {
         (state[FRAME], state[FRAME + 1], state[FRAME + 2]) = (state[WalkSlot::State], item, state[WalkSlot::Second]);
         return 2;
     }
-    state[FRAME] = if walk == Walk::MapValues { next_value(heap, state) } else { item };
+    state[FRAME] = argument;
     state[FRAME + 1] = state[WalkSlot::First];
     1
-}
-
-/// The value of the entry that the cursor is about to pass. Finding it by its key would mean hashing that.
-#[cold]
-fn next_value(heap: &Heap, state: &State) -> Value {
-    let from = Position(state[WalkSlot::Cursor].low() as u32);
-    heap.next_entry(state[WalkSlot::Receiver], from).map_or(Value::NULL, |entry| entry.value)
 }
 
 impl Machine {
@@ -113,14 +107,20 @@ impl Machine {
         Ok(value)
     }
 
-    /// Gives the next item, which there is, to a callback that is no closure, or one that takes other arguments.
-    pub(super) fn call_back(&mut self, program: &Program, base: Reg, walk: Walk) -> Result<Option<Event>> {
-        let start = self.base + usize::from(base.0);
+    /// The general case of a step whose last result has been taken in.
+    pub(super) fn call_back(&mut self, program: &Program, dst: Reg, base: Reg, walk: Walk) -> Result<Option<Event>> {
+        let (start, heap) = (self.base + usize::from(base.0), &self.runtime.heap);
         let state = state_at(&mut self.stack, start);
-        let Step::Item(item, after) = step(&self.runtime.heap, state) else {
-            unreachable!("the dispatch loop has seen the item")
+        let (source, cursor) = (state[WalkSlot::Receiver], state[WalkSlot::Cursor]);
+        let Some((item, after)) = cursor::step_any(heap, source, cursor)? else {
+            let state = *state;
+            let value = self.finish_walk(&state, walk)?;
+            self.deliver(value, dst, self.pc + 1);
+            return Ok(None);
         };
-        let (first, count) = (start + WalkSlot::Frame as usize, pass(&self.runtime.heap, state, walk, item));
+        // Finding a map's value by its key would mean hashing that.
+        let argument = if source.tag == Tag::Map { heap.value_at(source, Position(after as u32 - 1)) } else { item };
+        let (first, count) = (start + WalkSlot::Frame as usize, pass(state, walk, item, argument));
         let call =
             Call { callee: self.stack[first + count], first, count, dst: at(base, WalkSlot::Result), resume: self.pc };
         let event = self.call(program, call)?;
