@@ -70,7 +70,7 @@ impl Batch<'_> {
         let pool = pool.map_err(|error| Problem::usage(&format!("cannot start {jobs} threads: {error}")))?;
         let bar = if input.is_terminal { ProgressBar::hidden() } else { progress_bar(input.length) };
         let chunks = Mutex::new(Chunks::new(input.reader, self.options.most_input_bytes()));
-        let order = Order::new(jobs, bar.clone());
+        let order = Order::new(bar.clone());
         let tallies = pool.broadcast(|_| self.work(&input.name, &chunks, &order, &bar));
         bar.finish_and_clear();
         order.finish()?;

@@ -1,7 +1,7 @@
 //! Writes what each chunk gave in the order of the chunks, in bounded memory.
 //!
-//! A finished chunk is parked until its turn, so that its thread can take another. A thread waits only when too many
-//! are parked or its own output has grown large, and the thread whose turn it is never waits.
+//! A finished chunk is parked until its turn, so that its thread can take another. A thread waits only when too much
+//! is parked or its own output has grown large, and the thread whose turn it is never waits.
 
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Write};
@@ -15,6 +15,9 @@ use crate::terminal;
 /// The most output that a chunk holds back.
 const MOST_HELD: usize = 1 << 20;
 
+/// The bytes that may be parked: enough for the other threads to get well ahead of a slow run.
+const MOST_PARKED: usize = 8 << 20;
+
 /// What a chunk has to say on the two streams.
 #[derive(Default)]
 struct Piece {
@@ -22,24 +25,30 @@ struct Piece {
     errors: String,
 }
 
+impl Piece {
+    fn bytes(&self) -> usize {
+        size_of::<Self>() + self.out.capacity() + self.errors.capacity()
+    }
+}
+
 #[derive(Default)]
 struct Queue {
     /// The chunk whose turn it is.
     turn: u64,
     parked: BTreeMap<u64, Piece>,
+    parked_bytes: usize,
     failure: Option<io::Error>,
 }
 
 pub struct Order {
     queue: Mutex<Queue>,
     turn_changed: Condvar,
-    most_parked: u64,
     bar: ProgressBar,
 }
 
 impl Order {
-    pub fn new(threads: usize, bar: ProgressBar) -> Self {
-        Self { queue: Mutex::default(), turn_changed: Condvar::new(), most_parked: 8 * threads as u64, bar }
+    pub fn new(bar: ProgressBar) -> Self {
+        Self { queue: Mutex::default(), turn_changed: Condvar::new(), bar }
     }
 
     /// Why standard output failed, if it did.
@@ -47,10 +56,12 @@ impl Order {
         self.queue.into_inner().unwrap_or_else(PoisonError::into_inner).failure.map_or(Ok(()), Err)
     }
 
-    /// Waits until `chunk` is at most `ahead` chunks from its turn.
-    fn wait(&self, chunk: u64, ahead: u64) -> io::Result<MutexGuard<'_, Queue>> {
+    /// Waits until `chunk` has its turn, or fewer than `room` bytes are parked.
+    fn wait(&self, chunk: u64, room: usize) -> io::Result<MutexGuard<'_, Queue>> {
         let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
-        let queue = self.turn_changed.wait_while(queue, |queue| queue.failure.is_none() && chunk > queue.turn + ahead);
+        let queue = self
+            .turn_changed
+            .wait_while(queue, |queue| queue.failure.is_none() && chunk > queue.turn && queue.parked_bytes >= room);
         let queue = queue.unwrap_or_else(PoisonError::into_inner);
         queue.failure.as_ref().map(|error| io::Error::from(error.kind())).map_or(Ok(queue), Err)
     }
@@ -91,10 +102,12 @@ impl<'a> Place<'a> {
 
     /// Ends the chunk.
     pub fn finish(self) -> io::Result<()> {
-        let queue = &mut *self.order.wait(self.chunk, self.order.most_parked)?;
+        let queue = &mut *self.order.wait(self.chunk, MOST_PARKED)?;
+        queue.parked_bytes += self.piece.bytes();
         queue.parked.insert(self.chunk, self.piece);
         while let Some(piece) = queue.parked.remove(&queue.turn) {
             self.order.write(queue, &piece.out, &piece.errors)?;
+            queue.parked_bytes -= piece.bytes();
             queue.turn += 1;
         }
         self.order.turn_changed.notify_all();

@@ -134,15 +134,16 @@ fn a_handle_cancels_one_run_from_another_thread() {
     let mut vm = vm("print('running')\nwhile input { try { while true {} } catch {} }\n(0..300_000).sum(n => 1)");
     vm.set_limits(Limits::default().cost(u64::MAX));
     let (sender, started) = mpsc::channel();
-    vm.on_print(move |_| Ok(sender.send(()).unwrap_or_default()));
+    vm.on_print(move |_| sender.send(()).map_err(io::Error::other));
     let handle = vm.cancel_handle();
     let canceller = thread::spawn(move || {
         started.recv().unwrap();
         handle.cancel();
-        handle
+        (handle, started)
     });
     assert_eq!(vm.run::<i64>(&true).unwrap_err().kind(), ErrorKind::Cancelled);
-    canceller.join().unwrap().cancel();
+    let (handle, _started) = canceller.join().unwrap();
+    handle.cancel();
     assert_eq!(vm.run::<i64>(&false).unwrap().value, 300_000);
 }
 
