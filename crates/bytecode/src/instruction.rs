@@ -127,6 +127,15 @@ instructions! {
     /// `dst = sqrt(src)`
     SquareRoot { dst: Reg, src: Reg };
 
+    /// `dst = lhs * rhs`; then, if it can, `sum = dst + other` in place of the next instruction, whose `price` it pays.
+    MultiplyAdd { dst: Reg, lhs: Reg, rhs: Reg, sum: Reg, other: Reg, price: u8 };
+    /// `dst = lhs * rhs`; then likewise `difference = other - dst`.
+    MultiplySubtract { dst: Reg, lhs: Reg, rhs: Reg, difference: Reg, other: Reg, price: u8 };
+    /// `dst = container[key]`; then likewise `item = dst[column]`.
+    GetIndexTwice { dst: Reg, container: Reg, key: Reg, item: Reg, column: Reg, price: u8 };
+    /// `dst = lhs + rhs`; then likewise `item = container[dst]`.
+    AddGetIndex { dst: Reg, lhs: Reg, rhs: Reg, item: Reg, container: Reg, price: u8 };
+
     /// Goes to `to`.
     Jump { to: Address };
     /// Goes to `to` if `src == when`; fails if `src` is no bool.

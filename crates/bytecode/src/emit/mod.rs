@@ -7,6 +7,7 @@ mod exits;
 mod layout;
 mod operations;
 mod operators;
+mod pairs;
 
 use std::any::Any;
 
@@ -74,6 +75,9 @@ pub(crate) fn function(program: &mut Program, id: FunctionId) {
     for (instruction, info) in program.instructions[entry..].iter_mut().zip(&mut program.infos[entry..]) {
         instruction.op.visit_fields(|field| (field as &mut dyn Any).downcast_mut().into_iter().for_each(resolve));
         info.handler.iter_mut().for_each(resolve);
+    }
+    if options.optimize {
+        pairs::join(&mut program.instructions[entry..]);
     }
     let (parameters, captures, spills) = (function.parameters, function.captures, allocation.spills);
     let end = program.instructions.len() as u32;

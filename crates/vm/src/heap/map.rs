@@ -166,13 +166,18 @@ impl Heap {
     fn shape_key(&self, key: Value) -> Option<Value> {
         match key.tag {
             Tag::Short | Tag::Symbol => Some(key),
-            Tag::Text => self.shapes.find_key(&self.text(key)),
+            Tag::Text => self.symbol_of(key),
             _ => None,
         }
     }
 
+    #[inline(never)]
+    fn symbol_of(&self, key: Value) -> Option<Value> {
+        self.shapes.find_key(&self.text(key))
+    }
+
     /// Where a map has a key.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, map: Value, key: Value) -> Option<Position> {
         let (shape, data) = self.layout(map);
         let at = if shape != ShapeId::DICTIONARY {
@@ -185,6 +190,7 @@ impl Heap {
         at.map(|at| Position(at as u32))
     }
 
+    #[inline(never)]
     fn find_long(&self, dictionary: usize, key: Value) -> Option<usize> {
         let is_key = |known: Value| known.tag > Tag::Short && self.same_text(known, key);
         self.space.dictionaries[dictionary].find(self.hash(key), is_key)
@@ -204,7 +210,7 @@ impl Heap {
     }
 
     /// The value of a key.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, map: Value, key: Value) -> Option<Value> {
         self.find(map, key).map(|position| self.value_at(map, position))
     }

@@ -94,7 +94,7 @@ impl Heap {
     }
 
     /// How many characters a string has, in constant time.
-    #[inline]
+    #[inline(always)]
     pub fn char_len(&self, string: Value) -> usize {
         match string.tag {
             Tag::Text => self.slot(string.low()).high() as usize,
@@ -133,11 +133,13 @@ impl Heap {
     }
 
     /// The character that starts at a byte offset, as a string, unless the string ends there.
-    #[inline]
+    #[inline(always)]
     pub fn char_at_byte(&self, string: Value, offset: usize) -> Option<Value> {
         let text = self.bytes(string);
-        let width = (text.get(offset)?.leading_ones() as usize).max(1);
-        Some(Value::short_bytes(text.get(offset..offset + width)?))
+        match *text.get(offset)? {
+            byte @ ..0x80 => Some(Value::short_bytes(&[byte])),
+            first => Some(Value::short_bytes(text.get(offset..offset + first.leading_ones() as usize)?)),
+        }
     }
 
     /// A string of this text.

@@ -16,6 +16,7 @@ use super::cursor::{self, Step};
 use super::members::{field, locate, method, receiver_key};
 use super::walks::{self, at};
 use super::{Exit, Machine, Observer, Registers, WINDOW};
+use crate::heap::Heap;
 use crate::runtime::Frame;
 use crate::value::{Tag, Value};
 use crate::{UnaryOperator, operators};
@@ -53,6 +54,12 @@ fn widened(value: Value) -> Option<f64> {
 fn plainly_equal(lhs: Value, rhs: Value) -> Option<bool> {
     let has_one_form = |value: Value| matches!(value.tag, Tag::Null | Tag::Bool | Tag::Short);
     (ints(&lhs, &rhs).is_some() || has_one_form(lhs) || has_one_form(rhs)).then(|| lhs.is(rhs))
+}
+
+/// `container[key]`, for a list that has an item at that index from its start.
+#[inline(always)]
+fn list_item(heap: &Heap, container: &Value, key: &Value) -> Option<Value> {
+    if container.tag == Tag::List && key.tag == Tag::Int { heap.item(*container, key.bits) } else { None }
 }
 
 impl Machine {
@@ -124,6 +131,32 @@ impl Machine {
                     cold_path();
                     if let Some(b) = rhs.as_int() { give!($dst, Value::float(a $operator b as f64)) }
                 }
+            }};
+        }
+        // Ends an instruction that has `first` for its own value, and the next one too if that has a value and fuel.
+        macro_rules! give_both {
+            ($dst:expr, $first:expr, $second_dst:expr, $second:expr, $price:expr) => {{
+                r[*$dst] = $first;
+                if !OBSERVED && let Some(second) = $second && fuel >= i64::from(*$price) {
+                    (pc, fuel) = (pc + 1, fuel - i64::from(*$price));
+                    give!($second_dst, second)
+                }
+                cold_path();
+                continue;
+            }};
+        }
+        macro_rules! multiply_then {
+            ($dst:expr, $lhs:expr, $rhs:expr, $result:expr, $other:expr, $price:expr, $checked:ident, $operator:tt) => {{
+                if let Some((a, b)) = floats(&r[*$lhs], &r[*$rhs]) {
+                    let result = |other: Value| Some(Value::float(other.as_float()? $operator a * b));
+                    give_both!($dst, Value::float(a * b), $result, result(r[*$other]), $price)
+                }
+                if let Some(product) = ints(&r[*$lhs], &r[*$rhs]).and_then(|(a, b)| a.checked_mul(b)) {
+                    let result = |other: Value| other.as_int()?.$checked(product).map(Value::int);
+                    give_both!($dst, Value::int(product), $result, result(r[*$other]), $price)
+                }
+                cold_path();
+                arithmetic!($dst, $lhs, $rhs, checked_mul, *)
             }};
         }
         macro_rules! arithmetic_with_int {
@@ -316,6 +349,21 @@ impl Machine {
                     give!(dst, Value::float(number.sqrt()))
                 },
 
+                Op::MultiplyAdd { dst, lhs, rhs, sum, other, price } => multiply_then!(dst, lhs, rhs, sum, other, price, checked_add, +),
+                Op::MultiplySubtract { dst, lhs, rhs, difference, other, price } => {
+                    multiply_then!(dst, lhs, rhs, difference, other, price, checked_sub, -)
+                }
+                Op::GetIndexTwice { dst, container, key, item, column, price } => {
+                    if let Some(row) = list_item(&heap!(), &r[*container], &r[*key]) {
+                        give_both!(dst, row, item, list_item(&heap!(), &row, &r[*column]), price)
+                    }
+                }
+                Op::AddGetIndex { dst, lhs, rhs, item, container, price } => {
+                    if let Some(key) = ints(&r[*lhs], &r[*rhs]).and_then(|(a, b)| a.checked_add(b)).map(Value::int) {
+                        give_both!(dst, key, item, list_item(&heap!(), &r[*container], &key), price)
+                    }
+                }
+
                 Op::Jump { to } => go_to!(to.index()),
                 Op::JumpIf { src, when, to } => if r[*src].tag == Tag::Bool { jump_if!(r[*src].bits == u64::from(*when), to) },
                 Op::JumpIfNull { src, when, to } => jump_if!((r[*src].tag == Tag::Null) == *when, to),
@@ -476,13 +524,11 @@ impl Machine {
                     }
                 }
                 Op::GetIndex { dst, container, key, missing } => {
-                    if r[*container].tag != Tag::List { produce!(dst, self.get_index(&r[*container], &r[*key], *missing)) }
-                    if r[*key].tag == Tag::Int && let Some(item) = heap!().item(r[*container], r[*key].bits) { give!(dst, item) }
+                    if let Some(item) = list_item(&heap!(), &r[*container], &r[*key]) { give!(dst, item) }
+                    give!(dst, attempt!(self.get_index(&r[*container], &r[*key], *missing)))
                 }
                 Op::GetIndexInt { dst, container, index, .. } => {
-                    if r[*container].tag == Tag::List && let Some(item) = heap!().item(r[*container], index.get() as u64) {
-                        give!(dst, item)
-                    }
+                    if let Some(item) = list_item(&heap!(), &r[*container], &Value::int(index.get().into())) { give!(dst, item) }
                 }
                 Op::SetIndex { container, key, src } => {
                     if r[*container].tag == Tag::List
@@ -492,6 +538,8 @@ impl Machine {
                         *item = r[*src];
                         next!()
                     }
+                    attempt!(self.set_index(&r[*container], &r[*key], &r[*src]));
+                    allocated!()
                 }
                 Op::IsKeyed { dst, src } => give!(dst, Value::bool(matches!(r[*src].tag, Tag::Map | Tag::Struct))),
                 Op::IsBetween { dst, src, low, high, inclusive } => {

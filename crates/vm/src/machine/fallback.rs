@@ -1,5 +1,6 @@
 //! The general case of each instruction that has a fast path in the dispatch loop and stays within its frame.
 
+use tollgate_bytecode::ir::Missing;
 use tollgate_bytecode::{Op, Program};
 use tollgate_cost::Builtin;
 
@@ -30,6 +31,9 @@ impl Machine {
             | Op::ShiftRight { dst, lhs, rhs }
             | Op::Equal { dst, lhs, rhs, .. }
             | Op::Less { dst, lhs, rhs, .. }
+            | Op::MultiplyAdd { dst, lhs, rhs, .. }
+            | Op::MultiplySubtract { dst, lhs, rhs, .. }
+            | Op::AddGetIndex { dst, lhs, rhs, .. }
             | Op::Binary { dst, lhs, rhs } => r[dst] = self.operate(program, address, r[lhs], r[rhs])?,
             Op::AddInt { dst, lhs, .. }
             | Op::MultiplyInt { dst, lhs, .. }
@@ -80,13 +84,12 @@ impl Machine {
                 r[dst] = self.get_field(program, address, r[owner])?;
             }
             Op::SetField { owner, src, .. } => self.set_field(program, address, r[owner], r[src])?,
-            Op::GetIndex { dst, container, key, missing } => {
-                r[dst] = self.get_index(&r[container], &r[key], missing)?
+            Op::GetIndexTwice { dst, container, key, .. } => {
+                r[dst] = self.get_index(&r[container], &r[key], Missing::Error)?
             }
             Op::GetIndexInt { dst, container, index, missing } => {
                 r[dst] = self.get_index(&r[container], &Value::int(index.get().into()), missing)?;
             }
-            Op::SetIndex { container, key, src } => operators::set_index(rt, r[container], r[key], r[src])?,
             Op::FindMethod { dst, receiver, .. } => r[dst] = self.find_method(program, address, r[receiver])?,
             Op::Force { .. } => return Err(calls::needs_itself()),
             Op::NoMatch { src } => return Err(no_match(rt, r[src])),

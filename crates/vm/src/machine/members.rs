@@ -175,6 +175,11 @@ impl Machine {
             .map_or_else(|| self.in_place_of(missing, container, error), Ok)
     }
 
+    #[inline(never)]
+    pub(super) fn set_index(&mut self, &container: &Value, &key: &Value, &value: &Value) -> Result<()> {
+        operators::set_index(&mut self.runtime, container, key, value)
+    }
+
     /// What reading a member that is not there gives.
     fn in_place_of(&self, missing: Missing, owner: Value, error: impl FnOnce(&Self) -> Fault) -> Result<Value> {
         match missing {

@@ -32,7 +32,7 @@ fn int_index(rt: &Runtime, key: Value) -> Result<i64> {
 }
 
 /// `container[key]`, or `None` if the key or index is missing or the value has no items.
-#[inline]
+#[inline(always)]
 pub fn index(rt: &mut Runtime, container: Value, key: Value) -> Result<Option<Value>> {
     if container.tag == Tag::Map {
         check_key(rt, key)?;
@@ -47,6 +47,7 @@ pub fn index(rt: &mut Runtime, container: Value, key: Value) -> Result<Option<Va
     }
 }
 
+#[inline(always)]
 fn character(rt: &mut Runtime, string: Value, index: i64) -> Result<Option<Value>> {
     let characters = rt.heap.char_len(string);
     let Some(index) = from_either_end(index, characters as u64) else { return Ok(None) };
@@ -84,7 +85,7 @@ fn not_indexable(rt: &Runtime, container: Value) -> Fault {
 }
 
 /// `container[key] = value`
-#[inline]
+#[inline(always)]
 pub fn set_index(rt: &mut Runtime, container: Value, key: Value, value: Value) -> Result<()> {
     match container.tag {
         Tag::Map => {
