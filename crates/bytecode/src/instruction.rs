@@ -135,6 +135,8 @@ instructions! {
     GetIndexTwice { dst: Reg, container: Reg, key: Reg, item: Reg, column: Reg, price: u8 };
     /// `dst = lhs + rhs`; then likewise `item = container[dst]`.
     AddGetIndex { dst: Reg, lhs: Reg, rhs: Reg, item: Reg, container: Reg, price: u8 };
+    /// `counter += step`; then likewise [`Repeat`](Op::Repeat).
+    StepRepeat { counter: Reg, step: i8, to: Address, price: u8 };
 
     /// Goes to `to`.
     Jump { to: Address };

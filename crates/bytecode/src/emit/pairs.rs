@@ -25,6 +25,12 @@ pub(super) fn join(instructions: &mut [Instruction]) {
             (Op::Add { dst, lhs, rhs }, Op::GetIndex { dst: item, container, key, .. }) if dst == key => {
                 Op::AddGetIndex { dst, lhs, rhs, item, container, price }
             }
+            (Op::AddInt { dst, lhs, rhs }, Op::Repeat { to })
+                if let Ok(step) = rhs.get().try_into()
+                    && dst == lhs =>
+            {
+                Op::StepRepeat { counter: dst, step, to, price }
+            }
             (op, _) => op,
         };
     }

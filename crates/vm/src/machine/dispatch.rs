@@ -363,6 +363,15 @@ impl Machine {
                         give_both!(dst, key, item, list_item(&heap!(), &r[*container], &key), price)
                     }
                 }
+                Op::StepRepeat { counter, step, to, price } => {
+                    if let Some(int) = r[*counter].as_int().and_then(|int| int.checked_add((*step).into())) {
+                        r[*counter].bits = int as u64;
+                        if OBSERVED || fuel < i64::from(*price) { continue }
+                        fuel -= i64::from(*price);
+                        account!().start_pass();
+                        go_to!(to.index())
+                    }
+                }
 
                 Op::Jump { to } => go_to!(to.index()),
                 Op::JumpIf { src, when, to } => if r[*src].tag == Tag::Bool { jump_if!(r[*src].bits == u64::from(*when), to) },

@@ -36,6 +36,7 @@ impl Machine {
             | Op::AddGetIndex { dst, lhs, rhs, .. }
             | Op::Binary { dst, lhs, rhs } => r[dst] = self.operate(program, address, r[lhs], r[rhs])?,
             Op::AddInt { dst, lhs, .. }
+            | Op::StepRepeat { counter: dst @ lhs, .. }
             | Op::MultiplyInt { dst, lhs, .. }
             | Op::RemainderInt { dst, lhs, .. }
             | Op::BitAndInt { dst, lhs, .. }
