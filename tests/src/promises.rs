@@ -54,3 +54,12 @@ pub fn check_limit(script: &Script, limits: Limits, whole: &Outcome, limit: u64)
     }
     assert_alike(&runner.run(limits), whole, || format!("in a run after a stop at {limit}"));
 }
+
+/// Under less memory, an instruction that finds no room is run again after a collection. That changes nothing, unless the
+/// run stops on memory, part of the way through the `whole` one.
+pub fn check_memory(script: &Script, limits: Limits, whole: &Outcome, memory: usize) {
+    let cramped = script.run(Mode::DEFAULT, Limits { memory, ..limits });
+    assert_alike(&cramped, whole, || format!("in {memory} bytes"));
+    let is_start = cramped.cost <= whole.cost && whole.output.starts_with(&cramped.output);
+    assert!(is_start || whole.kind() == Some("memory"), "in {memory} bytes, {cramped:?} is no start of {whole:?}");
+}

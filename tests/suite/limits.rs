@@ -2,7 +2,7 @@
 
 use tollgate_ir::Host;
 use tollgate_syntax::SourceMap;
-use tollgate_tests::{Limits, Mode, Script, check_modes};
+use tollgate_tests::{Limits, Mode, Script, check_memory, check_modes};
 
 use crate::{check_each, compile};
 
@@ -66,6 +66,53 @@ fn memory_counts_what_is_live_and_not_garbage() {
             assert_eq!(script.run(mode, limits).kind(), Some("memory"));
         }
     }
+}
+
+#[test]
+fn a_full_table_of_shapes_changes_no_run_and_none_after_it() {
+    let script = compile(
+        "fn total(m) { m.late = 1; m.first + m.late + m.len() }
+        (0..5000).sum(n => total(parse_json(f'{{\"a long key {n}\": 0, \"first\": {n}}}')) + total({first: 1}))",
+    );
+    let (mut runner, plain) = (script.runner(Mode::DEFAULT), script.run(Mode::PLAIN, Limits::DEFAULT));
+    assert_eq!(plain.result, Ok((5000 * 4999 / 2 + 5000 * 8).to_string()));
+    (0..3).for_each(|_| assert_eq!(runner.run(Limits::DEFAULT), plain));
+}
+
+#[test]
+fn work_that_is_tried_again_for_want_of_memory_happens_and_is_paid_for_once() {
+    let operations = [
+        "list.push(i)",
+        "list.insert(0, i)",
+        "list.extend(0..100)",
+        "list = [...list, ...0..100, i]",
+        "map[f'a long key {i}'] = i",
+        "map = {...map, ...(0..40).group_by(n => n + i), last: i}",
+        "map.remove(i - 1); map[i] = 'x'.repeat(900)",
+        "list = (0..200).map(n => n + i).filter(n => n > 5)",
+        "list = (0..30).flat_map(n => [n, i, n]).sorted_by(n => -n).unique()",
+        "list = (0..100).map(str).chunks(7).flatten()",
+        "list = copy(parse_json(to_json((0..20).map(n => ({n, i})))))",
+        "list = 'ab '.repeat(100 + i).split(' ').zip(0..30)",
+        "print(f'{i:300}'.trim())",
+        "list.push(try { 'x'.repeat(700).absent } catch e { e.kind })",
+        "list.push(try { budget(i * 100, () => 'x'.repeat(2000).upper().len()) } catch e { e.kind })",
+        "list.push(force(lazy deep(i * 2)))",
+    ];
+    check_each(operations.map(|operation| (operation.to_owned(), operation)), |operation| {
+        let script = compile(&format!(
+            "fn deep(n) {{ if n == 0 {{ [] }} else {{ [n].map(_ => deep(n - 1).len()) }} }}
+            var [list, map] = [[], {{}}]
+            for i in 0..12 {{ 'garbage'.repeat(i * 37 % 200); {operation}\n print(cost()) }}
+            [list, map]"
+        ));
+        let whole = script.run(Mode::DEFAULT, Limits::DEFAULT);
+        assert_eq!(whole.kind(), None);
+        let limits = std::iter::successors(Some(5_000), |memory| Some(memory + memory / 16));
+        limits
+            .take_while(|&memory| memory < 60_000)
+            .for_each(|memory| check_memory(&script, Limits::DEFAULT, &whole, memory));
+    });
 }
 
 /// A script of so many bytes.

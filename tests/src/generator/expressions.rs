@@ -73,6 +73,8 @@ fn forms(kind: Kind) -> &'static [&'static str] {
             "(force($t) + force($t))",
             "$r.$K",
             "$m['$K']",
+            "[$r, $m, $r, $m, $r, $m].sum(record => record.$K + (record?.len() ?? 0))",
+            "[abs, $f, $f, $f, $f, $f].fold($i, (n, f) => f(n))",
             "($m?.[$s] ?? $i)",
             "$m.get($i, $i)",
             "$m.len()",

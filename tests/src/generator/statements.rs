@@ -26,6 +26,8 @@ const EFFECTS: &[&str] = &[
     "for i in $i % 3..=$i % 5 { «let $I = i; $B» }",
     "for i in $l { «let $I = i; $B» }",
     "for c in $s.slice(0, 3) { «let $T = c; $B» }",
+    "for item in $a { print(item, $i) }",
+    "for item in $l { print($i, item); $B }",
     "for k in $m { «let $A = k; $B» }",
     "for [i, j] in $l.enumerate() { «let [$I, $I] = [i, j]; $B» }",
     "if true { var n = 0; while n < $D { n += 1; $B } }",
@@ -46,6 +48,8 @@ impl Generator<'_> {
     pub(super) fn top_statement(&mut self) -> String {
         match self.below(32) {
             0..12 => self.declaration(true),
+            // Under two of the policies these take every home, so that all that follows is spilled.
+            30 => "let _held = cost(); ".repeat(110 + self.below(20)),
             31 => self.effect(),
             _ => format!("try {{ {} }} catch e {{ print(e) }}", self.effect()),
         }
