@@ -56,6 +56,16 @@ fn long_scripts_run_and_their_code_grows_in_proportion() {
 }
 
 #[test]
+fn the_code_of_a_return_does_not_grow_with_the_loops_around_it() {
+    let size = |loops: usize| {
+        let returns = series(200, "if input == # { return # }", "\n");
+        let script = compile(&format!("{}{returns}{}", "for _ in 0..1 { ".repeat(loops), " }".repeat(loops)));
+        script.program(Mode::DEFAULT).instructions.len()
+    };
+    assert!(size(200) < size(1) + 10 * 200, "{} instructions have become {}", size(1), size(200));
+}
+
+#[test]
 fn many_errors_give_a_short_report() {
     let shapes =
         ["«unknown#|\n»", "«let = #|\n»", "«1 +* #|;»", "«)|»", "«fn f() {}|\n»", "«`|»", "'«\\q|»'", "«break| ; »"];

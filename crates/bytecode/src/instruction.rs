@@ -185,6 +185,8 @@ instructions! {
     NextItem { item: Reg, cursor: Reg, source: Reg, body: Address };
     /// Closes a loop.
     EndLoop {};
+    /// Closes `count` loops, so that the code of a `return` does not grow with the loops around it.
+    EndLoops { count: Packed<u32> };
 
     /// `dst = global`; fails if it is not yet defined.
     GetGlobal { dst: Reg, global: Packed<u32> };

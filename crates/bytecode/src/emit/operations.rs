@@ -142,7 +142,8 @@ impl Emitter<'_> {
                 end: self.write(op.dst),
             },
             OpKind::StartItems => Op::StartItems { source: self.read(operands[0]), cursor: self.write(op.dst) },
-            OpKind::EndLoops(count) => return (0..count).for_each(|_| self.emit(Op::EndLoop {})),
+            OpKind::EndLoops(count @ ..=3) => return (0..count).for_each(|_| self.emit(Op::EndLoop {})),
+            OpKind::EndLoops(count) => Op::EndLoops { count: Packed(count) },
             OpKind::Catch { loops } => Op::Catch { dst: self.write(op.dst), loops: Packed(loops) },
         };
         self.emit(plain);

@@ -443,6 +443,7 @@ impl Machine {
                     }
                     Step::Changed | Step::Other => {}
                 },
+                Op::EndLoops { .. } => {}
                 Op::EndLoop {} => {
                     account!().end_loop();
                     next!()

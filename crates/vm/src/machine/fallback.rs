@@ -18,6 +18,7 @@ impl Machine {
         let (address, rt) = (next - 1, &mut self.runtime);
         match program.instructions[address].op {
             Op::Charge { units } => rt.till.account.add(units.get().into())?,
+            Op::EndLoops { count } => (0..count.get()).for_each(|_| rt.till.account.end_loop()),
 
             Op::Add { dst, lhs, rhs }
             | Op::Subtract { dst, lhs, rhs }
