@@ -32,6 +32,7 @@ const EFFECTS: &[&str] = &[
     "for [i, j] in $l.enumerate() { «let [$I, $I] = [i, j]; $B» }",
     "if true { var n = 0; while n < $D { n += 1; $B } }",
     "if true { var n = 0; while true { n += 1; if n > 3 || $b { break }; $B } }",
+    "if true { var n = $n * 0; while n < $D { ⟨$f($i)⟩; n += 1 } }",
     "try { «$S» } catch «$A { $S }»",
     "try { «$S; $X» } catch e { print(e); «$S» }",
     "try { try { «$S; $X» } catch e { «$S»; throw e } } catch e { print(e) }",
