@@ -62,6 +62,11 @@ pub(crate) fn clip_to(text: &str, characters: usize) -> Cow<'_, str> {
     }
 }
 
+/// A number with commas between its thousands.
+pub fn grouped(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}
+
 /// Clips `text` and puts it in quotes, with control characters escaped.
 pub(crate) fn quote(text: &str) -> String {
     format!("{:?}", clip(text))

@@ -14,7 +14,7 @@ mod time;
 mod zone;
 
 pub use duration::Duration;
-pub use error::{Error, ErrorKind, clip};
+pub use error::{Error, ErrorKind, clip, grouped};
 pub use format::FormatSpec;
 pub use number::Number;
 pub use regex::Regex;

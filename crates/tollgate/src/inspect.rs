@@ -15,10 +15,10 @@ use std::borrow::Cow;
 use std::fmt;
 
 use tollgate_ir::{BlockId, Frequencies, Function, FunctionId, Listing};
+use tollgate_primitives::grouped;
 use tollgate_syntax::{FileId, SourceMap, one_line};
 use tollgate_vm::SiteReport;
 
-use crate::error::grouped;
 use crate::profile::scope_name;
 use crate::table::{Align, Table, source_line};
 use crate::{Location, Program};

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use tollgate_ir::{FunctionId, FunctionKind};
+use tollgate_primitives::grouped;
 use tollgate_syntax::{FileId, SourceMap, one_line};
 use tollgate_vm::profiler::{Profiler, Stack};
 
 use crate::Location;
-use crate::error::grouped;
 use crate::table::{Align, Table, source_line};
 
 /// A file of up to this many lines is shown whole; of a longer one, only what is near a line that cost something.

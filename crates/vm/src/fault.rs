@@ -40,6 +40,8 @@ pub enum Hint {
     None,
     /// These words.
     Text(&'static str),
+    /// A function of the script was given the wrong number of arguments.
+    ArgumentCount,
     /// `owner` has no field or key of the string `name`.
     Member {
         /// What was read.

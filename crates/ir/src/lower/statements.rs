@@ -148,7 +148,7 @@ impl Lowerer<'_, '_> {
         let forces = matches!(self.resolution.name(id), Meaning::Variable(variable, _)
             if self.resolution.variables[variable.index()].declared == Declared::Lazy);
         if !forces && !matches!(self.tree[id], Expr::Literal(Literal::Null)) {
-            let warning = Diagnostic::warning(span, "this value is never used");
+            let warning = Diagnostic::warning(span, "this value is never used").with_label(span, "thrown away");
             self.compiler.warn(Diagnostic { help: help.map(str::to_owned), ..warning });
         }
     }

@@ -2,7 +2,7 @@
 
 use tollgate_cost::Builtin;
 use tollgate_syntax::tree::Name;
-use tollgate_syntax::{Diagnostic, closest};
+use tollgate_syntax::{Diagnostic, SourceMap, Span, closest};
 
 use super::{Binding, Declared, Meaning, Resolver, ScopeId, Variable, VariableId};
 use crate::unit::{Export, HostName, ModuleId, Namespace, Role};
@@ -22,18 +22,36 @@ fn habit(name: &str) -> Option<&'static str> {
         "False" => "write `false`",
         "len" | "length" | "size" => "the length is a method: `x.len()`",
         "console" | "println" | "puts" | "echo" => "write `print(…)`",
-        "this" => "a method names its receiver as its first parameter: `fn total(self) { … }`",
+        "this" | "self" => "a method names its receiver as its first parameter: `fn total(self) { … }`",
         "Math" | "math" => "the maths functions stand alone: `sqrt(x)`, `max(a, b)`",
         "JSON" | "json" => "write `parse_json(text)` or `to_json(value)`",
         "tostring" | "String" => "write `str(x)`",
         "tonumber" | "Number" | "parseInt" | "parseFloat" => "write `int(x)`, `float(x)` or `decimal(x)`",
         "typeof" => "write `type(x)`",
         "pairs" | "ipairs" | "enumerate" => "walk `list.enumerate()` or `map.entries()`",
-        "sum" | "sorted" | "reversed" | "any" | "all" | "zip" => "this is a method of lists, as in `items.sum()`",
+        "map" | "filter" | "sum" | "sorted" | "reversed" | "any" | "all" | "zip" => "this is a method of lists, as in `items.sum()`",
         "pow" => "write `a ** b`",
-        "Some" => "there is no wrapper: write the value itself, or `null`",
+        "not" => "write `!`",
+        "end" => "a body stands in braces, and needs no `end`",
+        "pass" => "leave it out: a body may be empty",
+        "Object" => "a map has methods of its own: `map.keys()`, `map.values()`, `map.entries()`",
+        "Error" | "Exception" | "ValueError" | "Err" | "error" | "panic" => "any value can be thrown: `throw \"why\"`",
+        "isinstance" => "write `type(x) == \"int\"`",
+        "require" => "write `import \"tax.toll\" as tax`",
+        "list" | "Array" | "Vec" => "a list is written `[1, 2]`, and `(0..n).to_list()` makes one of a range",
+        "dict" | "Map" | "HashMap" => "a map is written `{key: value}`",
+        "Date" | "datetime" | "now" => "a script has no clock: take the time from `input`, as in `time(input.at)`",
+        "random" => "a script has no randomness: take a seed from `input`",
+        "Infinity" => "write `INF`",
+        "Some" | "Ok" => "there is no wrapper: write the value itself, or `null`",
         _ => return None,
     })
+}
+
+/// Whether a name follows `--`, so that a comment of one word has been read as a double negation.
+fn follows_dashes(sources: &SourceMap, span: Span) -> bool {
+    let file = sources.file(sources.file_of(span));
+    file.text()[..(span.start - file.start()) as usize].trim_end_matches(' ').ends_with("--")
 }
 
 impl Resolver<'_, '_> {
@@ -143,18 +161,24 @@ impl Resolver<'_, '_> {
         let variables = &self.out.variables;
         self.compiler.report(|compiler| {
             let text = &tree[name.symbol];
-            let error = Diagnostic::error(name.span, format!("unknown name {quoted}"));
-            if let Some(help) = habit(text) {
-                return error.with_help(help);
-            }
+            let error = Diagnostic::error(name.span, format!("unknown name {quoted}")).with_label(name.span, "not declared");
             if let Some(ended) = variables.iter().rfind(|variable| variable.name.symbol == name.symbol) {
                 return error.with_label(ended.name.span, "this one ends with its block");
             }
+            if follows_dashes(&compiler.program.sources, name.span) {
+                return error.with_help("a comment starts with `//`, not `--`");
+            }
             let earlier = if let Role::Entry(earlier) = role { Some(earlier.keys()) } else { None };
             let builtins = Builtin::ALL.iter().map(|builtin| builtin.name());
-            let known = (bindings.iter().rev().take(MOST_CANDIDATES).map(|binding| &tree[binding.name.symbol]))
-                .chain(earlier.into_iter().flatten().map(|name| &**name))
+            let declared = (bindings.iter().rev().take(MOST_CANDIDATES).map(|binding| &tree[binding.name.symbol]))
+                .chain(earlier.into_iter().flatten().map(|name| &**name));
+            // Beside a variable `sizes`, `size` is a slip and no habit. Shorter names are near too many to tell.
+            if let Some(help) = habit(text).filter(|_| text.len() < 4 || closest(text, declared.clone()).is_none()) {
+                return error.with_help(help);
+            }
+            let known = declared
                 .chain(compiler.host.names())
+                .chain(Builtin::CONSTANTS.iter().map(|constant| -> &str { constant.name }))
                 .chain(["input"])
                 .chain(builtins.filter(|name| Builtin::function(name).is_some()).map(|name| -> &str { name }));
             match closest(text, known) {
@@ -218,7 +242,7 @@ impl Resolver<'_, '_> {
             if !(variable.read || exempt || text.starts_with('_')) {
                 let message = format!("{} is never used", self.quoted(variable.name.symbol));
                 let help = "remove it, or start its name with `_`";
-                self.compiler.warn(Diagnostic::warning(variable.name.span, message).with_help(help));
+                self.compiler.warn(Diagnostic::warning(variable.name.span, message).with_label(variable.name.span, "declared here").with_help(help));
             }
         }
     }

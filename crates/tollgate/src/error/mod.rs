@@ -9,7 +9,6 @@ use tollgate_syntax::{SourceMap, Span};
 use tollgate_vm::{Failure, FailureKind};
 
 pub use self::kind::ErrorKind;
-pub(crate) use self::trace::grouped;
 pub use self::trace::{Frame, Loop};
 use crate::{Diagnostic, Location, Program, Value};
 

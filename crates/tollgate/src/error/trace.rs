@@ -1,5 +1,6 @@
 //! The scopes and loops that were open when a run failed, and the words for them.
 
+use tollgate_primitives::grouped;
 use tollgate_vm::TraceEntry;
 
 use crate::Location;
@@ -67,9 +68,4 @@ pub(super) fn describe(trace: &[Frame], omitted: usize, with_costs: bool) -> Vec
         lines.clear();
     }
     lines
-}
-
-/// A number with commas between its thousands.
-pub(crate) fn grouped(number: u64) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
 }

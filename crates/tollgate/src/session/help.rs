@@ -5,10 +5,10 @@ use std::fmt::Write;
 use tollgate_cost::formula::Term;
 use tollgate_cost::{Builtin, PriceList, Rate};
 use tollgate_ir::{Constant, Export, HostName};
+use tollgate_primitives::grouped;
 use tollgate_vm::data;
 
 use super::Session;
-use crate::error::grouped;
 use crate::{Error, ErrorKind, Location, Result};
 
 impl Session {

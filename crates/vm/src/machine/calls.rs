@@ -41,6 +41,7 @@ fn wrong_count(name: &str, wanted: usize, given: usize) -> Fault {
         if name.starts_with('<') { "the function".into() } else { format!("`{}`", tollgate_primitives::clip(name)) };
     let plural = if wanted == 1 { "" } else { "s" };
     Fault::new(ErrorKind::Type, format!("{name} takes {wanted} argument{plural}, not {given}"))
+        .with_hint(Hint::ArgumentCount)
 }
 
 #[cold]
@@ -190,7 +191,10 @@ impl Machine {
         #[cold]
         fn refusal(builtin: Builtin, count: usize) -> Fault {
             let plural = if count == 1 { "" } else { "s" };
+            let hint =
+                if builtin == Builtin::Range { Hint::Text("to count up by one, write `0..n`") } else { Hint::None };
             Fault::new(ErrorKind::Type, format!("`{}` cannot take {count} argument{plural}", builtin.signature()))
+                .with_hint(hint)
         }
         if !builtin.takes(count) {
             return Err(refusal(builtin, count));

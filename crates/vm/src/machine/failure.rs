@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
+use tollgate_bytecode::Op;
 use tollgate_bytecode::ir::{FunctionId, Span, StructId};
 use tollgate_cost::Halt;
+use tollgate_primitives::grouped;
 
 use super::Machine;
 use super::members::builtin_methods;
-use crate::fault::{Cause, ErrorKind, Fault, Hint};
+use crate::fault::{Cause, ErrorKind, Fault};
 use crate::value::{Tag, Value};
 
 /// The most entries of a trace.
@@ -80,28 +82,11 @@ impl Failure {
     pub(super) const MOST_MESSAGE_BYTES: usize = 1000;
 }
 
-/// The method that does what other languages call this.
-fn habit(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "length" | "size" | "count" => "len",
-        "append" | "add" => "push",
-        "includes" | "has" | "contains_key" | "has_key" | "hasOwnProperty" => "contains",
-        "indexOf" | "index" | "find" | "position" => "index_of",
-        "forEach" | "for_each" => "each",
-        "reduce" => "fold",
-        "some" => "any",
-        "every" => "all",
-        "sort" => "sorted",
-        "sort_by" | "sort_by_key" => "sorted_by",
-        "reverse" | "rev" => "reversed",
-        "items" => "entries",
-        "delete" | "pop" => "remove",
-        "strip" => "trim",
-        "substring" | "substr" | "sub" => "slice",
-        "toUpperCase" | "to_uppercase" => "upper",
-        "toLowerCase" | "to_lowercase" => "lower",
-        _ => return None,
-    })
+/// A size as a person would have given it.
+fn size(bytes: usize) -> String {
+    let unit = [("GiB", 30), ("MiB", 20), ("KiB", 10)].into_iter().find(|&(_, bits)| bytes.trailing_zeros() >= bits);
+    let (name, bits) = unit.filter(|_| bytes > 0).unwrap_or(("bytes", 0));
+    format!("{} {name}", grouped((bytes >> bits) as u64))
 }
 
 impl Machine {
@@ -140,47 +125,20 @@ impl Machine {
     /// A fault in words.
     pub(super) fn explain(&self, fault: Fault) -> (FailureKind, String, Option<String>) {
         let super::Settings { cost, memory, depth, .. } = self.settings;
-        let (kind, message) = match *fault.0 {
-            Cause::Error { kind, message, hint } => return (FailureKind::Error(kind), message, self.advice(hint)),
-            Cause::Halt(Halt::Exhausted) => (FailureKind::Cost, format!("the cost limit of {cost} units was reached")),
-            Cause::Halt(Halt::Interrupted) => (FailureKind::Interrupted, "the run was interrupted".into()),
-            Cause::NeedsRoom => (FailureKind::Memory, format!("the memory limit of {memory} bytes was reached")),
-            Cause::TooDeep => (FailureKind::Depth, format!("the depth limit of {depth} calls was reached")),
-        };
-        (kind, message, None)
-    }
-
-    fn advice(&self, hint: Hint) -> Option<String> {
-        let (owner, name, is_call) = match hint {
-            Hint::None => return None,
-            Hint::Text(text) => return Some(text.into()),
-            Hint::Member { owner, name } => (owner, name, false),
-            Hint::Method { owner, name } => (owner, name, true),
-        };
-        let optional = "if it may be missing, read it with `?.`, or give a default with `??`";
-        if !name.is_string() || owner.tag == Tag::Null {
-            return Some(optional.into());
-        }
-        let (name, fields, methods) =
-            (&*self.runtime.heap.text(name), self.field_names(owner), self.method_names(owner));
-        let close =
-            |names: &[String]| tollgate_syntax::closest(name, names.iter().map(String::as_str)).map(str::to_owned);
-        let meant =
-            [Some(name), habit(name)].into_iter().flatten().find(|meant| methods.iter().any(|method| method == meant));
-        Some(match (is_call, close(&fields), meant.map(str::to_owned)) {
-            (true, Some(field), None) if field == name => format!("`{name}` holds no function: read it without `()`"),
-            (false, Some(field), _) => format!("did you mean `{field}`? Or, {optional}"),
-            (false, None, Some(method)) if owner.tag == Tag::Map => {
-                format!("did you mean the method `.{method}()`? Or, {optional}")
+        let is_handing_over = matches!(self.program.instructions[self.pc as usize].op, Op::Finish { .. });
+        let when = if is_handing_over { " in handing over the result" } else { "" };
+        let (kind, limit) = match *fault.0 {
+            Cause::Error { kind, message, hint } => {
+                return (FailureKind::Error(kind), message, self.advice(kind, hint));
             }
-            (_, _, Some(method)) => format!("did you mean the method `.{method}()`?"),
-            (false, ..) if matches!(owner.tag, Tag::Map | Tag::Struct) => optional.into(),
-            (_, field, None) => match close(&methods).or(field) {
-                Some(method) => format!("did you mean `.{method}()`?"),
-                None if name == "toString" || name == "to_string" => "write `str(x)`".into(),
-                None => format!("`{0}` is a function: write `{0}(x)`", tollgate_cost::Builtin::function(name)?.name()),
-            },
-        })
+            Cause::Halt(Halt::Interrupted) => {
+                return (FailureKind::Interrupted, "the run was interrupted".into(), None);
+            }
+            Cause::Halt(Halt::Exhausted) => (FailureKind::Cost, format!("cost limit of {} units", grouped(cost))),
+            Cause::NeedsRoom => (FailureKind::Memory, format!("memory limit of {}", size(memory))),
+            Cause::TooDeep => (FailureKind::Depth, format!("depth limit of {} calls", grouped(depth as u64))),
+        };
+        (kind, format!("the {limit} was reached{when}"), None)
     }
 
     /// The fields of a struct, or the first short string keys of a map.

@@ -3,6 +3,7 @@
 //! The loop comes back to the driver for fuel, room, collections, errors and the rarer kinds of call. Frames hold only
 //! indices, so between any two instructions a run can pause, collect, or move to another thread.
 
+mod advice;
 mod calls;
 mod cursor;
 mod dispatch;

@@ -103,7 +103,10 @@ pub fn set_index(rt: &mut Runtime, container: Value, key: Value, value: Value) -
             };
             rt.heap.items_mut(container)[index as usize] = value;
         }
-        Tag::Short | Tag::Symbol | Tag::Text | Tag::Range => return Err(wrong_type(rt, "cannot change", container)),
+        Tag::Short | Tag::Symbol | Tag::Text | Tag::Range => {
+            let hint = Hint::Text("change a list made from it, by `chars()` for a string or `to_list()` for a range");
+            return Err(wrong_type(rt, "cannot change", container).with_hint(hint));
+        }
         _ => return Err(not_indexable(rt, container)),
     }
     Ok(())

@@ -23,7 +23,9 @@ fn advice(operator: BinaryOperator, lhs: Value, rhs: Value) -> Option<&'static s
     Some(match operator {
         _ if either_is(Tag::Thunk) => FORCE,
         _ if either_is(Tag::Null) => "`??` gives a default in place of null, as in `(x ?? 0)`",
+        _ if lhs.is_function() || rhs.is_function() => "to call a function, write `()` after it",
         In | NotIn => "`in` finds an item of a list or range, a key of a map, or a string in a string",
+        Range if has_string => "`+` joins two strings, and f\"{a}{b}\" joins any values",
         Range | RangeInclusive => "the ends of a range are ints",
         Add if has_string => "write f\"{a}{b}\" or use `str(x)` to join text; `int(s)` and `decimal(s)` read a number",
         Add if either_is(Tag::List) => "`xs + [x]` gives a longer list, and `xs.push(x)` adds to this one",
