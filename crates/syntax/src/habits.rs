@@ -275,9 +275,10 @@ fn control(failure: &Failure<'_>) -> Option<Diagnostic> {
             failure.error("`for` declares its variable by itself", USE_FOR)
         }
         (E::In, Kind::Assign) => failure.error("`for` does not count between two bounds", USE_RANGE),
-        (E::In, Kind::Comma) => {
-            failure.error("`for` takes one pattern", "write `for [key, value] in map.entries()`, or `for [index, item] in items.enumerate()`")
-        }
+        (E::In, Kind::Comma) => failure.error(
+            "`for` takes one pattern",
+            "write `for [key, value] in map.entries()`, or `for [index, item] in items.enumerate()`",
+        ),
         (E::Body, Kind::ParenOpen) if previous == Kind::Catch => {
             failure.error("`catch` takes no parentheses", "write `catch error { … }`")
         }
@@ -341,7 +342,9 @@ fn expression(failure: &Failure<'_>) -> Option<Diagnostic> {
         (E::StatementEnd, Kind::Comma) => {
             failure.error("several values need a list", "write `[a, b]`, and take it apart with `let [a, b] = …`")
         }
-        (E::StatementEnd | E::CommaOrParen | E::CommaOrBracket | E::CommaOrBrace, Kind::MapOpen) if previous == Kind::Name && failure.spelling(failure.previous()).starts_with(char::is_uppercase) => {
+        (E::StatementEnd | E::CommaOrParen | E::CommaOrBracket | E::CommaOrBrace, Kind::MapOpen)
+            if previous == Kind::Name && failure.spelling(failure.previous()).starts_with(char::is_uppercase) =>
+        {
             failure.error("braces do not make a struct", "call it with its fields in order, as in `Point(1, 2)`")
         }
         (_, Kind::Bang) if previous == Kind::Name && is_attached && failure.kind(at + 1).opens() => {

@@ -1,8 +1,13 @@
 //! The command, as a user drives it. No test here depends on the numbers in the price list.
 
 mod check;
+mod diagnostics;
 mod files;
+mod inspect;
 mod lines;
+mod manual;
+mod profile;
+mod repl;
 mod run;
 
 use std::fs;

@@ -29,7 +29,9 @@ fn habit(name: &str) -> Option<&'static str> {
         "tonumber" | "Number" | "parseInt" | "parseFloat" => "write `int(x)`, `float(x)` or `decimal(x)`",
         "typeof" => "write `type(x)`",
         "pairs" | "ipairs" | "enumerate" => "walk `list.enumerate()` or `map.entries()`",
-        "map" | "filter" | "sum" | "sorted" | "reversed" | "any" | "all" | "zip" => "this is a method of lists, as in `items.sum()`",
+        "map" | "filter" | "sum" | "sorted" | "reversed" | "any" | "all" | "zip" => {
+            "this is a method of lists, as in `items.sum()`"
+        }
         "pow" => "write `a ** b`",
         "not" => "write `!`",
         "end" => "a body stands in braces, and needs no `end`",
@@ -161,7 +163,8 @@ impl Resolver<'_, '_> {
         let variables = &self.out.variables;
         self.compiler.report(|compiler| {
             let text = &tree[name.symbol];
-            let error = Diagnostic::error(name.span, format!("unknown name {quoted}")).with_label(name.span, "not declared");
+            let error =
+                Diagnostic::error(name.span, format!("unknown name {quoted}")).with_label(name.span, "not declared");
             if let Some(ended) = variables.iter().rfind(|variable| variable.name.symbol == name.symbol) {
                 return error.with_label(ended.name.span, "this one ends with its block");
             }
@@ -242,7 +245,11 @@ impl Resolver<'_, '_> {
             if !(variable.read || exempt || text.starts_with('_')) {
                 let message = format!("{} is never used", self.quoted(variable.name.symbol));
                 let help = "remove it, or start its name with `_`";
-                self.compiler.warn(Diagnostic::warning(variable.name.span, message).with_label(variable.name.span, "declared here").with_help(help));
+                self.compiler.warn(
+                    Diagnostic::warning(variable.name.span, message)
+                        .with_label(variable.name.span, "declared here")
+                        .with_help(help),
+                );
             }
         }
     }

@@ -6,7 +6,9 @@ mod futures;
 mod host_functions;
 mod modules;
 mod plugins;
+mod profiles;
 mod runs;
+mod sessions;
 
 use tollgate::{Engine, Error, FromScript, Limits, Value, Vm};
 

@@ -1,0 +1,62 @@
+//! The `console` blocks of `docs/exploring.md` are what the command shows. `TOLLGATE_BLESS=1` rewrites them.
+
+use std::io::{Read, Seek};
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use tollgate::Session;
+
+const OPENING: &str = "```console\n";
+
+fn root() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
+}
+
+/// Both of the command's streams, as a terminal would mix them.
+fn shown(command: &str, entries: &str) -> String {
+    let [mut screen, mut typed] = [(); 2].map(|()| tempfile::tempfile().unwrap());
+    std::io::Write::write_all(&mut typed, entries.as_bytes()).and_then(|()| typed.rewind()).unwrap();
+    let mut tollgate = Command::new(env!("CARGO_BIN_EXE_tollgate"));
+    tollgate.current_dir(root()).args(command.split(' ').skip(2)).stdin(typed);
+    tollgate.stdout(screen.try_clone().unwrap()).stderr(screen.try_clone().unwrap()).status().unwrap();
+    let mut text = String::new();
+    screen.rewind().and_then(|()| screen.read_to_string(&mut text)).unwrap();
+    text
+}
+
+/// A block anew, from its first line, which is the command, and the entries after its prompts.
+fn replay(block: &str) -> String {
+    let mut lines = block.lines();
+    let command = lines.next().unwrap();
+    let (mut entries, mut before) = (String::new(), shown(command, ""));
+    let mut fresh = format!("{command}\n{before}");
+    while let Some(mut entry) = lines.find_map(|line| line.strip_prefix("> ")).map(str::to_owned) {
+        while !entry.starts_with(':') && Session::is_incomplete(&entry) {
+            entry = format!("{entry}\n{}", lines.next().unwrap());
+        }
+        entries += &format!("{entry}\n");
+        let after = shown(command, &entries);
+        fresh += &format!("> {entry}\n{}", &after[before.len()..]);
+        before = after;
+    }
+    fresh
+}
+
+#[test]
+fn the_transcript_and_the_profile_are_real() {
+    let path = root().join("docs/exploring.md");
+    let page = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+    let mut parts = page.split(OPENING);
+    let mut fresh = parts.next().unwrap().to_owned();
+    for part in parts {
+        let (block, prose) = part.split_once("```").unwrap();
+        fresh += &format!("{OPENING}{}```{prose}", replay(block));
+    }
+    assert_eq!(fresh.matches(OPENING).count(), 2);
+    if env::var_os("TOLLGATE_BLESS").is_some() {
+        return fs::write(path, fresh).unwrap();
+    }
+    let first = page.lines().zip(fresh.lines()).find(|(old, new)| old != new);
+    assert!(page == fresh, "docs/exploring.md is out of date at {first:?}; run this test with TOLLGATE_BLESS=1");
+}

@@ -1,0 +1,73 @@
+//! `tollgate repl`, through a pipe.
+
+use crate::{Folder, Ran};
+
+/// What a session shows, without the costs.
+fn session(folder: &Folder, entries: impl Into<Vec<u8>>) -> Ran {
+    let ran = folder.piping(&[], entries);
+    let values = ran.out.lines().map(|line| line.split("// cost ").next().unwrap().trim_end());
+    Ran { out: values.filter(|value| !value.is_empty()).map(|value| format!("{value}\n")).collect(), ..ran }
+}
+
+#[test]
+fn an_entry_shows_its_value_and_the_cost_of_a_run() {
+    let folder = Folder::new();
+    let cost = &folder.tollgate(&["run", "-e", "[1, 'a']", "--json"]).report()["cost"];
+    folder.piping(&["repl"], "[1, 'a']\n").prints(&format!("[1, \"a\"]  // cost {cost}\n"));
+    session(&folder, "var n = null\nn\nn = 1\nfor _ in 0..2 {}\nprint(n)").prints("null\n1\nnull\n");
+}
+
+#[test]
+fn entries_span_lines_however_the_text_was_saved() {
+    let entries = "fn f(n) {\n\n  n +\n  1\n}\n\n[f(1),\n  2,\n  3]\n'a\nb'\n:quit\n4\n";
+    for text in [entries.to_owned(), format!("\u{feff}{}", entries.replace('\n', "\r\n"))] {
+        session(&Folder::new(), text).prints("[2, 2, 3]\n\"a\\nb\"\n");
+    }
+}
+
+#[test]
+fn the_session_outlives_every_kind_of_mistake() {
+    let entries =
+        b"let n = 7\n1 +* 2\n[][0]\n:limit 1k\nwhile true {}\n:limit x\n:hlep\n:load\n:load gone\n\xff\nn\n[1,";
+    let ran = session(&Folder::new(), *entries);
+    assert_eq!(ran.out, "an entry may cost 1,000\n7\n");
+    ran.fails(
+        0,
+        &["<entry 2>:1:4", "outside a list", "`:limit N`", "whole number", "`:help`?", "`:load FILE`", "gone"],
+    );
+    ran.fails(0, &["<stdin>:10:1", "never closed"]);
+}
+
+#[test]
+fn files_are_loaded_and_a_reset_forgets_them() {
+    let folder = Folder::new()
+        .with("my rules/main.toll", "import 'tax.toll' as tax\nfn gross() { input.net + tax.rate }")
+        .with("my rules/tax.toll", "let rate = 25")
+        .with("order.json", "\u{feff}{\"net\": 100}")
+        .with("bad.json", "{\n,");
+    let entries = ":load my rules/main.toll\n:input 'order.json'\n:input bad.json\ngross()\n:reset\ninput\ngross()";
+    let ran = session(&folder, entries);
+    assert_eq!(ran.out, "125\nnull\n");
+    ran.fails(0, &["bad.json:2:1", "unknown name `gross`"]);
+    assert!(folder.piping(&["repl", "--input", "order.json"], "input.net").out.starts_with("100  // cost"));
+}
+
+#[test]
+fn commands_look_into_entries() {
+    let shows = |command: &str, part: &str| {
+        let ran = session(&Folder::new(), format!("fn twice(m) {{ m.n * 2 }}\ntwice({{n: 1}})\n{command}\n"));
+        assert!(ran.out.contains(part) && ran.err.is_empty(), "{ran:#?}");
+    };
+    shows(":help", ":profile CODE");
+    shows(":help round", "round(x, digits?)");
+    shows(":profile [\n{n: 1}].map(twice)", "twice        <entry 1>:1:4");
+    shows(":ir twice(1)", "frequency 1");
+    shows(":bytecode twice(1)", "registers");
+    shows(":caches", "monomorphic");
+}
+
+#[test]
+fn a_long_value_is_clipped_and_cannot_steer_the_terminal() {
+    let ran = session(&Folder::new(), "(0..5000).to_list()\n'\\u001b[2J\\u009b\\u202e'");
+    assert!(ran.out.ends_with("  … 4,900 more\n]\n\"\\u001b[2J\u{fffd}\u{fffd}\"\n"), "{ran:#?}");
+}
