@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use tollgate_estimate::{Hosts, Setting, Shape};
 use tollgate_ir::{HostId, HostName};
+use tollgate_primitives::grouped;
 use tollgate_syntax::one_line;
 use tollgate_vm::runtime::Runtime;
 
 use crate::engine::HostValue;
-use crate::error::grouped;
 use crate::table::{Align, Table, source_line};
 use crate::{EngineBuilder, Error, ErrorKind, FromScript, LineCost, Literal, Location, Program, Result};
 

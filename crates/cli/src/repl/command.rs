@@ -58,6 +58,8 @@ commands! {
     Limit ":limit" Count,
     /// Run an entry, then show its cost by line and by scope
     Profile ":profile" Code,
+    /// Show an entry's expected cost and bound, without running it
+    Estimate ":estimate" Code,
     /// Show an entry's graph, without running it
     Ir ":ir" Code,
     /// Show an entry's instructions, without running it

@@ -15,7 +15,7 @@ use std::sync::{Mutex, PoisonError};
 
 use clap::{Args, Parser};
 use indicatif::HumanCount;
-use tollgate::{CancelHandle, Error, ErrorKind, Json, Limits, Literal, Outcome, Session};
+use tollgate::{CancelHandle, Error, ErrorKind, Json, Limits, Literal, Outcome, Schema, Session};
 use tollgate_syntax::SourceMap;
 use tollgate_syntax::tree::{Expr, Statement};
 
@@ -70,7 +70,7 @@ impl Repl {
     pub fn execute(self) -> Ended {
         let out = SharedStdout::new();
         let session = Rc::new(RefCell::new(new_session(&self.engine, self.limits.limits(), &out)));
-        let mut console = Console { reader: Reader::new(&session)?, session, engine: self.engine, out };
+        let mut console = Console { reader: Reader::new(&session)?, session, engine: self.engine, out, sample: None };
         if let Some(path) = &self.input {
             console.bind_input(path)?;
         }
@@ -116,6 +116,8 @@ struct Console {
     reader: Reader,
     engine: EngineOptions,
     out: SharedStdout,
+    /// The text that `input` was read from.
+    sample: Option<Vec<u8>>,
 }
 
 impl Console {
@@ -151,6 +153,10 @@ impl Console {
             },
             Command::Limit => self.limit(argument)?,
             Command::Profile => self.profile(argument)?,
+            Command::Estimate => {
+                let input = Schema::from_sample(self.sample.as_deref().unwrap_or(b"null")).map_err(failed)?;
+                self.session.borrow().estimate(argument, &input).map_err(failed)?.to_string()
+            }
             Command::Ir => self.session.borrow().inspect(argument).map_err(failed)?.ir(),
             Command::Bytecode => self.session.borrow().inspect(argument).map_err(failed)?.bytecode(),
             Command::Caches => self.session.borrow().sites().map(|sites| sites.to_string()).unwrap_or_default(),
@@ -162,6 +168,7 @@ impl Console {
             Command::Reset => {
                 let limits = self.session.borrow().limits();
                 self.session.replace(new_session(&self.engine, limits, &self.out));
+                self.sample = None;
                 return Ok(());
             }
             Command::Quit => return Ok(()),
@@ -226,10 +233,12 @@ impl Console {
         let (mut session, name) = (self.session.borrow_mut(), files::name(path));
         let text = files::open(path)?.read_up_to(crate::options::most_input_bytes(session.limits()))?;
         let text = text.ok_or_else(|| Problem::oversized_input(&name, None))?;
-        session.set_input(&Json(text)).map_err(|error| match error.kind() {
+        session.set_input(&Json(&text)).map_err(|error| match error.kind() {
             ErrorKind::Input => Problem::bad_input(&error, &name, 1),
             _ => explain(error),
-        })
+        })?;
+        self.sample = Some(text);
+        Ok(())
     }
 }
 

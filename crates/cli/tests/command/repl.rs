@@ -61,6 +61,7 @@ fn commands_look_into_entries() {
     shows(":help", ":profile CODE");
     shows(":help round", "round(x, digits?)");
     shows(":profile [\n{n: 1}].map(twice)", "twice        <entry 1>:1:4");
+    shows(":estimate twice({n: 1})", "bound");
     shows(":ir twice(1)", "frequency 1");
     shows(":bytecode twice(1)", "registers");
     shows(":caches", "monomorphic");

@@ -17,7 +17,9 @@ use tollgate_vm::value::Value as Raw;
 pub use self::complete::Completions;
 use crate::engine::Environment;
 use crate::inspect::{Inspection, Sites};
-use crate::{CancelHandle, Engine, FromScript, Limits, Outcome, Profile, Program, Result, ToScript, Vm};
+use crate::{
+    CancelHandle, Engine, Estimate, FromScript, Limits, Outcome, Profile, Program, Result, Schema, ToScript, Vm,
+};
 
 /// Runs entries one after another, each of which sees the names that those before it defined: the engine of a console.
 ///
@@ -90,6 +92,12 @@ impl Session {
     /// Shows what an entry would be compiled to, and neither runs nor keeps it.
     pub fn inspect(&self, source: &str) -> Result<Inspection> {
         self.preview(source).map(|program| program.inspect())
+    }
+
+    /// As [`Program::estimate`], for an entry, which is neither run nor kept. The variables of earlier entries are
+    /// taken to hold anything.
+    pub fn estimate(&self, source: &str, input: &Schema) -> Result<Estimate> {
+        self.preview(source).map(|program| program.estimate(input))
     }
 
     /// Binds `input` for the entries that follow.
