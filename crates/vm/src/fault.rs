@@ -42,6 +42,15 @@ pub enum Hint {
     Text(&'static str),
     /// A function of the script was given the wrong number of arguments.
     ArgumentCount,
+    /// This operation has no result.
+    Operands {
+        /// What was applied.
+        operator: crate::BinaryOperator,
+        /// Its left operand.
+        lhs: Value,
+        /// Its right operand.
+        rhs: Value,
+    },
     /// `owner` has no field or key of the string `name`.
     Member {
         /// What was read.

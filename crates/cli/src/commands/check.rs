@@ -38,7 +38,7 @@ impl Check {
 
     fn check(&self, script: Result<Script, Problem>) -> Ended {
         for warning in self.engine.compile(&script?)?.warnings() {
-            terminal::tell(&warning.render(terminal::color()));
+            terminal::tell(&(warning.render(terminal::color()) + "\n"));
         }
         Ok(Status::Success)
     }

@@ -94,7 +94,8 @@ fn rate(units: u64, chunk: u64, counted: &str) -> String {
 fn describe(builtin: Builtin, prices: &PriceList) -> String {
     let signatures = builtin.receivers().iter().map(|receiver| format!("{}.{}", receiver.name(), builtin.signature()));
     let heading = signatures.reduce(|all, next| all + ", " + &next).unwrap_or_else(|| builtin.signature().to_owned());
-    let mut text = format!("{heading}\n  {}\n  Price: {}\n", builtin.help(), grouped(prices.base(builtin)));
+    let more = if builtin.walk().is_some() || !builtin.formula().is_empty() { ", and where they apply:" } else { "" };
+    let mut text = format!("{heading}\n  {}\n  Price: {}{more}\n", builtin.help(), grouped(prices.base(builtin)));
     if let Some(walk) = builtin.walk() {
         let _ = writeln!(
             text,

@@ -8,6 +8,8 @@ use tollgate_cost::{Builtin, Receiver};
 use tollgate_syntax::closest;
 
 use super::Machine;
+use crate::BinaryOperator::{Add, Multiply, Power, Subtract};
+use crate::data;
 use crate::fault::{ErrorKind, Hint};
 use crate::value::{Tag, Value};
 
@@ -96,6 +98,14 @@ impl Machine {
             Hint::Text(text) => text,
             Hint::Member { owner, name } => return self.member_advice(owner, name, false),
             Hint::Method { owner, name } => return self.member_advice(owner, name, true),
+            Hint::Operands { operator, lhs, rhs } => {
+                let overflows =
+                    matches!(operator, Add | Subtract | Multiply | Power) && [lhs.tag, rhs.tag] == [Tag::Int; 2];
+                let [lhs, rhs] = [lhs, rhs].map(|operand| data::clipped(&self.runtime, operand));
+                let remedy =
+                    if overflows { "; `decimal(x)` holds 28 digits, and `float(x)` more, rounded" } else { "" };
+                return Some(format!("the operation was {lhs} {} {rhs}{remedy}", operator.symbol()));
+            }
             Hint::ArgumentCount if is_in_walk() => {
                 "the function is given each item alone, or by `fold` the total and the item; for positions, write \
                  `.enumerate().map(([i, x]) => …)`"

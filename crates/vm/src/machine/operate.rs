@@ -4,7 +4,7 @@ use tollgate_bytecode::{Operator, Program, SiteId, SiteKind};
 
 use super::Machine;
 use crate::BinaryOperator;
-use crate::fault::{ErrorKind, Fault, Hint, Result};
+use crate::fault::{Cause, ErrorKind, Fault, Hint, Result};
 use crate::operators::{self, Overload};
 use crate::runtime::Runtime;
 use crate::value::{Tag, Value};
@@ -36,16 +36,17 @@ impl Machine {
         let (site, Operator { operator, constant, swapped, .. }) = site_of(program, address);
         let second = constant.map_or(second, |constant| self.constants[constant.index()]);
         let (lhs, rhs) = if swapped { (second, first) } else { (first, second) };
+        let explain = |fault| with_operands(fault, operator, lhs, rhs);
         if is_overloaded(operator) {
             self.caches.counts[site.index()].slow_runs += 1;
             let key = type_key(lhs) << 8 | type_key(rhs);
             let find = || Overload::find(operator, lhs.tag, rhs.tag).map_or(u32::MAX, |overload| overload as u32);
             let target = self.caches.get_or_record(site, key, find);
             if let Some(overload) = Overload::ALL.get(target as usize) {
-                return overload.apply(&mut self.runtime, operator, lhs, rhs);
+                return overload.apply(&mut self.runtime, operator, lhs, rhs).map_err(explain);
             }
         }
-        operators::binary(&mut self.runtime, operator, lhs, rhs)
+        operators::binary(&mut self.runtime, operator, lhs, rhs).map_err(explain)
     }
 
     /// `(item in container) == when`
@@ -66,6 +67,17 @@ impl Machine {
     #[inline(always)]
     pub(super) fn jumps(&mut self, program: &Program, address: usize, first: Value, second: Value) -> Result<bool> {
         Ok((self.operate(program, address, first, second)?.bits != 0) == site_of(program, address).1.jumps_when)
+    }
+}
+
+/// The message of an overflow or a division by zero does not quote the operands, so its advice does.
+#[cold]
+fn with_operands(fault: Fault, operator: BinaryOperator, lhs: Value, rhs: Value) -> Fault {
+    match *fault.0 {
+        Cause::Error { kind: ErrorKind::Arithmetic, hint: Hint::None, .. } => {
+            fault.with_hint(Hint::Operands { operator, lhs, rhs })
+        }
+        _ => fault,
     }
 }
 
