@@ -127,6 +127,8 @@ fn flame_graph(profile: &tollgate::Profile, name: &str) -> io::Result<Vec<u8>> {
     options.name_type = "Scope:".to_owned();
     // A name picks its colour, so one profile always gives the same file.
     options.deterministic = true;
+    // The default palette has reds too dark to read a name on.
+    options.colors = flamegraph::Palette::Basic(flamegraph::color::BasicPalette::Aqua);
     options.text_truncate_direction = flamegraph::TextTruncateDirection::Right;
     let mut svg = Vec::new();
     flamegraph::from_lines(&mut options, profile.folded().lines(), &mut svg)?;
