@@ -194,7 +194,7 @@ impl Generator<'_> {
         // The deeper it is, the likelier a leaf.
         if choice < 64 + self.depth * 192 / MOST_DEPTH {
             let known = self.variable(|variable| variable.kind == kind || kind == Kind::Any);
-            return known.filter(|_| choice % 4 > 0).map(|variable| variable.name).unwrap_or_else(|| {
+            return known.filter(|_| !choice.is_multiple_of(4)).map(|variable| variable.name).unwrap_or_else(|| {
                 let leaf = self.pick(leaves(kind));
                 self.fill(leaf)
             });
