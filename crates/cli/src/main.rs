@@ -14,7 +14,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{check, completions, estimate, inspect, profile, run};
 use crate::problem::Status;
@@ -36,7 +36,9 @@ struct Arguments {
     command: Option<Command>,
 }
 
+// Only the subcommand that is used has its options built, which shortens every start.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     Run(run::Run),
     Repl(repl::Repl),
@@ -47,8 +49,17 @@ enum Command {
     Completions(completions::Completions),
 }
 
+fn arguments() -> Arguments {
+    Arguments::try_parse().unwrap_or_else(|refusal| {
+        // Help describes every subcommand, so they must all be built for it.
+        let mut whole = Arguments::command();
+        whole.build();
+        whole.try_get_matches().err().unwrap_or(refusal).exit()
+    })
+}
+
 fn main() -> ExitCode {
-    let ended = match Arguments::parse().command.unwrap_or_else(|| Command::Repl(repl::Repl::default())) {
+    let ended = match arguments().command.unwrap_or_else(|| Command::Repl(repl::Repl::default())) {
         Command::Run(run) => run.execute(),
         Command::Repl(repl) => repl.execute(),
         Command::Check(check) => check.execute(),

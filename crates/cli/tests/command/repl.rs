@@ -72,3 +72,9 @@ fn a_long_value_is_clipped_and_cannot_steer_the_terminal() {
     let ran = session(&Folder::new(), "(0..5000).to_list()\n'\\u001b[2J\\u009b\\u202e'");
     assert!(ran.out.ends_with("  … 4,900 more\n]\n\"\\u001b[2J\u{fffd}\u{fffd}\"\n"), "{ran:#?}");
 }
+
+#[test]
+fn help_describes_the_session_and_the_other_subcommands() {
+    let ran = Folder::new().tollgate(&["--help"]);
+    assert!(ran.out.contains("entry by entry") && ran.out.contains("by line and by scope"), "{ran:#?}");
+}
