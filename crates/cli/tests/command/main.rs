@@ -2,6 +2,7 @@
 
 mod check;
 mod diagnostics;
+mod estimate;
 mod files;
 mod inspect;
 mod lines;

@@ -3,20 +3,12 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use tollgate_cost::Rate;
-use tollgate_ir::{
-    BinaryOperator, Block, BlockId, Constant, Exit, Frequencies, Function, FunctionId, Liveness, Missing, Op, OpKind,
-    Operand, Point, Test,
-};
+use tollgate_ir::{Block, BlockId, Exit, Frequencies, Function, FunctionId, Liveness, Op, OpKind, Point, Test};
 
-use super::comparisons::{assume, is_comparison};
-use super::containers::{only, sole};
 use super::loops::{Course, Exits, Target};
-use super::operators::range;
+use super::refinement::{Origins, narrow_window};
 use super::{Analysis, Place, RARELY};
-use crate::domain::{Address, Atom, Bound, Interval, Kind, Kinds, Locals, Object, State, Value};
-use crate::ledger::Aim;
-use crate::reason::Cause;
+use crate::domain::{Bound, Kinds, Locals, State, Value};
 
 /// What is worked out once for each function.
 pub(super) struct Plan {
@@ -51,16 +43,6 @@ struct Frame<'a> {
     /// Where it was called.
     caller: Place,
 }
-
-/// What a value was read from, so that a test of the value can tell of that too.
-enum Origin {
-    /// The content of a cell, a part of a map or struct, or the length of a list, while the object is still this one.
-    Object(Address, Rc<Object>, Option<u32>),
-    /// The length of a string.
-    Text(Rc<Value>),
-}
-
-type Origins = Vec<(Rc<Value>, Origin)>;
 
 impl Analysis<'_> {
     pub(super) fn run_function(&mut self, id: FunctionId, entry: State) -> Exits {
@@ -115,7 +97,7 @@ impl Analysis<'_> {
         let block = &frame.function.blocks[header.index()];
         let (Exit::NextCount { body, done } | Exit::NextItem { body, done }) = block.exit.kind else {
             let opener = &frame.function.blocks[header.index().saturating_sub(1)].exit;
-            let course = Course { passes: None, source: Value::never(), span: opener.span };
+            let course = Course { passes: None, source: Value::never(), keys: None, span: opener.span };
             let exits = self.repeat(entry, &course, &mut |this, state, _| {
                 let mut paths = Exits::new();
                 this.run_block(frame, header, state, &mut paths);
@@ -126,15 +108,12 @@ impl Analysis<'_> {
         let Some(item) = block.exit.dst.or(block.exit.reads().next()) else { return };
         let source = self.operand(&entry, block.exit.operands[1]);
         entry.locals.retain(|local| local != item);
-        // A `for` over a map takes its keys, of which a share says nothing.
-        let shared =
-            if entry.heap.each(Kind::Map, &source).next().is_some() { Value::never() } else { Value::clone(&source) };
-        let course = Course { passes: Some(self.len_of(&entry.heap, &source)), source: shared, span: block.exit.span };
+        let course = Course::over(self, &entry.heap, &source, true, block.exit.span);
         let exits = self.repeat(entry, &course, &mut |this, mut state, longest| {
             let mut paths = Exits::new();
             this.enter(frame, block, &block.exit, &mut state);
             let next = this.walked(&state.heap, &source);
-            let next = this.cut_down(&mut state, &source, next, longest);
+            let next = this.cut_down(&mut state, &course, next, longest);
             if !next.is_never() {
                 state.locals.set(item, next);
                 this.go(frame, header, body, state, &mut paths);
@@ -158,7 +137,7 @@ impl Analysis<'_> {
         let block = &frame.function.blocks[id.index()];
         let mut origins = Origins::new();
         if let Some(mut state) =
-            block.ops.iter().try_fold(state, |state, op| self.step(frame, block, op, state, &mut origins))
+            (0..block.ops.len()).try_fold(state, |state, at| self.step(frame, block, at, state, &mut origins))
         {
             self.enter(frame, block, &block.exit, &mut state);
             let value = block
@@ -198,10 +177,11 @@ impl Analysis<'_> {
         &mut self,
         frame: Frame<'_>,
         block: &Block,
-        op: &Op,
+        at: usize,
         mut state: State,
         origins: &mut Origins,
     ) -> Option<State> {
+        let op = &block.ops[at];
         self.enter(frame, block, op, &mut state);
         if self.allowance.is_spent() {
             return None;
@@ -215,259 +195,24 @@ impl Analysis<'_> {
             }
             _ => {}
         }
-        let operands: Vec<_> = op.operands.iter().map(|&operand| self.operand(&state, operand)).collect();
+        let mut operands: Vec<_> = op.operands.iter().map(|&operand| self.operand(&state, operand)).collect();
+        let window = narrow_window(op.kind, &mut operands, origins);
+        self.appended = self.appended(frame.function, &block.ops[..at], op, &state);
         let before = self.place.guarded.then(|| state.heap.clone());
-        let value = Rc::new(self.operate(&mut state, op.kind, &operands));
+        let mut value = self.operate(&mut state, op.kind, &operands);
+        if let Some((range, window)) = value.range.as_mut().zip(window) {
+            range.len = range.len.min(&window);
+        }
+        let value = Rc::new(value);
         // An operation that fails has changed nothing, but may have paid in full.
         if value.is_never() || before.is_some() && !matches!(op.kind, OpKind::Catch { .. }) {
             let heap = before.unwrap_or_else(|| state.heap.clone());
             self.fail(&State { heap, ..state.clone() }, if value.is_never() { 1.0 } else { RARELY });
         }
         if let Some(dst) = op.dst {
-            origins.extend(self.origin(&state, op.kind, &operands).map(|origin| (Rc::clone(&value), origin)));
+            origins.extend(self.origin(&state, op.kind, &operands, origins).map(|origin| (Rc::clone(&value), origin)));
             state.locals.set(dst, Rc::clone(&value));
         }
         (!value.is_never()).then_some(state)
-    }
-
-    fn operand(&mut self, state: &State, operand: Operand) -> Rc<Value> {
-        let constant = match operand {
-            Operand::Local(local) => return state.locals.get(local).cloned().unwrap_or_default(),
-            Operand::Constant(constant) => constant,
-        };
-        Rc::new(match constant {
-            Constant::Null => Kinds::NULL.into(),
-            Constant::Bool(truth) => Value::truth(truth, !truth),
-            Constant::Int(int) => Value::int(Interval::between(int, int)),
-            Constant::Float(float) => Value::number(Kinds::FLOAT, Interval::around(float)),
-            Constant::Decimal(id) => {
-                let ends =
-                    i64::try_from(self.program[id].floor()).ok().zip(i64::try_from(self.program[id].ceil()).ok());
-                Value::number(
-                    Kinds::DECIMAL,
-                    ends.map_or(Interval::open(Cause::TOO_LARGE), |(low, high)| Interval::between(low, high)),
-                )
-            }
-            Constant::String(text) => {
-                let name = self.name_of(text);
-                self.known_text([name])
-            }
-            Constant::Function(id) => Atom::Function(id).into(),
-            Constant::Builtin(builtin) => Atom::from(builtin).into(),
-            Constant::Struct(id) => Atom::Constructor(id).into(),
-            Constant::Host(id) => Atom::Host(id).into(),
-        })
-    }
-
-    /// The value of an operation; `null` for one that gives none.
-    fn operate(&mut self, state: &mut State, kind: OpKind, operands: &[Rc<Value>]) -> Value {
-        let (program, heap) = (self.program, state.heap.clone());
-        let from = |first: usize| -> Vec<Value> { operands[first..].iter().map(|value| Value::clone(value)).collect() };
-        let done = |possible: bool| Value::from(Kinds::NULL.when(possible));
-        let defined = |content: Value| content.without(Kinds::ABSENT);
-        let part = |index: u32| Value::any_of(heap.objects(&operands[0]).filter_map(|(_, object)| object.part(index)));
-        match kind {
-            OpKind::Charge | OpKind::Copy | OpKind::StartLoop | OpKind::EndLoops(_) | OpKind::StartItems => done(true),
-            OpKind::Unary(operator) => self.unary(state, operator, &operands[0]),
-            OpKind::Binary(operator) => self.binary(state, operator, &operands[0], &operands[1]),
-            OpKind::GetGlobal(id) => defined(self.content(&heap, &Address(id.0).into())),
-            OpKind::SetGlobal(id) | OpKind::DefineGlobal(id) => {
-                done(self.set_cell(state, &Address(id.0).into(), &operands[0]))
-            }
-            OpKind::IsDefined(id) => {
-                let content = self.content(&heap, &Address(id.0).into());
-                Value::truth(!content.is_only(Kinds::ABSENT), content.may_be(Kinds::ABSENT))
-            }
-            OpKind::NewCell => self.allocate(state, Object::cell(from(0).pop().unwrap_or(Kinds::ABSENT.into()))),
-            OpKind::GetCell => defined(self.content(&heap, &operands[0])),
-            OpKind::SetCell | OpKind::DefineCell => done(self.set_cell(state, &operands[0], &operands[1])),
-            OpKind::GetCapture(index) => part(index),
-            OpKind::GetCapturedCell(index) => defined(self.content(&heap, &part(index))),
-            OpKind::SetCapturedCell(index) => done(self.set_cell(state, &part(index), &operands[1])),
-            OpKind::NewClosure(id) => self.allocate(state, Object::new(Kind::Closure(id), from(0))),
-            OpKind::NewThunk(id) => {
-                self.allocate(state, Object { items: Kinds::ABSENT.into(), ..Object::new(Kind::Thunk(id), from(0)) })
-            }
-            OpKind::NewList => self.new_list(state, from(0)),
-            OpKind::Append => {
-                operands[1..].iter().for_each(|item| self.push(state, &operands[0], item));
-                done(true)
-            }
-            OpKind::Extend => {
-                let count = self.extend(state, &operands[0], &operands[1]);
-                self.pay(state, Rate::Join, &Bound::ONE);
-                self.pay(state, Rate::ItemsCopied, &count);
-                done(true)
-            }
-            OpKind::NewRecord(keys) => {
-                let record = Object::record(program[keys].iter().map(|&key| self.name_of(key)).zip(from(0)));
-                self.allocate(state, record)
-            }
-            OpKind::Merge => done(self.merge(state, &operands[0], &operands[1])),
-            OpKind::NewStruct(id) => self.allocate(state, Object::new(Kind::Struct(id), from(0))),
-            OpKind::Show(format) => self.show(state, &operands[0], format.map(|id| program[id])),
-            OpKind::Concat => self.concat(state, &from(0)),
-            OpKind::GetField(name, missing) => or_else(self.field(&heap, &operands[0], name), missing),
-            OpKind::SetField(name) => done(self.set_field(state, &operands[0], name, &operands[1])),
-            OpKind::GetIndex(missing) => {
-                let (found, price) = self.index(&heap, &operands[0], &operands[1]);
-                self.charge(state, &price);
-                or_else(found, missing)
-            }
-            OpKind::SetIndex => done(self.set_index(state, &operands[0], &operands[1], &operands[2])),
-            OpKind::Call => self.call_value(state, &operands[0], &from(1)),
-            OpKind::CallFunction(id) => self.call_function(state, id, from(0)),
-            OpKind::CallBuiltin(builtin) => self.call_builtin(state, builtin, from(0)),
-            OpKind::FindMethod(name, missing) => {
-                let found = self.find_method(&heap, &operands[0], name);
-                or_else(found.join(&Kinds::ABSENT.into()), missing)
-            }
-            OpKind::CallFound(_) => self.call_found(state, &operands[0], &operands[1], &from(2)),
-            OpKind::CallMethod(name) => {
-                let found = self.find_method(&heap, &operands[0], name);
-                self.call_found(state, &found, &operands[0], &from(1))
-            }
-            OpKind::Force => self.force(state, &operands[0]),
-            OpKind::IsKeyed => Kinds::BOOL.into(),
-            OpKind::IsBetween { .. } => {
-                operands[1..]
-                    .iter()
-                    .for_each(|end| self.charge(state, &self.comparison_price(&heap, &operands[0], end)));
-                Value::truth(operands[0].number.is_some(), true)
-            }
-            OpKind::FieldAt(index) => match operands[0].unknown() {
-                Some(_) => self.items_of(&heap, &operands[0]).join(&defined(part(index))),
-                None => part(index),
-            },
-            OpKind::Rest { before, after } => {
-                let lists = only(&heap, &operands[0], |kind| kind == Kind::List);
-                let len = self.longest(&heap, &lists).offset(-i64::from(before) - i64::from(after)).natural();
-                self.pay(state, Rate::ItemsCopied, &len);
-                self.allocate(state, Object::list(len, self.items_of(&heap, &lists)))
-            }
-            OpKind::StartCount { inclusive } => range(&operands[0], &operands[1], inclusive),
-            OpKind::Catch { .. } => self.catch(state),
-        }
-    }
-
-    fn origin(&mut self, state: &State, kind: OpKind, operands: &[Rc<Value>]) -> Option<Origin> {
-        let heap = &state.heap;
-        let of = |owner: &Value| sole(heap, owner).and_then(|address| Some((address, Rc::clone(heap.get(address)?))));
-        let is_just_objects = |value: &Value| Value { atoms: Default::default(), ..value.clone() }.is_never();
-        let ((address, object), part) = match kind {
-            OpKind::GetGlobal(id) => (of(&Address(id.0).into())?, None),
-            OpKind::GetCell => (of(&operands[0])?, None),
-            OpKind::GetCapturedCell(index) => (of(of(&operands[0])?.1.part(index)?)?, None),
-            OpKind::GetField(name, Missing::Error) => {
-                let owner = of(&operands[0])?;
-                let part = self.part_named(&owner.1, name).filter(|&part| owner.1.part(part).is_some())?;
-                (owner, Some(part))
-            }
-            OpKind::CallFound(_) if operands[0].atoms[..] == [tollgate_cost::Builtin::StringLen.into()] => {
-                return Some(Origin::Text(Rc::clone(&operands[1])));
-            }
-            OpKind::CallFound(_)
-                if operands[0].atoms[..] == [tollgate_cost::Builtin::ListLen.into()] && operands[1].range.is_none() =>
-            {
-                (of(&operands[1]).filter(|_| is_just_objects(&operands[1].without(Kinds::NULL)))?, None)
-            }
-            _ => return None,
-        };
-        Some(Origin::Object(address, object, part))
-    }
-
-    /// The state in which a block's test has come out as `holds`, unless it cannot.
-    fn supposing(&mut self, block: &Block, test: Test, holds: bool, state: &State, origins: &Origins) -> Option<State> {
-        self.allowance.spend(state.locals.len() / 8 + origins.len() / 8);
-        let (mut state, tested) = (state.clone(), self.operand(state, block.exit.operands[0]));
-        let just = |kinds: Kinds| if holds { tested.kinds.only(kinds).into() } else { tested.without(kinds) };
-        let narrowed = match test {
-            Test::True => tested.kinds.only(if holds { Kinds::TRUE } else { Kinds::FALSE }).into(),
-            Test::Null => just(Kinds::NULL),
-            Test::Absent => just(Kinds::ABSENT),
-            Test::List { .. } | Test::Struct(_) if tested.unknown().is_some() => Value::clone(&tested),
-            Test::List { len, .. } if holds => {
-                let long_enough =
-                    |(_, list): &(Address, &Rc<Object>)| list.kind == Kind::List && list.len.size() >= len.into();
-                let lists = state
-                    .heap
-                    .objects(&tested)
-                    .filter(|found| long_enough(found) || self.aim == Aim::Typical && found.1.kind == Kind::List);
-                Value { atoms: lists.map(|(address, _)| Atom::Object(address)).collect(), ..Value::never() }
-            }
-            Test::List { len, or_more: false } => {
-                let mut others = Value::clone(&tested);
-                let fits =
-                    |object: &Rc<Object>| object.kind == Kind::List && len > 0 && object.parts.len() == len as usize;
-                others.atoms.retain(
-                    |atom| !matches!(*atom, Atom::Object(address) if state.heap.get(address).is_some_and(fits)),
-                );
-                others
-            }
-            Test::Struct(id) => {
-                let (fitting, mut others) =
-                    (only(&state.heap, &tested, |kind| kind == Kind::Struct(id)), Value::clone(&tested));
-                others.atoms.retain(|atom| !fitting.atoms.contains(atom));
-                if holds { fitting } else { others }
-            }
-            Test::List { .. } | Test::Compare(_) => Value::clone(&tested),
-        };
-        if narrowed.is_never() {
-            return None;
-        }
-        state.locals.refine(&tested, narrowed);
-        if let Some((operator, lhs, rhs)) = comparison(block).filter(|_| test == Test::True) {
-            let [lhs, rhs] = [lhs, rhs].map(|operand| self.operand(&state, operand));
-            let (left, right) = assume(operator, holds, &lhs, &rhs)?;
-            self.learn(&mut state, &lhs, left, origins);
-            self.learn(&mut state, &rhs, right, origins);
-        }
-        Some(state)
-    }
-
-    /// Narrows a value wherever it is kept.
-    fn learn(&mut self, state: &mut State, old: &Rc<Value>, new: Value, origins: &Origins) {
-        if **old == new {
-            return;
-        }
-        let length = new.number.as_ref().map(|length| length.up.unlinked().natural());
-        match (origins.iter().rfind(|(read, _)| Rc::ptr_eq(read, old)).map(|(_, origin)| origin), length) {
-            (Some(Origin::Text(text)), Some(length)) => {
-                state.locals.refine(
-                    text,
-                    Value { text: text.text.as_ref().map(|text| text.clipped(&length)), ..Value::clone(text) },
-                );
-            }
-            (Some(Origin::Object(address, object, part)), length)
-                if state.heap.get(*address).is_some_and(|now| Rc::ptr_eq(now, object)) =>
-            {
-                let mut object = Object::clone(object);
-                match (*part, object.kind, length) {
-                    (Some(part), ..) => object.set_part(part, new.clone()),
-                    (None, Kind::List, Some(length)) => object.len = object.len.min(&length),
-                    (None, Kind::Cell, _) => object.items = new.clone(),
-                    _ => {}
-                }
-                self.write(state, *address, object);
-            }
-            _ => {}
-        }
-        state.locals.refine(old, new);
-    }
-}
-
-/// The comparison that gives a block's condition.
-fn comparison(block: &Block) -> Option<(BinaryOperator, Operand, Operand)> {
-    let last = block.ops.last().filter(|last| last.dst.is_some() && last.dst == block.exit.reads().next())?;
-    let (OpKind::Binary(operator), &[lhs, rhs]) = (last.kind, &last.operands[..]) else { return None };
-    is_comparison(operator).then_some((operator, lhs, rhs))
-}
-
-/// What reading a member gives, when it may be absent.
-fn or_else(found: Value, missing: Missing) -> Value {
-    match missing {
-        Missing::Absent => found,
-        Missing::Null if found.may_be(Kinds::ABSENT) => found.without(Kinds::ABSENT).join(&Kinds::NULL.into()),
-        _ => found.without(Kinds::ABSENT),
     }
 }

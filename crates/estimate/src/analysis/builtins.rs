@@ -38,10 +38,12 @@ fn slice_len(from: &Value, to: Option<&Value>) -> Option<Bound> {
     to.map(|to| to.up.unlinked().plus(&skipped).natural()).into_iter().chain(from_end).reduce(|a, b| a.min(&b))
 }
 
-/// For `slice` on a string, the same call on a string no longer than the slice, which costs as much.
-fn sliced(builtin: Builtin, call: &Call) -> Option<Call> {
-    let (StringSlice, [text, from, to @ ..]) = (builtin, &call.arguments[..]) else { return None };
-    Some(Call::new(vec![text.text.as_ref()?.clipped(&slice_len(from, to.first())?).into()]))
+/// For `slice`, the same call on a receiver no longer than the slice, which costs as much.
+fn sliced(builtin: Builtin, call: &Call, len: impl FnOnce(&Value) -> Bound) -> Option<Call> {
+    let (StringSlice | ListSlice, [whole, from, to @ ..]) = (builtin, &call.arguments[..]) else { return None };
+    let len = slice_len(from, to.first())?.min(&len(whole));
+    let items = domain::Range { len: len.clone(), items: Interval::between(0, 0) };
+    Some(Call::new(vec![whole.text.as_ref().map_or(items.into(), |text| text.clipped(&len).into())]))
 }
 
 /// `range(from, to, step)`
@@ -112,7 +114,10 @@ impl Analysis<'_> {
         let price = match (builtin, &call.arguments[..]) {
             (ListContains | ListIndexOf, [items, wanted]) => self.search_price(&state.heap, items, wanted),
             (Assert, _) if self.aim == Aim::Typical => Bound::ZERO,
-            _ => self.reading(&state.heap, sliced(builtin, &call).as_ref().unwrap_or(&call)).price(builtin.formula()),
+            _ => {
+                let part = sliced(builtin, &call, |whole| self.len_of(&state.heap, whole));
+                self.reading(&state.heap, part.as_ref().unwrap_or(&call)).price(builtin.formula())
+            }
         };
         self.charge(state, &price);
         if let (Assert, [_, message], true) = (builtin, &call.arguments[..], self.place.guarded) {
@@ -134,7 +139,8 @@ impl Analysis<'_> {
         match (builtin, arguments) {
             (Str, [value]) => return self.shown(&heap, value).map_or(Value::never(), Value::from),
             (MapGet | ListGet, [owner, key, default @ ..]) => {
-                return or_default(self.index(&heap, owner, key).0, default.first());
+                let found = self.index(&heap, owner, key).0;
+                return or_default(self.under_key(state, owner, key, found), default.first());
             }
             (ListExtend, [list, source]) => {
                 self.extend(state, list, source);
@@ -166,7 +172,7 @@ impl Analysis<'_> {
     fn narrow_list(&mut self, state: &mut State, builtin: Builtin, arguments: &[Value], made: &Value) {
         let paired = match builtin {
             ListSlice | ListFilter | ListSorted | ListSortedBy | ListReversed | ListUnique | ListToList | MapValues
-            | StringSplit => false,
+            | MapKeys | StringSplit => false,
             MapEntries | ListEnumerate => true,
             _ => return,
         };
@@ -190,8 +196,14 @@ impl Analysis<'_> {
         if let (Some((_, receiver)), 1, None) =
             (state.heap.objects(&arguments[0]).next(), arguments[0].atoms.len(), &arguments[0].range)
         {
-            let share = receiver.share.clone().filter(|share| !(paired && share.paired));
-            list.share = share.map(|share| Share { paired: paired || share.paired, ..share });
+            let is_keys = builtin == MapKeys;
+            list.keys_of = if is_keys { arguments[0].addresses().next() } else { receiver.keys_of.filter(|_| !paired) };
+            let share = receiver.share.clone().filter(|share| !is_keys && !(paired && share.paired));
+            list.share = share.map(|share| Share {
+                paired: paired || share.paired,
+                bytes: share.bytes.filter(|_| !paired),
+                ..share
+            });
         }
         self.write(state, address, list);
     }
@@ -294,7 +306,7 @@ impl Analysis<'_> {
                 *text = Text::new(&text.chars, &text.bytes, false)
             }
             (Measure::InnerItems, _) => {
-                let share = Some(Share { total: most(self, state), ..Share::EMPTY });
+                let share = Some(Share { total: most(self, state), bytes: None, ..Share::EMPTY });
                 for (address, object) in state.heap.clone().objects(&value) {
                     self.write(state, address, Object { share: share.clone(), ..Object::clone(object) });
                 }

@@ -34,10 +34,17 @@ fn may_be_nan(value: &Value) -> bool {
 
 /// A value whose numbers are only those within some limits.
 fn within(value: &Value, limits: Option<Interval>) -> Value {
-    let narrowed = value.number.as_ref().zip(limits).map(|(own, limits)| Interval {
-        up: if own.up.exceeds(&limits.up) { own.up.min(&limits.up.unlinked()) } else { own.up.clone() },
-        down: if own.down.exceeds(&limits.down) { own.down.min(&limits.down.unlinked()) } else { own.down.clone() },
-    });
+    let end = |own: &Bound, limit: &Bound| {
+        // If there is still no limit, what it was compared with is the thing to give one.
+        let mut end = own.min(&limit.unlinked());
+        end.cause = limit.cause;
+        end
+    };
+    let narrowed = value
+        .number
+        .as_ref()
+        .zip(limits)
+        .map(|(own, limits)| Interval { up: end(&own.up, &limits.up), down: end(&own.down, &limits.down) });
     match narrowed.filter(|narrowed| !narrowed.is_empty()) {
         Some(narrowed) => Value { number: Value::number(value.kinds, narrowed).number, ..value.clone() },
         None => value.without(Kinds::NUMBER),

@@ -88,7 +88,10 @@ impl Analysis<'_> {
                 || just_one && !list.many && !container.held().any(|held| held.atoms.contains(&Atom::Object(address)))
         };
         let distinct = share.distinct && heap.objects(added).all(is_new);
-        container.share = Some(Share { total: share.total.plus(total), distinct, paired: false });
+        let is_flat =
+            just_one && heap.objects(added).all(|(_, item)| item.held().all(|held| held.addresses().next().is_none()));
+        let bytes = share.bytes.filter(|_| is_flat).map(|bytes| bytes.plus(&self.extent(heap, added).bytes));
+        container.share = Some(Share { total: share.total.plus(total), distinct, paired: false, bytes });
     }
 
     /// Changes each object of one kind that `owner` may be. The last argument of `change` is whether it is sure to be
@@ -110,15 +113,31 @@ impl Analysis<'_> {
                 let current = state.heap.get(twin).unwrap_or(other);
                 self.write(state, twin, Object { parsed: None, ..Object::clone(current) });
             }
-            let mut object = Object { parsed: None, ..Object::clone(object) };
+            let mut object = Object { parsed: None, keys_of: None, ..Object::clone(object) };
             change(self, &heap, &mut object, sole == Some(address));
             self.write(state, address, object);
             changed = true;
+        }
+        if changed {
+            self.forget_bytes(state, owner);
         }
         if let Some(cause) = owner.unknown() {
             self.havoc(state, cause);
         }
         changed
+    }
+
+    /// Has no container rely on the bytes of some items that have been changed.
+    fn forget_bytes(&mut self, state: &mut State, changed: &Value) {
+        self.allowance.spend(state.heap.len() / 32);
+        for (address, holder) in state.heap.clone().iter() {
+            let Some(share) = holder.share.as_ref().filter(|share| share.bytes.is_some()) else { continue };
+            self.allowance.spend(holder.parts.len() / 8);
+            if holder.held().any(|held| changed.atoms.iter().any(|atom| held.atoms.contains(atom))) {
+                let share = Some(Share { bytes: None, ..share.clone() });
+                self.write(state, address, Object { share, ..Object::clone(holder) });
+            }
+        }
     }
 
     /// Adds so many items to a list. Their own lengths add up to `total`.
@@ -145,7 +164,7 @@ impl Analysis<'_> {
                 holder.held().any(holds)
             };
             if grown {
-                let share = share.distinct.then(|| Share { total: share.total.plus(count), ..*share });
+                let share = share.distinct.then(|| Share { total: share.total.plus(count), bytes: None, ..*share });
                 self.write(state, address, Object { share, ..Object::clone(holder) });
             }
         }
@@ -305,7 +324,8 @@ impl Analysis<'_> {
             owner,
             |kind| kind == Kind::Map,
             |this, heap, map, sure| {
-                this.account(heap, map, value, &this.longest(heap, value), true);
+                let added = this.appended.clone().unwrap_or_else(|| this.longest(heap, value));
+                this.account(heap, map, value, &added, true);
                 if this.put(map, key, value, sure) {
                     map.len = map.len.offset(1);
                 }

@@ -268,7 +268,10 @@ impl Surveyor<'_, '_> {
             if object.share.as_ref().is_some_and(|share| share.paired) { Emptied::Second } else { Emptied::Itself };
         let shells = self.value_with(&object.contents(), emptied).times(&len);
         let shared = shells.plus(&self.unit(&members).times(&total));
-        Extent { depth: whole.depth.clone(), decimal: whole.decimal, ..whole.combine(&shared, Bound::min) }
+        let least = whole.combine(&shared, Bound::min);
+        let counted = object.share.as_ref().and_then(|share| share.bytes.as_ref());
+        let bytes = counted.map_or(least.bytes.clone(), |counted| counted.min(&least.bytes));
+        Extent { depth: whole.depth, decimal: whole.decimal, bytes, ..least }
     }
 
     /// What one more character or item adds to these strings and lists.

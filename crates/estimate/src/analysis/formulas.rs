@@ -148,13 +148,12 @@ impl Reading<'_, '_> {
             Size::Of(measure, operand) => (measure, self.call.value(operand)),
             _ => return 0,
         };
-        let known = value.and_then(|value| value.text.as_ref()?.known.as_deref()).unwrap_or_default();
-        let spellings = known.iter().map(|&name| analysis.spelling(name));
         let spacing = if analysis.aim == Aim::Typical { USUAL_SPACING } else { 1 };
         match measure {
             Measure::Amount => value.and_then(|value| value.ints()?.low()).map_or(0, |low| low.max(0) as u64),
-            Measure::Bytes => spellings.map(|spelling| spelling.text.len() as u64).min().unwrap_or(0) * spacing,
-            Measure::Items => spellings.map(|spelling| spelling.chars as u64).min().unwrap_or(0) * spacing,
+            Measure::Bytes | Measure::Items => {
+                value.and_then(|value| value.text.as_ref()).map_or(0, |text| text.shortest.saturating_mul(spacing))
+            }
             _ => 0,
         }
     }

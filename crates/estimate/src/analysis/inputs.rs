@@ -189,7 +189,7 @@ impl Analysis<'_> {
         }
         let any_key = Value { atoms: Default::default(), range: None, ..unknown.clone() };
         for (address, object) in earlier.iter() {
-            let mut object = Object { share: None, parsed: None, ..Object::clone(object) };
+            let mut object = Object { share: None, parsed: None, keys_of: None, ..Object::clone(object) };
             let unset = object.items.may_be(Kinds::ABSENT);
             match object.kind {
                 Kind::Closure(_) => continue,

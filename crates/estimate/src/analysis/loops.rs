@@ -6,8 +6,9 @@ use std::rc::Rc;
 use tollgate_ir::{BlockId, MIN_PROBABILITY, Span};
 
 use super::Analysis;
+use super::containers::sole;
 use super::growth::{self, Growth};
-use crate::domain::{Address, Bound, Kind, Object, State, Value};
+use crate::domain::{Address, Bound, Heap, Kind, Object, State, Text, Value};
 use crate::ledger::{Aim, Cost};
 use crate::reason::{Cause, Reason};
 use crate::shape::USUAL_SIZE;
@@ -37,9 +38,28 @@ pub(super) type Body<'a, 'b> = dyn FnMut(&mut Analysis<'b>, State, Option<u64>) 
 pub(super) struct Course {
     /// The most passes, unless it is a `while`.
     pub passes: Option<Bound>,
-    /// The containers whose items it takes.
+    /// The containers whose items it takes, or the map each of whose keys it takes once.
     pub source: Value,
+    /// In the second case, what it takes the keys from: the map itself or a list of them.
+    pub keys: Option<Value>,
     pub span: Span,
+}
+
+impl Course {
+    /// A walk over the items of `source`, or with `maps_give_keys`, over its keys if it is a map.
+    pub fn over(analysis: &Analysis<'_>, heap: &Heap, source: &Value, maps_give_keys: bool, span: Span) -> Self {
+        let passes = Some(analysis.len_of(heap, source));
+        let is_map = heap.each(Kind::Map, source).next().is_some();
+        let keyed = match sole(heap, source).filter(|_| source.text.is_none() && source.range.is_none()) {
+            Some(map) if is_map => maps_give_keys.then(|| map.into()),
+            Some(list) => heap.get(list).and_then(|list| list.keys_of).map(Value::from),
+            None => None,
+        };
+        let keyed =
+            keyed.filter(|map| sole(heap, map).is_some() && heap.each(Kind::Map, map).any(|map| map.share.is_some()));
+        let items = if is_map && maps_give_keys { Value::never() } else { source.clone() };
+        Self { passes, keys: keyed.is_some().then(|| source.clone()), source: keyed.unwrap_or(items), span }
+    }
 }
 
 struct Pass {
@@ -112,7 +132,12 @@ impl<'b> Analysis<'b> {
     }
 
     /// The items of `source` that are no longer than `longest`. A list is replaced by a shorter stand-in.
-    pub(super) fn cut_down(&mut self, state: &mut State, source: &Value, items: Value, longest: Option<u64>) -> Value {
+    pub(super) fn cut_down(&mut self, state: &mut State, course: &Course, items: Value, longest: Option<u64>) -> Value {
+        let source = &course.source;
+        if course.keys.is_some() {
+            let entry = source.addresses().next().zip(longest);
+            return Value { text: items.text.clone().map(|text| Text { entry, ..text }), ..items };
+        }
         let Some(longest) = longest.map(Bound::count) else { return items };
         if !state.heap.objects(source).any(|(_, object)| object.share.as_ref().is_some_and(|share| share.paired)) {
             return self.shortened(state, &items, &longest);
@@ -124,6 +149,17 @@ impl<'b> Analysis<'b> {
             }
             if parts.is_empty() { pair.clone() } else { Object::tuple(parts) }
         })
+    }
+
+    /// What was found in a map, cut down if the key is known to have nothing longer.
+    pub(super) fn under_key(&mut self, state: &mut State, map: &Value, key: &Value, found: Value) -> Value {
+        let only_text = Value { text: None, ..key.clone() }.is_never();
+        match key.text.as_ref().and_then(|text| text.entry) {
+            Some((address, longest)) if only_text && *map == address.into() => {
+                self.shortened(state, &found, &Bound::count(longest))
+            }
+            _ => found,
+        }
     }
 
     fn shortened(&mut self, state: &mut State, value: &Value, longest: &Bound) -> Value {
@@ -310,7 +346,7 @@ impl Run<'_, '_, '_> {
         let first = containers.next().filter(|_| source.text.is_none() && source.range.is_none())?;
         let container = containers.try_fold(first, |all, next| (all.kind == next.kind).then(|| all.join(&next)))?;
         let (members, total) = analysis.shared(heap, &container)?;
-        let involved = Value::any_of([source, &container.contents(), &members]);
+        let involved = Value::any_of([source, &container.contents(), &members].into_iter().chain(&self.course.keys));
         let mut lists = heap
             .objects(&involved)
             .filter(|(address, object)| object.kind == Kind::List || source.addresses().any(|own| own == *address));

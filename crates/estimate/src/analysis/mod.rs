@@ -4,6 +4,7 @@
 //! that fails has done only the start of some path, so outside `try` and `budget` a failure that is merely possible needs
 //! no path of its own: one error is added at the end.
 
+mod appends;
 mod blocks;
 mod builtins;
 mod calls;
@@ -14,7 +15,9 @@ mod formulas;
 mod growth;
 mod inputs;
 mod loops;
+mod operations;
 mod operators;
+mod refinement;
 mod walks;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -71,6 +74,8 @@ pub(crate) struct Analysis<'a> {
     place: Place,
     /// The failures since the block began.
     thrown: Option<State>,
+    /// For an assignment, how much longer its value is than the entry that it replaces.
+    appended: Option<Bound>,
     next_address: Address,
     /// By anchor: the limit of what it stands for.
     anchors: Vec<Bound>,
@@ -116,6 +121,7 @@ impl<'a> Analysis<'a> {
             obstacle: None,
             place: Place { span: Span::default(), context: 0, made: 0, guarded: false },
             thrown: None,
+            appended: None,
             next_address: Address(program.globals.len() as u32),
             anchors: Vec::new(),
             activations: vec![0; program.functions.len()],
@@ -302,6 +308,7 @@ impl<'a> Analysis<'a> {
             return Value::never();
         };
         let wide = spellings().any(|it| it.chars != it.text.len());
-        Text { chars: chars.into(), bytes: bytes.into(), wide, known: Some(names) }.into()
+        let shortest = spellings().map(|it| it.chars as u64).min().unwrap_or(0);
+        Text { chars: chars.into(), bytes: bytes.into(), shortest, wide, known: Some(names), entry: None }.into()
     }
 }

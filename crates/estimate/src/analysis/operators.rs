@@ -5,6 +5,7 @@ use tollgate_cost::{Builtin, Rate};
 use tollgate_ir::BinaryOperator::{self, *};
 use tollgate_ir::UnaryOperator;
 use tollgate_primitives::FormatSpec;
+use tollgate_primitives::regex::MAX_PATTERN_BYTES;
 
 use super::Analysis;
 use super::comparisons::{assume, is_comparison};
@@ -161,7 +162,7 @@ impl Analysis<'_> {
     fn joined(&mut self, state: &mut State, lhs: &Value, rhs: &Value) -> (Value, Bound) {
         let (mut value, mut price) = (Value::never(), Bound::ZERO);
         if let Some((left, right)) = lhs.text.as_ref().zip(rhs.text.as_ref()) {
-            let text = left.then(right);
+            let text = self.strung(&[left, right]);
             (price, value) = (self.price(Rate::TextMade, &text.bytes), text.into());
         }
         let sides = [lhs, rhs].map(|side| only(&state.heap, side, |kind| kind == Kind::List));
@@ -226,9 +227,18 @@ impl Analysis<'_> {
         whole + commas + format.precision().map_or(0, |places| u64::from(places) + 1)
     }
 
+    /// Some strings one after another. If each is known, so is the whole, which may be the pattern of a regex.
+    fn strung(&mut self, pieces: &[&Text]) -> Text {
+        let text = pieces.iter().fold(Text::ascii(&Bound::ZERO), |all, next| all.then(next));
+        let spelled =
+            |piece: &&Text| if let [name] = *piece.known.as_deref()? { Some(&*self.spelling(name).text) } else { None };
+        let is_short = self.aim == Aim::Worst && text.bytes.size() <= MAX_PATTERN_BYTES as u64;
+        let whole: Option<String> = is_short.then(|| pieces.iter().map(spelled).collect()).flatten();
+        Text { known: whole.map(|whole| [self.name(&whole.into())].into()), ..text }
+    }
+
     pub(super) fn concat(&mut self, state: &mut State, pieces: &[Value]) -> Value {
-        let texts = pieces.iter().filter_map(|piece| piece.text.as_ref());
-        let text = texts.fold(Text::ascii(&Bound::ZERO), |all, next| all.then(next));
+        let text = self.strung(&pieces.iter().filter_map(|piece| piece.text.as_ref()).collect::<Vec<_>>());
         self.pay(state, Rate::TextMade, &text.bytes);
         text.into()
     }

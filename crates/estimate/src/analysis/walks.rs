@@ -24,13 +24,12 @@ impl Analysis<'_> {
         if walk == Walk::Fold {
             entry.locals.set(TOTAL, arguments[1].clone());
         }
-        let course =
-            Course { passes: Some(self.len_of(&state.heap, &source)), source: source.clone(), span: place.span };
+        let course = Course::over(self, &state.heap, &source, false, place.span);
         let mut exits = self.repeat(entry, &course, &mut |this, mut state, longest| {
             this.place = place;
             this.charge(&mut state, &step);
             let item = this.items_of(&state.heap, &source);
-            let item = this.cut_down(&mut state, &source, item, longest);
+            let item = this.cut_down(&mut state, &course, item, longest);
             let mut exits = Exits::new();
             if item.is_never() {
                 return exits;

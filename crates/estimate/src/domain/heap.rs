@@ -40,10 +40,12 @@ pub(crate) struct Share {
     pub paired: bool,
     /// Whether no list is among them twice, so that a push adds to the total only once.
     pub distinct: bool,
+    /// The bytes of all the text in the container's items, while those are flat and none has been changed.
+    pub bytes: Option<Bound>,
 }
 
 impl Share {
-    pub const EMPTY: Self = Self { total: Bound::ZERO, paired: false, distinct: true };
+    pub const EMPTY: Self = Self { total: Bound::ZERO, paired: false, distinct: true, bytes: Some(Bound::ZERO) };
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,6 +62,8 @@ pub(crate) struct Object {
     pub share: Option<Share>,
     /// The bytes of the JSON text that it was read from, unless something in it may have changed since.
     pub parsed: Option<u64>,
+    /// For a list in which no item is twice, the map whose keys they were.
+    pub keys_of: Option<Address>,
 }
 
 impl Object {
@@ -75,6 +79,7 @@ impl Object {
             items: never(),
             share: None,
             parsed: None,
+            keys_of: None,
         }
     }
 
@@ -174,8 +179,14 @@ impl Object {
             parts,
             keys: self.keys.join(&other.keys),
             items: self.items.join(&other.items),
-            share: share.map(|(a, b)| Share { total: a.total.max(&b.total), distinct: a.distinct && b.distinct, ..*a }),
+            share: share.map(|(a, b)| Share {
+                total: a.total.max(&b.total),
+                distinct: a.distinct && b.distinct,
+                bytes: a.bytes.as_ref().zip(b.bytes.as_ref()).map(|(a, b)| a.max(b)),
+                ..*a
+            }),
             parsed: self.parsed.zip(other.parsed).map(|(ours, theirs)| ours.max(theirs)),
+            keys_of: self.keys_of.filter(|_| self.keys_of == other.keys_of),
             ..*self
         }
     }

@@ -91,6 +91,7 @@ pub(crate) enum Facet {
     RangeDown,
     Len,
     Share,
+    SharedBytes,
 }
 
 /// The name of one [`Bound`] in a state, which stays the same from pass to pass.
@@ -134,6 +135,10 @@ impl State {
             visit(Quantity { holder, facet: Facet::Len }, &mut object.len, false);
             if let Some(share) = &mut object.share {
                 visit(Quantity { holder, facet: Facet::Share }, &mut share.total, false);
+                share
+                    .bytes
+                    .iter_mut()
+                    .for_each(|bytes| visit(Quantity { holder, facet: Facet::SharedBytes }, bytes, false));
             }
             object
                 .parts

@@ -69,10 +69,14 @@ impl BitOr for Kinds {
 pub(crate) struct Text {
     pub chars: Bound,
     pub bytes: Bound,
+    /// The fewest characters.
+    pub shortest: u64,
     /// Whether one may be other than ASCII.
     pub wide: bool,
     /// All of them, in order, if they are known.
     pub known: Option<Rc<[Name]>>,
+    /// A map, and the greatest length of what it holds under this key.
+    pub entry: Option<(Address, u64)>,
 }
 
 impl Text {
@@ -80,7 +84,7 @@ impl Text {
         let widest = if wide { chars.scaled(4) } else { chars.clone() };
         // Each keeps its own link: a pass adds to the characters and to the bytes separately.
         let cap = |own: &Bound, other: &Bound| own.min(&other.unlinked());
-        Self { chars: cap(chars, bytes), bytes: cap(bytes, &widest), wide, known: None }
+        Self { chars: cap(chars, bytes), bytes: cap(bytes, &widest), shortest: 0, wide, known: None, entry: None }
     }
 
     pub fn ascii(bytes: &Bound) -> Self {
@@ -92,7 +96,8 @@ impl Text {
     }
 
     pub fn then(&self, next: &Self) -> Self {
-        Self::new(&self.chars.plus(&next.chars), &self.bytes.plus(&next.bytes), self.wide || next.wide)
+        let both = Self::new(&self.chars.plus(&next.chars), &self.bytes.plus(&next.bytes), self.wide || next.wide);
+        Self { shortest: self.shortest.saturating_add(next.shortest), ..both }
     }
 
     /// Those that have at most so many characters.
@@ -108,7 +113,9 @@ impl Text {
         Self {
             chars: self.chars.max(&other.chars),
             bytes: self.bytes.max(&other.bytes),
+            shortest: self.shortest.min(other.shortest),
             wide: self.wide || other.wide,
+            entry: self.entry.filter(|_| self.entry == other.entry),
             known,
         }
     }

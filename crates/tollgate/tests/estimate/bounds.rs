@@ -1,0 +1,227 @@
+//! One construct at a time: the bound is exact where it can be, and where there is none the reason says why.
+
+use serde_json::{Value, json};
+use tollgate::{Engine, ErrorKind, Estimate, Price, Schema};
+use tollgate_cost::{PriceList, Rate};
+
+use crate::run;
+
+fn estimate(script: &str, schema: &Value) -> Estimate {
+    Engine::new().compile("test", script).unwrap().estimate(&Schema::parse(schema.to_string()).unwrap())
+}
+
+fn cost(script: &str, input: &Value) -> u64 {
+    run(&Engine::new().compile("test", script).unwrap(), &input.to_string(), u64::MAX).0
+}
+
+/// What every bound allows for a run that fails.
+fn one_error() -> u64 {
+    PriceList::V1.rate(Rate::Error).of(1)
+}
+
+fn ints(most_items: usize) -> Value {
+    json!({"type": "array", "items": {"type": "integer", "minimum": 0, "maximum": 9}, "maxItems": most_items})
+}
+
+#[test]
+fn a_script_with_one_path_is_bounded_by_its_cost_and_one_error() {
+    for script in [
+        "var n = 0; for i in 0..1000 { for j in 0..1000 { n = j } }; n",
+        "var i = 0; while i < 100 { i += 3 }; i",
+        "var i = 50; fn step() { i -= 1 }; while i > 0 { step() }; i",
+        "let at = {i: 0}; while at.i <= 20 { at.i += 1 }; 0",
+        "var n = 123456; while n > 0 { n = div(n, 10) }; n",
+        "let xs = []; for i in 0..40 { for j in 0..5 { xs.push(j) } }; for x in xs { x + 1 }; 0",
+        "var n = 0; for i in 0..30 { n += 2 }; for i in 0..n { i + 1 }; 0",
+        "for i in 0..(0..30).fold(0, (n, _) => n + 2) { i + 1 }; 0",
+        "fn twice(f) { f(); f() }; twice(() => twice(() => 1)); 0",
+        "struct P(x) { fn get(self) { self.x } }; for i in 0..P(25).get() { i + 1 }; 0",
+        "lazy let n = (0..100).count(i => true); for i in 0..100 { n + 1 }; 0",
+        "var n = 1; for i in 0..300 { n = n * 100 % 7 }; for i in 0..n {}; 0",
+        "for i in 0..500 { for j in i..i + 3 { j + 1 } }; 0",
+    ] {
+        let (bound, cost) =
+            (estimate(script, &json!({})).bound().map_err(ToString::to_string), cost(script, &Value::Null));
+        assert!(
+            bound.clone().is_ok_and(|bound| cost < bound && bound <= cost + cost / 10 + one_error()),
+            "{script}: {bound:?}, {cost}"
+        );
+    }
+}
+
+#[test]
+fn growth_in_nested_loops_is_linear_in_their_passes() {
+    for script in [
+        "var all = []; for x in input { for y in input { all = all + [y] } }; all.len()",
+        "var s = ''; for x in input { for y in input { s = if x < y { s + 'a' } else { s + 'bc' } } }; s.len()",
+        "let stack = input.to_list(); while !stack.is_empty() { stack.pop() }",
+        "var s = 'ab'; for i in 0..6 { s = s + s }; s",
+        "input.group_by(x => x).values().map(group => group.map(x => x + 1))",
+    ] {
+        let (bound, cost) = (
+            estimate(script, &ints(30)).bound().unwrap(),
+            cost(script, &json!((0..30).map(|n| n % 10).collect::<Vec<_>>())),
+        );
+        assert!(cost <= bound && bound <= 3 * cost + one_error(), "{script}: {bound}, {cost}");
+    }
+}
+
+#[test]
+fn a_test_or_a_budget_limits_what_the_schema_does_not() {
+    let open = json!({"type": "array", "items": {"type": "integer"}});
+    for script in [
+        "if input.len() > 50 { throw 'too many' }; input.sum()",
+        "input.slice(0, 10).sum()",
+        "for i in 0..min(input[0], 20) { print(i) }",
+        "fn f(n) { f(n + 1) }; try { budget(1000, () => f(0)) } catch { 0 }; 0",
+        "let sign = '-'; regex(f'^{sign}' + 'a').test('-a')",
+        "input == null || type(input) == 'list'",
+    ] {
+        assert!(estimate(script, &open).bound().is_ok_and(|bound| bound < 1000 * one_error()), "{script}");
+    }
+}
+
+#[test]
+fn no_bound_names_the_line_and_the_reason() {
+    let object = |items: Value| json!({"type": "object", "properties": {"items": items}});
+    let closed = |items: Value| object(json!({"type": "array", "items": items, "maxItems": 5}));
+    let tree = json!({"type": "array", "items": {"$ref": "#"}, "maxItems": 2});
+    let dictionary = json!({"type": "object", "additionalProperties": {"type": "null"}, "maxProperties": 3});
+    for (script, schema, reason) in [
+        ("for x in input.items {}", object(json!({"type": "array"})), "`input.items` has no maxItems"),
+        ("input.items.join('')", closed(json!({"type": "string"})), "`input.items[]` has no maxLength"),
+        ("'a'.repeat(input.items[0])", closed(json!({"type": "integer"})), "`input.items[]` has no maximum"),
+        ("var i = 0; while i < input { i += 1 }", json!({"type": "integer"}), "`input` has no maximum"),
+        ("input", closed(json!({"type": "null"})), "`input` may have properties that its schema does not describe"),
+        ("input", dictionary, "`input` has no propertyNames with a maxLength"),
+        ("print(input.a)", json!(true), "`input` may be of any type and size"),
+        ("input", tree, "the cost depends on data that may nest to any depth"),
+        ("while input { print() }", json!({}), "this `while` does not count toward a limit"),
+        ("var i = 0; while true { i += 1 }", json!({}), "this `while` does not count toward a limit"),
+        ("fn f(n) { f(n + 1) }; f(0)", json!({}), "`f` is recursive"),
+        (
+            "var s = 'a'; for x in input { s += s }; s",
+            ints(90),
+            "a value may grow by more than a fixed amount in each pass of this loop",
+        ),
+        (
+            "for i in 0..time(input).unix() {}",
+            json!({"const": 1}),
+            "the cost depends on a computed number with no known limit",
+        ),
+        ("for i in 0..1 << 40 { for j in 0..1 << 40 {} }", json!({}), "the cost can be too large to count"),
+    ] {
+        let found = estimate(&format!("let unused = 1\n{script}"), &schema);
+        assert_eq!(found.bound().map_err(|why| (why.location.line, &*why.reason)), Err((2, reason)), "{script}");
+        assert!(found.expected() > 0 && !found.lines().is_empty(), "{script}");
+    }
+}
+
+#[test]
+fn keywords_that_are_not_read_never_make_a_bound_wrong() {
+    let (short, long) = (json!({"type": "string", "maxLength": 1}), "x".repeat(9000));
+    let old_draft = json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "$ref": "#/definitions/text", "maxLength": 1, "definitions": {"text": {"type": "string"}},
+    });
+    for (schema, input) in [
+        (json!({"type": "array", "prefixItems": [true], "items": short, "maxItems": 1}), json!([long])),
+        (json!({"type": "array", "items": [true], "additionalItems": short, "maxItems": 1}), json!([long])),
+        (
+            json!({"type": "object", "patternProperties": {"a": true}, "additionalProperties": false}),
+            json!({"a": long}),
+        ),
+        (json!({"$ref": "other.json"}), json!(long)),
+        (json!({"not": short}), json!(long)),
+        (json!({"maxLength": 1}), json!([long])),
+        (json!({"oneOf": [short, {"type": "string", "maxLength": 9000}]}), json!(long)),
+        (json!({"type": ["null", "string"], "allOf": [{"maxLength": 9000}]}), json!(long)),
+        (old_draft, json!(long)),
+    ] {
+        assert!(estimate("input", &schema).bound().ok().is_none_or(|bound| bound >= cost("input", &input)), "{schema}");
+    }
+}
+
+#[test]
+fn a_schema_that_is_not_one_is_refused() {
+    for (schema, message) in [
+        ("{", "this is not JSON: EOF while parsing an object at line 1 column 1"),
+        ("[]", "in the schema of `$`, a schema must be an object or a bool, not []"),
+        (
+            r#"{"items": {"maxItems": -1}}"#,
+            r#"in the schema of `$[]`, "maxItems" must be a whole number that is not negative, not -1"#,
+        ),
+        (r##"{"properties": {"a": {"$ref": "#/b"}}}"##, r##"in the schema of `$.a`, "$ref" points to nothing: "#/b""##),
+    ] {
+        let error = Schema::parse(schema).unwrap_err();
+        assert_eq!((error.kind(), error.message()), (ErrorKind::Input, message));
+    }
+}
+
+#[test]
+fn a_total_is_not_relied_on_once_it_may_be_wrong() {
+    let grouped = "let m = {}; for [i, x] in input.enumerate() { let k = str(x); m[k] = m.get(k, []) + [i] }\n";
+    let lopsided = json!((0..40).map(|n| if n < 9 { n } else { 9 }).collect::<Vec<_>>());
+    for script in [
+        "let keys = m.keys(); var at = 0; for k in keys { at += 1; keys[min(at, 9)] = '9'; for x in m[k] { print(x) } }",
+        "for k in m { for x in m['9'] { print(x) } }",
+        "for k in m { m[k] = m.get('9', []) + [1] }; m",
+        "for k in m { m[k] = m['9'] }; for x in input { m['9'].push(x) }; m",
+        "for group in m.values() { for x in input { group.push(x) }; print(group) }",
+        "let rows = []; for x in input { rows.push({text: ''}) }; for row in rows { row.text = 'x'.repeat(900) }; rows",
+        "let data = parse_json('[[]]'); data[0].push('x'.repeat(9000)); data",
+    ] {
+        let script = [grouped, script].concat();
+        assert!(
+            estimate(&script, &ints(40)).bound().ok().is_none_or(|bound| bound >= cost(&script, &lopsided)),
+            "{script}"
+        );
+    }
+}
+
+#[test]
+fn the_lines_add_up_to_the_bound() {
+    let found = estimate("let xs = input\nlet n = xs.len()\nxs.map(x => x * n).sum()", &ints(100));
+    assert_eq!(found.lines().iter().map(|line| line.line).collect::<Vec<_>>(), [3, 2, 1]);
+    assert_eq!(found.bound(), Ok(found.lines().iter().map(|line| line.cost).sum()));
+}
+
+#[test]
+fn the_host_counts_by_what_it_declares() {
+    let engine = Engine::builder()
+        .function("rows", Price::flat(5000), || vec![1; 20])
+        .describe("rows", Schema::parse(ints(20).to_string()).unwrap())
+        .function("scan", Price::by_size(10, 1000, 4), |_: Vec<i64>| 1)
+        .constant("RATES", [1.5, 2.5, 3.5])
+        .global("user")
+        .build();
+    let both = |script| {
+        let program = engine.compile("test", script).unwrap();
+        (program.estimate(&Schema::any()).bound().map_err(|why| why.reason.clone()), run(&program, "null", u64::MAX).0)
+    };
+    let (bound, cost) = both("for rate in RATES { scan(rows()) }");
+    assert_eq!(bound, Ok(cost + one_error()));
+    assert_eq!(both("scan([])").0.unwrap_err(), "the result of the host's `scan` may be of any size");
+    assert_eq!(both("print(user)").0.unwrap_err(), "`user` may be of any type and size");
+}
+
+#[test]
+fn no_script_or_schema_outlasts_the_allowance() {
+    let doubling: String = (0..60).map(|n| format!("fn f{n}() {{ f{0}(); f{0}() }}\n", n + 1)).collect();
+    let found = estimate(&format!("{doubling}fn f60() {{ 1 }}\nf0()"), &json!({}));
+    assert_eq!(found.bound().unwrap_err().reason, "the script is too intricate to analyse");
+    assert!(found.expected() > 1_000_000);
+
+    let branch =
+        |n: usize| (format!("d{n}"), json!({"anyOf": vec![json!({"$ref": format!("#/$defs/d{}", n + 1)}); 3]}));
+    let definitions: serde_json::Map<_, _> =
+        (0..40).map(branch).chain([("d40".into(), json!({"type": "null"}))]).collect();
+    assert!(estimate("input == null", &json!({"$ref": "#/$defs/d0", "$defs": definitions})).bound().is_ok());
+}
+
+#[test]
+fn a_long_chain_of_calls_fits_a_small_stack() {
+    let chain: String = (0..3000).map(|n| format!("fn f{n}(x) {{ f{}([x]) }}\n", n + 1)).collect();
+    let script = format!("{chain}fn f3000(x) {{ x }}\nf0(1)");
+    assert!(estimate(&script, &json!({})).bound().is_ok_and(|bound| bound >= cost(&script, &Value::Null)));
+}

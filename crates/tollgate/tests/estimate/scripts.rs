@@ -1,0 +1,166 @@
+//! Seeded scripts. Most are well typed, so that they run a while; some of their parts fail, are caught or are cut short.
+
+use serde_json::{Value, json};
+
+use crate::inputs::Dice;
+
+/// A form is text in which a capital after `$` stands for an expression of a sort: Int, Number, Bool, String, List of
+/// ints, Words, Map of ints, Groups of lists by key, Record, Function or Anything. `$Z` is a few statements, and a
+/// small letter is a variable of that sort. `#` is a number that makes names differ.
+const FORMS: [(char, &str); 12] = [
+    (
+        'I',
+        "$i ¦ $i ¦ 0 ¦ 1 ¦ 3 ¦ 7 ¦ -2 ¦ input.n ¦ ($I + $I) ¦ ($I - $I) ¦ ($I * 2) ¦ ($I * $I) ¦ div($I, 2) ¦ div($I, $I) ¦ ($I % 4) \
+           ¦ ($I % $I) ¦ min($I, $I) ¦ max($I, $I) ¦ abs($I) ¦ (-$I) ¦ (~$I) ¦ ($I & 6) ¦ ($I | $I) ¦ ($I << 2) ¦ ($I >> 1) ¦ ($I ** 2) \
+           ¦ $L.len() ¦ $S.len() ¦ $W.len() ¦ $M.len() ¦ $L.sum() ¦ ($L[$I] ?? 1) ¦ ($L.max() ?? 0) ¦ $M.get($S, 2) ¦ $R.count \
+           ¦ $F($I) ¦ twice($F, $I) ¦ round($N) ¦ floor($N) ¦ int($N) ¦ $W.sum(w# => w#.len()) ¦ $L.count(x# => x# > $I) ¦ later \
+           ¦ $L.fold($I, (t#, x#) => t# + x# + $I) ¦ (if $B { $I } else { $I }) ¦ (try { int($S) } catch { $I }) ¦ force(lazy $I) \
+           ¦ (match $A { [a#, ...b#] => b#.len(), {count} => 2, 0..3 => $I, Box(_, _, _) => 5, \"a\" | null => 1, _ => $I }) \
+           ¦ ($S.index_of($S) ?? 0) ¦ $G.values().sum(g# => g#.count(x# => x# < $I)) ¦ $R.size() ¦ { $Z\n$I }",
+    ),
+    (
+        'N',
+        "$I ¦ $n ¦ input.x ¦ 1.5 ¦ 0.25d ¦ ($N + $N) ¦ ($N - $N) ¦ ($N * $N) ¦ ($N / $N) ¦ ($N % 3) ¦ ($N ** $I) ¦ (-$N) ¦ abs($N) \
+           ¦ round($N, $I) ¦ decimal($N) ¦ float($N) ¦ sqrt($N) ¦ max($N, $N) ¦ min($N, $N) ¦ div($N, $N) ¦ $L.sum(x# => $N) ¦ INF \
+           ¦ (duration(\"1h\") * $N).hours()",
+    ),
+    (
+        'B',
+        "true ¦ input.flag ¦ input.flag ¦ ($I < $I) ¦ ($i >= $I) ¦ ($i != $I) ¦ ($N <= $N) ¦ ($n > $N) ¦ ($S < $S) ¦ ($L <= $L) ¦ ($A == $A) \
+           ¦ ($S in $W) ¦ ($S in $S) ¦ ($S in $M) ¦ ($N in $L) ¦ !$B ¦ ($B && $B) ¦ ($B || $B) ¦ $L.any(x# => $B) ¦ $W.contains($A) \
+           ¦ ($s.len() < $I) ¦ ($l.len() <= $I) ¦ ($r.count < $I) ¦ regex(r\"a+,?\").test($S) ¦ ($s == \"a\") ¦ (input?.extra == null)",
+    ),
+    (
+        'S',
+        "$s ¦ $s ¦ \"a\" ¦ \",\" ¦ \"a longer é text\" ¦ input.text ¦ input.kind ¦ ($S + $S) ¦ f\"{$A}-{$S}\" ¦ f\"{$N:é>9,.3}\" ¦ f\"{$I:08}\" \
+           ¦ f\"{$A:<12}\" ¦ str($A) ¦ to_json($A) ¦ to_json($A, 2) ¦ $S.upper() ¦ $S.lower() ¦ $S.trim() ¦ $S.slice($I) ¦ $S.slice($I, $I) \
+           ¦ $S.replace($S, $S) ¦ $S.repeat($I) ¦ $S.pad_start($I) ¦ $W.join($S) ¦ $L.join($S) ¦ ($W[$I] ?? \"\") ¦ ($S[0] ?? \"b\") ¦ type($A) \
+           ¦ $W.fold($S, (t#, w#) => t# + w#) ¦ base64($S) ¦ $R.name ¦ regex(\"(a)|1\").replace($S, $S) ¦ (if $B { $S } else { $S }) \
+           ¦ (try { $Z\n$S } catch e# { str(e#) }) ¦ { let i# = $I\n$S.slice(i#, i# + 2) }",
+    ),
+    (
+        'L',
+        "$l ¦ $l ¦ input.numbers ¦ [] ¦ [$I, $I] ¦ [...$L, $I] ¦ ($L + $L) ¦ ($I..$I).to_list() ¦ range($I, $I, $I).to_list() ¦ $L.map($F) \
+           ¦ $L.filter(x# => $B) ¦ $L.sorted() ¦ $L.sorted_by(x# => $N) ¦ $L.unique() ¦ $L.reversed() ¦ $L.slice($I, $I) ¦ $L.slice($I) \
+           ¦ $L.repeat(2) ¦ $L.flat_map(x# => $L) ¦ $M.values() ¦ $G.values().flatten() ¦ $G.get($S, $L) ¦ $S.code_points() ¦ $R.items \
+           ¦ $L.fold([], (t#, x#) => t# + [x#]) ¦ copy($L) ¦ (if $B { $L } else { $L }) ¦ ($L.chunks(2).last() ?? [])",
+    ),
+    (
+        'W',
+        "$w ¦ input.words ¦ [$S] ¦ $S.split(\",\") ¦ $S.split($S, $I) ¦ $S.words() ¦ $S.lines() ¦ $S.chars() ¦ $M.keys() ¦ $W.sorted() \
+           ¦ $W.unique() ¦ $L.map(str) ¦ $W.map(w# => w# + $S) ¦ $W.flat_map(w# => w#.chars()) ¦ [...$W, ...$W] ¦ regex(\"a|1\").find_all($S) \
+           ¦ regex(\",\").split($S) ¦ $W.enumerate().map(([i#, w#]) => w#.upper()) ¦ input.rows.map(r# => r#.name)",
+    ),
+    (
+        'M',
+        "$m ¦ $m ¦ input.table ¦ {} ¦ {a: $I, b: $I} ¦ {...$M, [$S]: $I} ¦ {a: 1, ...$M, ...$M} ¦ $W.zip($L).to_map() ¦ $M.map_values($F) \
+           ¦ $G.map_values(g# => g#.sum()) ¦ $M.entries().to_map() ¦ copy($M)",
+    ),
+    (
+        'G',
+        "$g ¦ $g ¦ $L.group_by(x# => str(x# % 3)) ¦ $L.group_by(x# => $S) ¦ {a: $L, b: $l} ¦ $M.map_values(x# => $L)",
+    ),
+    ('R', "$r ¦ $r ¦ Box($I, $S, $L) ¦ (input.rows.map(r# => Box(r#.count, r#.name, $L)).last() ?? $r)"),
+    ('F', "$f ¦ abs ¦ (x# => x# + $I) ¦ (x# => { $Z\nx# }) ¦ bump"),
+    (
+        'A',
+        "$I ¦ $N ¦ $B ¦ $S ¦ $L ¦ $W ¦ $M ¦ $G ¦ $R ¦ null ¦ input ¦ input.rows ¦ input?.extra ¦ [$A, $A] ¦ {key: $A} ¦ ($I..=$I) ¦ $F \
+           ¦ parse_json(to_json($A)) ¦ time($I) ¦ regex(\"(?<x>a)(1)?\").captures($S) ¦ $G.entries()",
+    ),
+    (
+        'Z',
+        "$i = $I ¦ $i += $I ¦ $i += 1 ¦ $n = $N ¦ $n += $N ¦ $s = $S ¦ $s += $S ¦ $l = $L ¦ $l = $l + [$I] ¦ $w = $W ¦ $m = $M ¦ $g = $G ¦ $f = $F \
+           ¦ $r = $R ¦ $L.push($I) ¦ $l.extend($L) ¦ $l.pop() ¦ $l.insert(0, $I) ¦ $l[0] = $I ¦ $w.push($S) ¦ $w[0] = $S ¦ $m[$S] = $I ¦ $m.a = $I \
+           ¦ $m.remove($S) ¦ $g[$S] = $L ¦ $g.get($S, []).push($I) ¦ $r.count += $I ¦ $r.name += $S ¦ $R.items.push($I) ¦ print($A, $A) \
+           ¦ { let k# = $S\n$g[k#] = [...$g.get(k#, []), $I] } ¦ { let k# = $S\n$g[k#] = ($g[k#] ?? []) + $L } \
+           ¦ { let k# = $S\nif k# !in $g { $g[k#] = [] }\n$g[k#].push($I) } ¦ for k# in $g { for x# in $g[k#] { $Z } } \
+           ¦ for k# in $g.keys() { $s += $g[k#].join(k#) } ¦ $Z\n$Z ¦ $Z\n$Z ¦ $Z\n$Z ¦ if $B { $Z } ¦ if $B { $Z } else { $Z } \
+           ¦ for x# in $L { $i = x#\n$Z } ¦ for x# in $I..$I { $Z\nif $B { break }\n$i += x# } ¦ for x# in 0..5 { $Z } ¦ for x# in 0..20 { $Z } \
+           ¦ for x# in $W { if $B { continue }\n$s += x#\n$Z } ¦ for x# in $S { $Z } ¦ for x# in $M { $w.push(x#)\n$Z } \
+           ¦ for [k#, g#] in $G.entries() { for x# in g# { $Z } } ¦ for g# in $G.values() { $Z\n$l.extend(g#) } ¦ $L.each(x# => { $Z }) \
+           ¦ for x# in 0..4 { for y# in x# - 1..x# + $I { $Z } } ¦ { var c# = 0\nwhile c# < $I { $Z\nc# += 1 } } \
+           ¦ { var c# = $N\nwhile c# > 0 && $B { c# -= 2\n$Z } } ¦ while $i < 9 { $Z\n$i += 2 } ¦ { var c# = $I\nwhile c# > 0 { c# = div(c#, 2)\n$Z } } \
+           ¦ { let c# = copy($L)\nwhile !c#.is_empty() { c#.pop()\n$Z } } ¦ while $r.count < 6 { $r.count += 1\n$Z } \
+           ¦ try { $Z } catch { $Z } ¦ try { $Z\nif $B { throw $A }\n$Z } catch e# { print(e#) } ¦ try { budget($I * 40, () => { $Z }) } catch { $Z } \
+           ¦ try { assert($B, $A) } catch e# { $s = e#.message } ¦ if $B { throw $A } ¦ { let t# = lazy { $Z }\nfor x# in $L { if $B { force(t#) } } } \
+           ¦ try { budget(300, () => { while true { $Z } }) } catch { $Z } ¦ try { budget(400, () => spin($l)) } catch { $Z }",
+    ),
+];
+
+const PRELUDE: &str = "
+struct Box(count, name, items) { fn size(self) { self.count + self.items.len() } }
+fn twice(f, x) { f(f(x)) }
+fn spin(list) { list.push(1); spin(list) }
+var i0 = input.n; var i1 = 2; var n0 = input.x; var n1 = 1; var s0 = input.text; var s1 = \"\"
+var l0 = input.numbers; var l1 = []; var w0 = input.words; var w1 = []; var m0 = input.table; var m1 = {}
+var g0 = {}; var g1 = l0.group_by(str); var r0 = Box(0, \"\", []); var r1 = Box(1, s0, l1); var f0 = abs; var f1 = x => x * 2
+fn bump(x) { i1 += 1; x + 1 }
+lazy let later = input.numbers.map(x => x * x).len()
+";
+
+fn expand(dice: &mut Dice, sort: char, depth: usize, out: &mut String) {
+    let forms: Vec<_> = FORMS.iter().find(|forms| forms.0 == sort).unwrap().1.split('¦').map(str::trim).collect();
+    let holes =
+        |form: &str| form.as_bytes().windows(2).filter(|pair| pair[0] == b'$' && pair[1].is_ascii_uppercase()).count();
+    let forms: Vec<_> = forms.into_iter().filter(|form| depth > 0 || holes(form) == 0).collect();
+    let (form, variable) = (dice.pick(&forms).replace('#', &format!("_{}", out.len())), dice.below(2));
+    let mut characters = form.chars();
+    while let Some(character) = characters.next() {
+        match (character == '$').then(|| characters.next().unwrap()) {
+            Some(inner @ 'A'..='Z') => {
+                let drop = if inner == 'Z' { 1 } else { 1 + dice.below(3) };
+                expand(dice, inner, depth.saturating_sub(drop), out);
+            }
+            Some(name) => out.extend([name, char::from(b'0' + variable as u8)]),
+            None => out.push(character),
+        }
+    }
+}
+
+/// A script, at the top level or inside a function, whose result shows how large all its variables have become.
+pub fn script(dice: &mut Dice) -> String {
+    let mut body = String::new();
+    for _ in 0..=dice.below(3) {
+        expand(dice, 'Z', 4, &mut body);
+        body.push_str(";\n");
+    }
+    body += *dice.pick(&[
+        "for x in 0..i0 + i1 { print(x) }",
+        "[s0, s1]",
+        "[l0, l1, w0, w1]",
+        "[m0, m1, g0, g1]",
+        "[r0, r1, n0, n1]",
+        "0",
+    ]);
+    let (declarations, variables) = PRELUDE.split_at(PRELUDE.find("var").unwrap());
+    if dice.one_in(2) {
+        format!("{PRELUDE}{body}")
+    } else {
+        format!("{declarations}fn main() {{\n{variables}{body}\n}}\nmain()")
+    }
+}
+
+/// A schema of the input that the scripts read.
+pub fn schema(dice: &mut Dice) -> Value {
+    let mut size = || *dice.pick(&[0, 1, 2, 3, 6, 12, 30]);
+    let text = |most| json!({"type": "string", "maxLength": most});
+    let list = |items, most| json!({"type": "array", "items": items, "maxItems": most});
+    let number = |kind, low: i64, high| json!({"type": kind, "minimum": -low, "maximum": high});
+    let record = |properties: Value, required: &[&str]| json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+    let properties = json!({
+        "n": number("integer", size(), size()),
+        "x": number("number", size(), size()),
+        "flag": {"type": "boolean"},
+        "kind": {"enum": ["a", "a,b", "a rather long kind"]},
+        "text": text(3 * size()),
+        "numbers": list(number("integer", size(), size()), size()),
+        "words": list(text(size()), size()),
+        "rows": list(json!({"$ref": "#/$defs/row"}), size()),
+        "table": {"type": "object", "propertyNames": text(size()), "additionalProperties": number("integer", 0, size()), "maxProperties": size()},
+        "extra": {"anyOf": [{"type": "null"}, {"$ref": "#/$defs/row"}, list(text(4), 3)]},
+    });
+    let mut schema = record(properties, &["n", "x", "flag", "kind", "text", "numbers", "words", "rows", "table"]);
+    schema["$defs"] =
+        json!({"row": record(json!({"name": text(size()), "count": number("integer", 1, size())}), &["name"])});
+    schema
+}
