@@ -32,8 +32,8 @@ const FORMS: [(char, &str); 12] = [
     ),
     (
         'S',
-        "$s ¦ $s ¦ \"a\" ¦ \",\" ¦ \"a longer é text\" ¦ input.text ¦ input.kind ¦ ($S + $S) ¦ f\"{$A}-{$S}\" ¦ f\"{$N:é>9,.3}\" ¦ f\"{$I:08}\" \
-           ¦ f\"{$A:<12}\" ¦ str($A) ¦ to_json($A) ¦ to_json($A, 2) ¦ $S.upper() ¦ $S.lower() ¦ $S.trim() ¦ $S.slice($I) ¦ $S.slice($I, $I) \
+        "$s ¦ $s ¦ \"a\" ¦ \",\" ¦ \"a longer é text\" ¦ input.text ¦ input.kind ¦ ($S + $S) ¦ f\"{($A)}-{($S)}\" ¦ f\"{($N):é>9,.3}\" ¦ f\"{($I):08}\" \
+           ¦ f\"{($A):<12}\" ¦ str($A) ¦ to_json($A) ¦ to_json($A, 2) ¦ $S.upper() ¦ $S.lower() ¦ $S.trim() ¦ $S.slice($I) ¦ $S.slice($I, $I) \
            ¦ $S.replace($S, $S) ¦ $S.repeat($I) ¦ $S.pad_start($I) ¦ $W.join($S) ¦ $L.join($S) ¦ ($W[$I] ?? \"\") ¦ ($S[0] ?? \"b\") ¦ type($A) \
            ¦ $W.fold($S, (t#, w#) => t# + w#) ¦ base64($S) ¦ $R.name ¦ regex(\"(a)|1\").replace($S, $S) ¦ (if $B { $S } else { $S }) \
            ¦ (try { $Z\n$S } catch e# { str(e#) }) ¦ { let i# = $I\n$S.slice(i#, i# + 2) }",
