@@ -240,11 +240,11 @@ impl<'a> Listing<'a> {
     }
 
     fn name(&self, text: TextId) -> String {
-        one_line(&clip(&self.program[text]).to_string())
+        one_line(&clip(&self.program[text]))
     }
 
     fn quoted(&self, text: TextId) -> String {
-        format!("{:?}", clip(&self.program[text]).to_string())
+        format!("{:?}", clip(&self.program[text]))
     }
 }
 
