@@ -43,6 +43,15 @@ fn a_schema_may_be_saved_with_a_bom_and_crlf() {
 }
 
 #[test]
+fn a_session_knows_earlier_functions_but_not_earlier_variables() {
+    let session = |entry: &str| {
+        Folder::new().piping(&["repl"], format!("let xs = [1]\nfn f(n) {{ n * 2 }}\n:estimate {entry}\n"))
+    };
+    assert!(session("let ys = [1, 2]; ys.map(f)").out.contains("at most"));
+    assert!(session("xs.map(f)").out.contains("`xs` comes from an earlier entry"));
+}
+
+#[test]
 fn a_bad_schema_is_wrong_usage() {
     let with = |schema: &str| folder().with("s.json", schema).tollgate(&["estimate", "a.toll", "--schema", "s.json"]);
     with("{\n  type: 1}").fails(2, &["s.json: this is not JSON", "line 2"]);

@@ -198,7 +198,7 @@ impl Analysis<'_> {
         {
             let is_keys = builtin == MapKeys;
             list.keys_of = if is_keys { arguments[0].addresses().next() } else { receiver.keys_of.filter(|_| !paired) };
-            let share = receiver.share.clone().filter(|share| !is_keys && !(paired && share.paired));
+            let share = receiver.share.clone().filter(|share| !(is_keys || paired && share.paired));
             list.share = share.map(|share| Share {
                 paired: paired || share.paired,
                 bytes: share.bytes.filter(|_| !paired),

@@ -192,15 +192,15 @@ impl Object {
     }
 }
 
+type Entry = (Address, Rc<Object>);
+
 /// Objects in order of address. A copy shares them until they are written.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Heap(Rc<Vec<(Address, Rc<Object>)>>);
+pub(crate) struct Heap(Rc<Vec<Entry>>);
 
 impl PartialEq for Heap {
     fn eq(&self, other: &Self) -> bool {
-        let same = |((a, ours), (b, theirs)): (&(Address, Rc<Object>), &(Address, Rc<Object>))| {
-            a == b && (Rc::ptr_eq(ours, theirs) || ours == theirs)
-        };
+        let same = |((a, ours), (b, theirs)): (&Entry, &Entry)| a == b && (Rc::ptr_eq(ours, theirs) || ours == theirs);
         self.len() == other.len() && self.0.iter().zip(other.0.iter()).all(same)
     }
 }
@@ -238,9 +238,7 @@ impl Heap {
 
     /// The objects that are new or have been written since this was `earlier`.
     pub fn written_since(&self, earlier: &Self) -> Vec<(Address, Rc<Object>)> {
-        let written = |(address, object): &&(Address, Rc<Object>)| {
-            earlier.get(*address).is_none_or(|old| !Rc::ptr_eq(old, object))
-        };
+        let written = |(address, object): &&Entry| earlier.get(*address).is_none_or(|old| !Rc::ptr_eq(old, object));
         if Rc::ptr_eq(&self.0, &earlier.0) { Vec::new() } else { self.0.iter().filter(written).cloned().collect() }
     }
 
