@@ -1,4 +1,4 @@
-//! The scripts under `scripts/`, each in every mode.
+//! The scripts under `scripts/` and in the manual, each in every mode.
 //!
 //! `// => text` stands for a line that the script prints, and `// error: kind` is on the line where it stops.
 
@@ -32,12 +32,15 @@ fn scripts(folder: &str) -> impl Iterator<Item = (String, PathBuf)> {
     paths.into_iter().map(|path| (path.file_name().unwrap().display().to_string(), path))
 }
 
-fn check_expectations(path: PathBuf) {
-    let source = fs::read_to_string(&path).unwrap();
+fn check_file(path: PathBuf) {
+    check_expectations(&path, &fs::read_to_string(&path).unwrap());
+}
+
+fn check_expectations(path: &Path, source: &str) {
     let lines = source.lines().filter_map(|line| line.split_once("// =>"));
     let printed: Vec<_> = lines.map(|(_, text)| text.strip_prefix(' ').unwrap_or(text)).collect();
     let stop = source.lines().zip(1..).find_map(|(text, line)| Some((text.split_once("// error: ")?.1.trim(), line)));
-    match Script::with_host(&path.display().to_string(), &source, &Files) {
+    match Script::with_host(&path.display().to_string(), source, &Files) {
         // An error may be found in a module, or at the first of two lines that disagree.
         Err(error) => assert_eq!(stop.map(|(kind, _)| kind), Some("compile"), "{}", error.message),
         Ok(script) => {
@@ -51,12 +54,26 @@ fn check_expectations(path: PathBuf) {
 
 #[test]
 fn language() {
-    check_each(scripts("language"), check_expectations);
+    check_each(scripts("language"), check_file);
 }
 
 #[test]
 fn engine() {
-    check_each(scripts("engine"), check_expectations);
+    check_each(scripts("engine"), check_file);
+}
+
+#[test]
+fn manual() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let mut blocks = Vec::new();
+    for page in pages.chain([root.join("README.md")]) {
+        for (index, rest) in fs::read_to_string(&page).unwrap().split("```toll\n").skip(1).enumerate() {
+            let (block, _) = rest.split_once("```").unwrap();
+            blocks.push((format!("{}, script {}", page.display(), index + 1), block.to_owned()));
+        }
+    }
+    check_each(blocks, |block| check_expectations(&root, &block));
 }
 
 #[test]
