@@ -143,11 +143,6 @@ impl Regex {
         self.names.iter().map(|(name, group)| (&**name, *group))
     }
 
-    /// The name of the group numbered `group`, if it has one.
-    pub fn group_name(&self, group: usize) -> Option<&str> {
-        self.named_groups().find_map(|(name, number)| (number == group).then_some(name))
-    }
-
     fn group_number(&self, name: &str) -> Option<usize> {
         self.names.binary_search_by(|(other, _)| (**other).cmp(name)).ok().map(|index| self.names[index].1)
     }

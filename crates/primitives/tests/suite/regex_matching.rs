@@ -98,7 +98,6 @@ fn groups_have_numbers_and_names() {
     let regex = Regex::new(r"(?<year>\d{4})-(\d\d)-(?P<day>\d\d)").unwrap();
     assert_eq!(regex.group_count(), 4);
     assert_eq!(regex.named_groups().collect::<Vec<_>>(), [("day", 3), ("year", 1)]);
-    assert_eq!([1, 2].map(|group| regex.group_name(group)), [Some("year"), None]);
     let mut scratch = Scratch::default();
     let captures = metered(|mut pay| regex.captures("on 2024-03-09", &mut scratch, &mut pay)).0.unwrap();
     assert_eq!([0, 2].map(|group| captures.get(group)), [Some(3..13), Some(8..10)]);

@@ -65,7 +65,6 @@ fn list_item(heap: &Heap, container: &Value, key: &Value) -> Option<Value> {
 impl Machine {
     /// Runs instructions until one needs the driver.
     #[inline(never)]
-    #[rustfmt::skip]
     pub(super) fn execute<const OBSERVED: bool>(
         &mut self,
         program: &Program,
@@ -78,24 +77,58 @@ impl Machine {
         let stack_len = stack.len();
         let mut r = window(stack, self.base);
 
-        macro_rules! account { () => { self.runtime.till.account }; }
-        macro_rules! heap { () => { self.runtime.heap }; }
+        macro_rules! account {
+            () => {
+                self.runtime.till.account
+            };
+        }
+        macro_rules! heap {
+            () => {
+                self.runtime.heap
+            };
+        }
         // The opaque call keeps the compiler from merging the ends of arms, which would cost each a jump or two more.
-        macro_rules! next { () => {{ black_box(()); continue }}; }
-        macro_rules! go_to { ($address:expr) => {{ pc = $address as usize; next!() }}; }
-        macro_rules! jump_if { ($condition:expr, $to:expr) => { if $condition { go_to!($to.index()) } else { continue } }; }
+        macro_rules! next {
+            () => {{
+                black_box(());
+                continue;
+            }};
+        }
+        macro_rules! go_to {
+            ($address:expr) => {{
+                pc = $address as usize;
+                next!()
+            }};
+        }
+        macro_rules! jump_if {
+            ($condition:expr, $to:expr) => {
+                if $condition { go_to!($to.index()) } else { continue }
+            };
+        }
         // Ends the instruction with a value.
-        macro_rules! give { ($dst:expr, $value:expr) => {{ let value = $value; r[*$dst] = value; next!() }}; }
+        macro_rules! give {
+            ($dst:expr, $value:expr) => {{
+                let value = $value;
+                r[*$dst] = value;
+                next!()
+            }};
+        }
         // Returns to the driver.
         macro_rules! leave {
-            ($exit:expr) => { leave!($exit, pc - 1) };
+            ($exit:expr) => {
+                leave!($exit, pc - 1)
+            };
             ($exit:expr, $pc:expr) => {{
                 cold_path();
                 (account!().meter.fuel, self.pc) = (fuel, $pc as u32);
                 return $exit;
             }};
         }
-        macro_rules! fail { ($fault:expr) => { leave!(Exit::Fault($fault)) }; }
+        macro_rules! fail {
+            ($fault:expr) => {
+                leave!(Exit::Fault($fault))
+            };
+        }
         // Calls something that may charge or fail.
         macro_rules! attempt {
             ($work:expr) => {{
@@ -112,10 +145,17 @@ impl Machine {
         }
         // Ends an instruction that may have allocated.
         macro_rules! allocated {
-            () => { if heap!().wants_collection() { leave!(Exit::Collect, pc) } else { continue } };
+            () => {
+                if heap!().wants_collection() { leave!(Exit::Collect, pc) } else { continue }
+            };
         }
         // Ends the instruction with the value of something that may charge, fail or allocate.
-        macro_rules! produce { ($dst:expr, $work:expr) => {{ r[*$dst] = attempt!($work); allocated!() }}; }
+        macro_rules! produce {
+            ($dst:expr, $work:expr) => {{
+                r[*$dst] = attempt!($work);
+                allocated!()
+            }};
+        }
         macro_rules! arithmetic {
             ($dst:expr, $lhs:expr, $rhs:expr, $checked:ident, $operator:tt) => {{
                 let (lhs, rhs) = (&r[*$lhs], &r[*$rhs]);
@@ -137,7 +177,10 @@ impl Machine {
         macro_rules! give_both {
             ($dst:expr, $first:expr, $second_dst:expr, $second:expr, $price:expr) => {{
                 r[*$dst] = $first;
-                if !OBSERVED && let Some(second) = $second && fuel >= i64::from(*$price) {
+                if !OBSERVED
+                    && let Some(second) = $second
+                    && fuel >= i64::from(*$price)
+                {
                     (pc, fuel) = (pc + 1, fuel - i64::from(*$price));
                     give!($second_dst, second)
                 }
@@ -146,14 +189,14 @@ impl Machine {
             }};
         }
         macro_rules! multiply_then {
-            ($dst:expr, $lhs:expr, $rhs:expr, $result:expr, $other:expr, $price:expr, $checked:ident, $operator:tt) => {{
+            ($dst:expr, $lhs:expr, $rhs:expr, $then:expr, $other:expr, $price:expr, $checked:ident, $operator:tt) => {{
                 if let Some((a, b)) = floats(&r[*$lhs], &r[*$rhs]) {
                     let result = |other: Value| Some(Value::float(other.as_float()? $operator a * b));
-                    give_both!($dst, Value::float(a * b), $result, result(r[*$other]), $price)
+                    give_both!($dst, Value::float(a * b), $then, result(r[*$other]), $price)
                 }
                 if let Some(product) = ints(&r[*$lhs], &r[*$rhs]).and_then(|(a, b)| a.checked_mul(b)) {
                     let result = |other: Value| other.as_int()?.$checked(product).map(Value::int);
-                    give_both!($dst, Value::int(product), $result, result(r[*$other]), $price)
+                    give_both!($dst, Value::int(product), $then, result(r[*$other]), $price)
                 }
                 cold_path();
                 arithmetic!($dst, $lhs, $rhs, checked_mul, *)
@@ -178,11 +221,17 @@ impl Machine {
         }
         macro_rules! on_ints {
             ($dst:expr, $lhs:expr, $rhs:expr, $fast:expr) => {
-                if let Some(int) = ints(&r[*$lhs], &r[*$rhs]).and_then($fast) { give!($dst, Value::int(int)) }
+                if let Some(int) = ints(&r[*$lhs], &r[*$rhs]).and_then($fast) {
+                    give!($dst, Value::int(int))
+                }
             };
         }
         macro_rules! on_int {
-            ($dst:expr, $lhs:expr, $fast:expr) => { if let Some(int) = r[*$lhs].as_int().map($fast) { give!($dst, Value::int(int)) } };
+            ($dst:expr, $lhs:expr, $fast:expr) => {
+                if let Some(int) = r[*$lhs].as_int().map($fast) {
+                    give!($dst, Value::int(int))
+                }
+            };
         }
         // With a `nan`, the opposite of a comparison is not what the emitter has put in its place.
         macro_rules! jump_if_ordered {
@@ -200,14 +249,18 @@ impl Machine {
         macro_rules! defined {
             ($value:expr) => {{
                 let value: Value = $value;
-                if value.tag == Tag::Absent { leave!(Exit::Undefined) }
+                if value.tag == Tag::Absent {
+                    leave!(Exit::Undefined)
+                }
                 value
             }};
         }
         macro_rules! start_loop {
             () => {
                 account!().meter.fuel = fuel;
-                if account!().start_loop(pc as u32 - 1).is_err() { leave!(Exit::Room) }
+                if account!().start_loop(pc as u32 - 1).is_err() {
+                    leave!(Exit::Room)
+                }
             };
         }
         // Opens a scope and a frame at a register, to come back to `resume`.
@@ -217,7 +270,9 @@ impl Machine {
                 let base = frame.base + u32::from($base.0);
                 let Some(registers) = try_window(stack, base) else { leave!(Exit::Room) };
                 account!().meter.fuel = fuel;
-                if account!().start_scope(frame).is_err() { leave!(Exit::Room) }
+                if account!().start_scope(frame).is_err() {
+                    leave!(Exit::Room)
+                }
                 (r, self.base) = (registers, base as usize);
             }};
         }
@@ -225,7 +280,9 @@ impl Machine {
         macro_rules! enter_closure {
             ($dst:expr, $closure:expr, $base:expr, $count:expr) => {{
                 let code = &program.functions[$closure.high() as usize];
-                if code.parameters != u32::from($count) { leave!(Exit::General) }
+                if code.parameters != u32::from($count) {
+                    leave!(Exit::General)
+                }
                 enter!($dst, $base, pc);
                 r[Reg($count)] = $closure;
                 code.entry
@@ -234,7 +291,9 @@ impl Machine {
         macro_rules! give_back {
             ($value:expr) => {{
                 let value = $value;
-                let Some(Frame { resume, base, dst }) = account!().end_scope() else { unreachable!("a function has a scope") };
+                let Some(Frame { resume, base, dst }) = account!().end_scope() else {
+                    unreachable!("a function has a scope")
+                };
                 self.base = base as usize;
                 r = window(stack, base as usize);
                 r[Reg(dst)] = value;
@@ -250,7 +309,9 @@ impl Machine {
                     let fits = index == builtin as u8 && count == arguments && receiver.tag == Tag::List;
                     fits.then(|| fuel - prices.base(builtin) as i64).filter(|&left| left >= 0)
                 };
-                if let Some(left) = quick(Builtin::ListPush, 1) && heap!().push_in_place(receiver, r[base.plus(1)]) {
+                if let Some(left) = quick(Builtin::ListPush, 1)
+                    && heap!().push_in_place(receiver, r[base.plus(1)])
+                {
                     fuel = left;
                     give!($dst, Value::NULL)
                 } else if let Some(left) = quick(Builtin::ListLen, 0) {
@@ -274,10 +335,12 @@ impl Machine {
                 leave!(Exit::Fuel);
             }
             match &instruction.op {
-                Op::Charge { units } => if fuel >= i64::from(units.get()) {
-                    fuel -= i64::from(units.get());
-                    next!()
-                },
+                Op::Charge { units } => {
+                    if fuel >= i64::from(units.get()) {
+                        fuel -= i64::from(units.get());
+                        next!()
+                    }
+                }
                 Op::Move { dst, src } => give!(dst, r[*src]),
                 Op::MoveTwo { dst, first, second } => {
                     r[*dst] = r[*first];
@@ -306,24 +369,36 @@ impl Machine {
                 Op::Add { dst, lhs, rhs } => arithmetic!(dst, lhs, rhs, checked_add, +),
                 Op::Subtract { dst, lhs, rhs } => arithmetic!(dst, lhs, rhs, checked_sub, -),
                 Op::Multiply { dst, lhs, rhs } => arithmetic!(dst, lhs, rhs, checked_mul, *),
-                Op::Divide { dst, lhs, rhs } => if let Some((a, b)) = widened(r[*lhs]).zip(widened(r[*rhs])) && b != 0.0 {
-                    give!(dst, Value::float(a / b))
-                },
+                Op::Divide { dst, lhs, rhs } => {
+                    if let Some((a, b)) = widened(r[*lhs]).zip(widened(r[*rhs]))
+                        && b != 0.0
+                    {
+                        give!(dst, Value::float(a / b))
+                    }
+                }
                 Op::Remainder { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| int_remainder(a, b)),
                 Op::BitAnd { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| Some(a & b)),
                 Op::BitOr { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| Some(a | b)),
                 Op::BitXor { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| Some(a ^ b)),
                 Op::ShiftLeft { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| a.checked_shl(b.try_into().ok()?)),
                 Op::ShiftRight { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| a.checked_shr(b.try_into().ok()?)),
-                Op::Equal { dst, lhs, rhs, when } => if let Some(equal) = plainly_equal(r[*lhs], r[*rhs]) {
-                    give!(dst, Value::bool(equal == *when))
-                },
+                Op::Equal { dst, lhs, rhs, when } => {
+                    if let Some(equal) = plainly_equal(r[*lhs], r[*rhs]) {
+                        give!(dst, Value::bool(equal == *when))
+                    }
+                }
                 Op::Less { dst, lhs, rhs, or_equal } => {
-                    if let Some((a, b)) = ints(&r[*lhs], &r[*rhs]) { give!(dst, Value::bool((a < b) | or_equal & (a == b))) }
-                    if let Some((a, b)) = floats(&r[*lhs], &r[*rhs]) { give!(dst, Value::bool((a < b) | or_equal & (a == b))) }
+                    if let Some((a, b)) = ints(&r[*lhs], &r[*rhs]) {
+                        give!(dst, Value::bool((a < b) | or_equal & (a == b)))
+                    }
+                    if let Some((a, b)) = floats(&r[*lhs], &r[*rhs]) {
+                        give!(dst, Value::bool((a < b) | or_equal & (a == b)))
+                    }
                 }
                 Op::Binary { .. } => {}
-                Op::Contains { dst, item, container, when } => produce!(dst, self.contains(&r[*item], &r[*container], *when)),
+                Op::Contains { dst, item, container, when } => {
+                    produce!(dst, self.contains(&r[*item], &r[*container], *when))
+                }
                 Op::AddInt { dst, lhs, rhs } => arithmetic_with_int!(dst, lhs, rhs, checked_add, +),
                 Op::MultiplyInt { dst, lhs, rhs } => arithmetic_with_int!(dst, lhs, rhs, checked_mul, *),
                 Op::RemainderInt { dst, lhs, rhs } => on_int!(dst, lhs, |a| a.rem_euclid(rhs.get().get().into())),
@@ -337,7 +412,9 @@ impl Machine {
                     (UnaryOperator::Negate, value) if let Some(int) = value.as_int().and_then(i64::checked_neg) => {
                         give!(dst, Value::int(int))
                     }
-                    (UnaryOperator::Negate, value) if let Some(float) = value.as_float() => give!(dst, Value::float(-float)),
+                    (UnaryOperator::Negate, value) if let Some(float) = value.as_float() => {
+                        give!(dst, Value::float(-float))
+                    }
                     _ => {}
                 },
                 Op::FloorDivide { dst, lhs, rhs } => on_ints!(dst, lhs, rhs, |(a, b)| int_floor_divide(a, b)),
@@ -345,11 +422,17 @@ impl Machine {
                     power if power.is_power_of_two() => a >> power.trailing_zeros(),
                     divisor => a.div_euclid(divisor.get().into()),
                 }),
-                Op::SquareRoot { dst, src } => if let Some(number) = widened(r[*src]) && number >= 0.0 {
-                    give!(dst, Value::float(number.sqrt()))
-                },
+                Op::SquareRoot { dst, src } => {
+                    if let Some(number) = widened(r[*src])
+                        && number >= 0.0
+                    {
+                        give!(dst, Value::float(number.sqrt()))
+                    }
+                }
 
-                Op::MultiplyAdd { dst, lhs, rhs, sum, other, price } => multiply_then!(dst, lhs, rhs, sum, other, price, checked_add, +),
+                Op::MultiplyAdd { dst, lhs, rhs, sum, other, price } => {
+                    multiply_then!(dst, lhs, rhs, sum, other, price, checked_add, +)
+                }
                 Op::MultiplySubtract { dst, lhs, rhs, difference, other, price } => {
                     multiply_then!(dst, lhs, rhs, difference, other, price, checked_sub, -)
                 }
@@ -366,7 +449,9 @@ impl Machine {
                 Op::StepRepeat { counter, step, to, price } => {
                     if let Some(int) = r[*counter].as_int().and_then(|int| int.checked_add((*step).into())) {
                         r[*counter].bits = int as u64;
-                        if OBSERVED || fuel < i64::from(*price) { continue }
+                        if OBSERVED || fuel < i64::from(*price) {
+                            continue;
+                        }
                         fuel -= i64::from(*price);
                         account!().start_pass();
                         go_to!(to.index())
@@ -374,12 +459,18 @@ impl Machine {
                 }
 
                 Op::Jump { to } => go_to!(to.index()),
-                Op::JumpIf { src, when, to } => if r[*src].tag == Tag::Bool { jump_if!(r[*src].bits == u64::from(*when), to) },
+                Op::JumpIf { src, when, to } => {
+                    if r[*src].tag == Tag::Bool {
+                        jump_if!(r[*src].bits == u64::from(*when), to)
+                    }
+                }
                 Op::JumpIfNull { src, when, to } => jump_if!((r[*src].tag == Tag::Null) == *when, to),
                 Op::JumpIfAbsent { src, when, to } => jump_if!((r[*src].tag == Tag::Absent) == *when, to),
-                Op::JumpIfEqual { lhs, rhs, when, to } => if let Some(equal) = plainly_equal(r[*lhs], r[*rhs]) {
-                    jump_if!(equal == *when, to)
-                },
+                Op::JumpIfEqual { lhs, rhs, when, to } => {
+                    if let Some(equal) = plainly_equal(r[*lhs], r[*rhs]) {
+                        jump_if!(equal == *when, to)
+                    }
+                }
                 Op::JumpIfLess { lhs, rhs, to } => jump_if_ordered!(lhs, <, rhs, to),
                 Op::JumpIfLessEqual { lhs, rhs, to } => jump_if_ordered!(lhs, <=, rhs, to),
                 Op::JumpIfEqualInt { lhs, rhs, to } => jump_if_int!(lhs, ==, rhs, to),
@@ -412,7 +503,10 @@ impl Machine {
                     if let Some((first, last)) = ints(&r[*item], &r[*to]).filter(|bounds| !holds_every_int(bounds)) {
                         start_loop!();
                         r[*item].bits = first.wrapping_sub(1) as u64;
-                        give!(end, Value::int(if first > last { first } else { last.wrapping_add((*inclusive).into()) }))
+                        give!(
+                            end,
+                            Value::int(if first > last { first } else { last.wrapping_add((*inclusive).into()) })
+                        )
                     }
                 }
                 Op::NextCount { item, end, body } => {
@@ -426,10 +520,12 @@ impl Machine {
                     account!().end_loop();
                     next!()
                 }
-                Op::StartItems { cursor, source } => if let Some(start) = cursor::start(&heap!(), r[*source]) {
-                    start_loop!();
-                    give!(cursor, start)
-                },
+                Op::StartItems { cursor, source } => {
+                    if let Some(start) = cursor::start(&heap!(), r[*source]) {
+                        start_loop!();
+                        give!(cursor, start)
+                    }
+                }
                 Op::NextItem { item, cursor, source, body } => match cursor::step(&heap!(), &r[*source], &r[*cursor]) {
                     Step::Item(value, after) => {
                         r[*cursor].bits = after;
@@ -460,7 +556,9 @@ impl Machine {
                     self.globals[global.get() as usize] = r[*src];
                     next!()
                 }
-                Op::IsDefined { dst, global } => give!(dst, Value::bool(self.globals[global.get() as usize].tag != Tag::Absent)),
+                Op::IsDefined { dst, global } => {
+                    give!(dst, Value::bool(self.globals[global.get() as usize].tag != Tag::Absent))
+                }
                 Op::NewCell { dst, src } => produce!(dst, self.new_cell(r[*src])),
                 Op::GetCell { dst, cell } => give!(dst, defined!(heap!().slot(r[*cell].low()))),
                 Op::SetCell { cell, src } => {
@@ -487,7 +585,9 @@ impl Machine {
                 Op::NewClosure { dst, function, captures } => {
                     produce!(dst, self.new_object(r, Tag::Closure, function.index(), *captures))
                 }
-                Op::NewThunk { dst, function, captures } => produce!(dst, self.new_thunk(r, function.index(), *captures)),
+                Op::NewThunk { dst, function, captures } => {
+                    produce!(dst, self.new_thunk(r, function.index(), *captures))
+                }
                 Op::NewStruct { dst, declaration, fields } => {
                     produce!(dst, self.new_object(r, Tag::Struct, declaration.index(), *fields))
                 }
@@ -509,19 +609,31 @@ impl Machine {
                 Op::Concat { dst, strings } => produce!(dst, self.concat(r, *strings)),
 
                 Op::GetField { dst, owner, site } => {
-                    if let Some((key, fields)) = locate(&heap!(), &r[*owner]) && let Some(target) = self.caches.get(site.index(), key) {
-                        if let Some(&mut value) = heap!().slot_mut(fields, target) { give!(dst, value) }
-                        if target == field::NULL { give!(dst, Value::NULL) }
-                        if target == field::ABSENT { give!(dst, Value::ABSENT) }
+                    if let Some((key, fields)) = locate(&heap!(), &r[*owner])
+                        && let Some(target) = self.caches.get(site.index(), key)
+                    {
+                        if let Some(&mut value) = heap!().slot_mut(fields, target) {
+                            give!(dst, value)
+                        }
+                        if target == field::NULL {
+                            give!(dst, Value::NULL)
+                        }
+                        if target == field::ABSENT {
+                            give!(dst, Value::ABSENT)
+                        }
                     }
                 }
                 Op::FindField { dst, owner, site } => {
-                    if let Some((key, fields)) = locate(&heap!(), &r[*owner]) && let Some(target) = self.caches.get(site.index(), key) {
+                    if let Some((key, fields)) = locate(&heap!(), &r[*owner])
+                        && let Some(target) = self.caches.get(site.index(), key)
+                    {
                         if let Some(&mut value) = heap!().slot_mut(fields, target) {
                             pc += 1;
                             give!(dst, value)
                         }
-                        if target == field::ABSENT { give!(dst, Value::ABSENT) }
+                        if target == field::ABSENT {
+                            give!(dst, Value::ABSENT)
+                        }
                     }
                 }
                 Op::SetField { owner, src, site } => {
@@ -534,11 +646,15 @@ impl Machine {
                     }
                 }
                 Op::GetIndex { dst, container, key, missing } => {
-                    if let Some(item) = list_item(&heap!(), &r[*container], &r[*key]) { give!(dst, item) }
+                    if let Some(item) = list_item(&heap!(), &r[*container], &r[*key]) {
+                        give!(dst, item)
+                    }
                     give!(dst, attempt!(self.get_index(&r[*container], &r[*key], *missing)))
                 }
                 Op::GetIndexInt { dst, container, index, .. } => {
-                    if let Some(item) = list_item(&heap!(), &r[*container], &Value::int(index.get().into())) { give!(dst, item) }
+                    if let Some(item) = list_item(&heap!(), &r[*container], &Value::int(index.get().into())) {
+                        give!(dst, item)
+                    }
                 }
                 Op::SetIndex { container, key, src } => {
                     if r[*container].tag == Tag::List
@@ -553,7 +669,10 @@ impl Machine {
                 }
                 Op::IsKeyed { dst, src } => give!(dst, Value::bool(matches!(r[*src].tag, Tag::Map | Tag::Struct))),
                 Op::IsBetween { dst, src, low, high, inclusive } => {
-                    produce!(dst, operators::between(&mut self.runtime, r[*src], r[*low], r[*high], *inclusive).map(Value::bool))
+                    produce!(
+                        dst,
+                        operators::between(&mut self.runtime, r[*src], r[*low], r[*high], *inclusive).map(Value::bool)
+                    )
                 }
                 Op::Rest { dst, list, before, after } => produce!(dst, self.rest(r[*list], before.get(), after.get())),
 
@@ -570,11 +689,19 @@ impl Machine {
                     go_to!(entry.get())
                 }
                 Op::CallBuiltin { dst, builtin, arguments: arguments @ Window { base, count } } => {
-                    if *count == 2 && let Some((a, b)) = ints(&r[*base], &r[base.plus(1)]) {
-                        if *builtin == Builtin::Min { give!(dst, Value::int(a.min(b))) }
-                        if *builtin == Builtin::Max { give!(dst, Value::int(a.max(b))) }
+                    if *count == 2
+                        && let Some((a, b)) = ints(&r[*base], &r[base.plus(1)])
+                    {
+                        if *builtin == Builtin::Min {
+                            give!(dst, Value::int(a.min(b)))
+                        }
+                        if *builtin == Builtin::Max {
+                            give!(dst, Value::int(a.max(b)))
+                        }
                     }
-                    if *builtin == Builtin::Abs && let Some(int) = r[*base].as_int().and_then(i64::checked_abs) {
+                    if *builtin == Builtin::Abs
+                        && let Some(int) = r[*base].as_int().and_then(i64::checked_abs)
+                    {
                         give!(dst, Value::int(int))
                     }
                     produce!(dst, self.call_builtin(r, *builtin, *arguments))
@@ -592,7 +719,8 @@ impl Machine {
                     if method::is_builtin(&heap!(), receiver, target) {
                         builtin_method!(dst, target as u8, receiver, *base, (target >> 8) as u8)
                     }
-                    let Some(function @ Value { tag: Tag::Closure, .. }) = method::field(&heap!(), receiver, target) else {
+                    let Some(function @ Value { tag: Tag::Closure, .. }) = method::field(&heap!(), receiver, target)
+                    else {
                         leave!(Exit::General)
                     };
                     go_to!(enter_closure!(dst, function, base.plus(1), (target >> 16) as u8))
@@ -602,8 +730,12 @@ impl Machine {
                         if method::is_builtin(&heap!(), r[*receiver], target) {
                             give!(dst, Value { tag: Tag::BuiltinMethod, bits: (target as u8).into() })
                         }
-                        if target >> 24 == method::SCRIPT { give!(dst, Value::pair(Tag::Method, target, 0)) }
-                        if let Some(function) = method::field(&heap!(), r[*receiver], target) && function.is_function() {
+                        if target >> 24 == method::SCRIPT {
+                            give!(dst, Value::pair(Tag::Method, target, 0))
+                        }
+                        if let Some(function) = method::field(&heap!(), r[*receiver], target)
+                            && function.is_function()
+                        {
                             give!(dst, function)
                         }
                     }
@@ -624,7 +756,9 @@ impl Machine {
                 }
                 Op::StartWalk { method, receiver, arguments, .. } => {
                     let Some(walk) = walks::walk_of(r[*method], *arguments) else { leave!(Exit::General) };
-                    if !account!().has_loop_room() { leave!(Exit::Room) }
+                    if !account!().has_loop_room() {
+                        leave!(Exit::Room)
+                    }
                     attempt!(self.start_walk(program, r, walk, *receiver, *arguments));
                     start_loop!();
                     next!()
@@ -636,7 +770,9 @@ impl Machine {
                         match walk {
                             Walk::Map if heap!().push_in_place(gathered, given) => {}
                             Walk::Filter | Walk::Any | Walk::Count | Walk::Find if given.is(Value::bool(false)) => {}
-                            Walk::Filter if given.tag == Tag::Bool && heap!().push_in_place(gathered, state[WalkSlot::Item]) => {}
+                            Walk::Filter
+                                if given.tag == Tag::Bool && heap!().push_in_place(gathered, state[WalkSlot::Item]) => {
+                            }
                             Walk::Fold => state[WalkSlot::State] = given,
                             _ => attempt!(self.absorb(state, *walk)),
                         }
@@ -649,8 +785,11 @@ impl Machine {
                     };
                     let (entry, frame) = (state[WalkSlot::Entry], at(*base, WalkSlot::Frame));
                     // The cursor moves only once the call cannot be refused.
-                    let has_room = account!().has_scope_room() && self.base + usize::from(frame.0) + WINDOW <= stack_len;
-                    if entry.tag == Tag::Absent || !has_room { leave!(Exit::General) }
+                    let has_room =
+                        account!().has_scope_room() && self.base + usize::from(frame.0) + WINDOW <= stack_len;
+                    if entry.tag == Tag::Absent || !has_room {
+                        leave!(Exit::General)
+                    }
                     walks::pass(state, *walk, item, item);
                     state[WalkSlot::Cursor].bits = after;
                     account!().start_pass();
@@ -666,7 +805,9 @@ impl Machine {
                         r[Reg(0)] = thunk;
                         go_to!(program.functions[thunk.high() as usize].entry)
                     }
-                    if state.tag != Tag::Running { give!(dst, state) }
+                    if state.tag != Tag::Running {
+                        give!(dst, state)
+                    }
                 }
                 Op::Return { src } => give_back!(r[*src]),
                 Op::ReturnNull {} => give_back!(Value::NULL),
