@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{check, completions, estimate, inspect, profile, run};
+use crate::commands::{check, completions, estimate, inspect, prices, profile, run};
 use crate::problem::Status;
 
 const EXAMPLES: &str = "\
@@ -46,6 +46,7 @@ enum Command {
     Estimate(estimate::Estimate),
     Profile(profile::Profile),
     Inspect(inspect::Inspect),
+    Prices(prices::Prices),
     Completions(completions::Completions),
 }
 
@@ -66,6 +67,7 @@ fn main() -> ExitCode {
         Command::Estimate(estimate) => estimate.execute(),
         Command::Profile(profile) => profile.execute(),
         Command::Inspect(inspect) => inspect.execute(),
+        Command::Prices(prices) => prices.execute(),
         Command::Completions(completions) => completions.execute(),
     };
     ExitCode::from(ended.unwrap_or_else(|problem| problem.tell()) as u8)

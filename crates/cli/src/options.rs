@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
 use tollgate::{
     Engine, EngineBuilder, ErrorKind, FromScript, Json, Limits, Outcome, PriceList, Program, RegisterAlloc, Step, Vm,
@@ -144,9 +145,8 @@ const ENGINE_HEADING: &str = "Engine options";
 /// How scripts are compiled. Only the price list can change a cost, and none changes a result.
 #[derive(Args)]
 pub struct EngineOptions {
-    /// The version of the price list [default: the newest]
-    #[arg(long, value_name = "VERSION")]
-    prices: Option<Prices>,
+    #[command(flatten)]
+    prices: PriceOption,
     /// How temporaries get their registers
     #[arg(long, value_name = "POLICY", default_value = "exact-dynamic", help_heading = ENGINE_HEADING)]
     regalloc: Policy,
@@ -158,9 +158,17 @@ pub struct EngineOptions {
     no_optimize: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Prices {
-    V1,
+#[derive(Args)]
+pub struct PriceOption {
+    /// The version of the price list [default: the newest]
+    #[arg(long, value_name = "VERSION", value_parser = PossibleValuesParser::new(PriceList::ALL.iter().map(|list| list.name())))]
+    prices: Option<String>,
+}
+
+impl PriceOption {
+    pub fn version(&self) -> PriceList {
+        PriceList::ALL.iter().copied().find(|list| self.prices.as_deref() == Some(list.name())).unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -173,13 +181,12 @@ enum Policy {
 impl EngineOptions {
     /// An engine with these options, which finds modules through `imports`.
     pub fn builder(&self, imports: Imports) -> EngineBuilder {
-        let prices = self.prices.map_or_else(PriceList::default, |Prices::V1| PriceList::V1);
         let policy = match self.regalloc {
             Policy::Heuristic => RegisterAlloc::Heuristic,
             Policy::ExactStatic => RegisterAlloc::ExactStatic,
             Policy::ExactDynamic => RegisterAlloc::ExactDynamic,
         };
-        let builder = Engine::builder().resolver(imports).prices(prices).register_alloc(policy);
+        let builder = Engine::builder().resolver(imports).prices(self.prices.version()).register_alloc(policy);
         builder.caches(!self.no_caches).optimize(!self.no_optimize)
     }
 

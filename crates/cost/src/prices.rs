@@ -1,4 +1,8 @@
 //! The price list. A released version never changes: repricing adds a version.
+//!
+//! A price follows the worst case that the calibration benchmark knows, which is seldom the processor's own work. A
+//! step that follows a reference can wait for memory, and each byte that is allocated near the memory limit has the
+//! collector copy four, so a slot costs two units.
 
 use crate::builtins::{Builtin, V1_BASES};
 
@@ -78,55 +82,57 @@ rates! {
     /// Each condition tested by `if`, `while`, a guard, `&&`, `||` or `??`, and entering a `try`.
     Branch "branch" = 1 per 1 "use";
     /// Starting a loop.
-    Loop "loop" = 2 per 1 "loop";
+    Loop "loop" = 6 per 1 "loop";
     /// Each pass of a loop, and the step of a `for` that finds no more.
     Pass "pass" = 1 per 1 "pass";
     /// Reading or assigning a field.
-    Field "field" = 2 per 1 "use";
-    /// Reading or assigning by index or key.
-    Index "index" = 2 per 1 "use";
-    /// Each test of a pattern, and each part that it takes out of a list or struct.
+    Field "field" = 8 per 1 "use";
+    /// Reading or assigning by index or key, and each part that a pattern takes out of a list or struct.
+    Index "index" = 6 per 1 "use";
+    /// Each test of a pattern.
     Pattern "pattern" = 1 per 1 "test";
     /// A call of anything but a builtin or a struct by its own name.
-    Call "call" = 4 per 1 "call";
+    Call "call" = 8 per 1 "call";
     /// Each argument of a call.
     Argument "argument" = 1 per 1 "argument";
-    /// Entering a body that holds more than 64 variables and pending operands.
-    Frame "frame" = 1 per 4 "variable";
+    /// Entering a body that holds more than 32 variables and pending operands.
+    Frame "frame" = 1 per 2 "variable";
     /// Making a closure or a thunk.
-    Closure "closure" = 4 per 1 "use";
-    /// Each variable that a closure or thunk captures, other than those of the top level.
-    Capture "capture" = 2 per 1 "variable";
+    Closure "closure" = 8 per 1 "use";
+    /// Each variable that a closure or thunk captures, and declaring a `var` that is captured and assigned; not at top level.
+    Capture "capture" = 4 per 1 "variable";
     /// Each use of a `lazy let` name.
-    Force "force" = 4 per 1 "use";
-    /// A list, map or f-string literal, or making a struct.
-    Literal "literal" = 4 per 1 "use";
+    Force "force" = 6 per 1 "use";
+    /// A list, map or f-string literal, a new struct, or a range that no `for` counts through at once.
+    Literal "literal" = 8 per 1 "use";
     /// Each item, entry, piece or field of a literal or a new struct.
-    Item "item" = 1 per 1 "item";
+    Item "item" = 2 per 1 "item";
     /// A `throw`.
     Throw "throw" = 12 per 1 "use";
     /// Raising a built-in error.
-    Error "error" = 100 per 1 "use";
+    Error "error" = 160 per 1 "use";
     /// Hashing and comparing a key or a field's name longer than 8 bytes.
     KeyBytes "key_bytes" = 1 per 8 "byte";
     /// Looking a computed key up in a map.
-    Lookup "lookup" = 4 per 1 "key";
+    Lookup "lookup" = 8 per 1 "key";
     /// Adding a key to a map.
-    NewKey "new_key" = 16 per 1 "key";
+    NewKey "new_key" = 24 per 1 "key";
     /// Making a string.
     TextMade "text_made" = 1 per 4 "byte";
     /// Copying items into a list.
-    ItemsCopied "items_copied" = 1 per 1 "item";
+    ItemsCopied "items_copied" = 2 per 1 "item";
     /// Shifting the items of a list, to insert or remove one.
     ItemsMoved "items_moved" = 1 per 4 "item";
     /// Joining two strings or two lists with `+`, and spreading into a literal.
-    Join "join" = 4 per 1 "use";
+    Join "join" = 8 per 1 "use";
     /// Each string or pair that a builtin makes as one of many.
-    Piece "piece" = 8 per 1 "piece";
+    Piece "piece" = 10 per 1 "piece";
     /// Each list, map or struct that a builtin makes as one of many.
-    Container "container" = 12 per 1 "container";
+    Container "container" = 24 per 1 "container";
     /// Each value that is compared, added up, copied or looked at as part of a list, map or struct.
     Visit "visit" = 2 per 1 "value";
+    /// Comparing a decimal, time, duration, list, map, struct or string of over 8 bytes with one that might equal it.
+    Compared "compared" = 10 per 1 "pair";
     /// Each item of a sort, once for each time that the list can be halved.
     Sort "sort" = 2 per 1 "item";
     /// Hashing a value to find its duplicates.
@@ -136,7 +142,7 @@ rates! {
     /// Each value or key that is read from JSON.
     Parse "parse" = 16 per 1 "value";
     /// Each value or key that is handed to the host.
-    Handover "handover" = 12 per 1 "value";
+    Handover "handover" = 20 per 1 "value";
     /// Comparing two strings, by the whole chunks of the shorter.
     TextCompared "text_compared" = 1 per 16 "byte";
     /// Searching, splitting or trimming a string.
@@ -151,8 +157,6 @@ rates! {
     Position "position" = 12 per 1 "position";
     /// `**` on ints and floats, and `%` or `div` with a float.
     Power "power" = 16 per 1 "use";
-    /// Comparing a decimal with any number.
-    DecimalCompared "decimal_compared" = 10 per 1 "use";
     /// Adding, subtracting, multiplying or negating with a decimal, and each multiplication of its `**`.
     Decimal "decimal" = 24 per 1 "use";
     /// `/`, `%`, `div` or `**` with a decimal, hashing one or making it a float, and scaling a duration.
@@ -181,8 +185,8 @@ impl PriceList {
     /// The first version.
     pub const V1: &'static Self = &Self { version: "v1", rates: V1_RATES, bases: V1_BASES };
 
-    /// Every version, oldest first.
-    pub const ALL: &'static [&'static Self] = &[Self::V1];
+    /// The most bytes of a string that is hashed and compared for nothing.
+    pub const SHORT_BYTES: usize = 8;
 
     /// Its name, such as `v1`.
     pub fn version(&self) -> &'static str {
@@ -204,7 +208,7 @@ impl PriceList {
     /// What finding a string key of this length costs beyond the look-up itself.
     #[inline(always)]
     pub fn key(&self, bytes: usize) -> u64 {
-        if bytes <= 8 { 0 } else { self.rate(Rate::KeyBytes).of(bytes as u64) }
+        if bytes <= Self::SHORT_BYTES { 0 } else { self.rate(Rate::KeyBytes).of(bytes as u64) }
     }
 }
 

@@ -10,24 +10,7 @@ use tollgate_bytecode::Options;
 use tollgate_ir::{HostId, HostName};
 
 use crate::host::Function;
-use crate::{HostFunction, Price, Program, Reply, Resolver, Result, ToScript};
-
-/// A version of the price list. A released version never changes, so a host that names one keeps its costs for good.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum PriceList {
-    /// The first version.
-    #[default]
-    V1,
-}
-
-impl PriceList {
-    pub(crate) fn table(self) -> &'static tollgate_cost::PriceList {
-        match self {
-            Self::V1 => tollgate_cost::PriceList::V1,
-        }
-    }
-}
+use crate::{HostFunction, Price, PriceList, Program, Reply, Resolver, Result, ToScript};
 
 /// How temporaries get their registers. It changes the size of frames, and never a result or a cost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

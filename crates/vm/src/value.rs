@@ -90,7 +90,7 @@ impl Value {
     /// The state of a thunk that is being forced.
     pub(crate) const RUNNING: Self = Self { tag: Tag::Running, bits: 0 };
     /// The most bytes of a [`Tag::Short`] string.
-    pub const SHORT_BYTES: usize = 8;
+    pub const SHORT_BYTES: usize = tollgate_cost::PriceList::SHORT_BYTES;
 
     /// An int.
     #[inline(always)]

@@ -4,5 +4,6 @@ pub mod check;
 pub mod completions;
 pub mod estimate;
 pub mod inspect;
+pub mod prices;
 pub mod profile;
 pub mod run;

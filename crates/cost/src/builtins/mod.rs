@@ -101,6 +101,12 @@ impl Builtin {
         self.declaration().signature
     }
 
+    /// The names of its parameters, without a receiver.
+    pub fn parameters(self) -> impl Iterator<Item = &'static str> {
+        let listed = self.signature()[self.name().len()..].split(',');
+        listed.map(|parameter| parameter.trim_matches(['(', ')', '?', ' '])).filter(|name| !name.is_empty())
+    }
+
     /// One line that says what it does.
     pub fn help(self) -> &'static str {
         self.declaration().help.trim()

@@ -171,7 +171,7 @@ builtins! {
         /// The name of the value's type.
         Type "type" "(value)" = 6 + [REMADE] => Text(Sum(&[Fixed(8), BYTES]));
         /// The value of a thunk, which is evaluated the first time; any other value as it is.
-        Force "force" "(value)" = 4 => Forced(FIRST);
+        Force "force" "(value)" = 6 => Forced(FIRST);
         /// Whether both are the very same list, map or struct.
         Same "same" "(a, b)" = 3 => Bool;
         /// A deep copy of lists, maps and structs.
@@ -252,9 +252,9 @@ builtins! {
 
     sequence_method for [Receiver::List, Receiver::Range] {
         /// The number of items.
-        ListLen "len" "()" = 2 => Count(ITEMS);
+        ListLen "len" "()" = 1 => Count(ITEMS);
         /// Whether there are no items.
-        ListIsEmpty "is_empty" "()" = 2 => Bool;
+        ListIsEmpty "is_empty" "()" = 1 => Bool;
         /// The first item, or null.
         ListFirst "first" "()" = 4 => ITEM_OR_NULL;
         /// The last item, or null.
@@ -337,7 +337,7 @@ builtins! {
 
     list_method for [Receiver::List] {
         /// Adds an item at the end.
-        ListPush "push" "(item)" = 4 => Adds(ONE, &Same(SECOND));
+        ListPush "push" "(item)" = 2 => Adds(ONE, &Same(SECOND));
         /// Adds an item before the one at an index, or at the end.
         ListInsert "insert" "(index, item)" = 10 + [Each(Rate::ItemsMoved, ITEMS)] => Adds(ONE, &Same(THIRD));
         /// Adds the items of a list or range at the end.
@@ -346,16 +346,16 @@ builtins! {
         /// Removes every item.
         ListClear "clear" "()" = 4 => Removes(&Null);
         /// Removes the last item and gives it.
-        ListPop "pop" "()" = 3 => Removes(&ITEM);
+        ListPop "pop" "()" = 1 => Removes(&ITEM);
         /// Removes the item at an index and gives it.
         ListRemove "remove" "(index)" = 8 + [Each(Rate::ItemsMoved, ITEMS)] => Removes(&ITEM);
     }
 
     map_method for [Receiver::Map] {
         /// The number of keys.
-        MapLen "len" "()" = 2 => Count(ITEMS);
+        MapLen "len" "()" = 1 => Count(ITEMS);
         /// Whether there are no keys.
-        MapIsEmpty "is_empty" "()" = 2 => Bool;
+        MapIsEmpty "is_empty" "()" = 1 => Bool;
         /// Whether the map has the key.
         MapContains "contains" "(key)" = 3 + [LOOKUP] => Bool;
         /// The value of the key, or else the default or null.
@@ -377,9 +377,9 @@ builtins! {
 
     string_method for [Receiver::String] {
         /// The number of characters.
-        StringLen "len" "()" = 2 => Count(ITEMS);
+        StringLen "len" "()" = 1 => Count(ITEMS);
         /// Whether there are no characters.
-        StringIsEmpty "is_empty" "()" = 2 => Bool;
+        StringIsEmpty "is_empty" "()" = 1 => Bool;
         /// The characters from one position up to another; positions may be negative and are clamped.
         StringSlice "slice" "(from, to?)" = 10 + [Each(Rate::Position, Product(&[Fixed(2), Of(Wide, FIRST)])), REMADE]
             => PART;

@@ -1,12 +1,12 @@
 //! What a comparison costs, which ways it can come out, and what each way says of its operands.
 
-use tollgate_cost::Rate;
 use tollgate_cost::formula::Traversal;
+use tollgate_cost::{PriceList, Rate};
 use tollgate_ir::BinaryOperator::{self, Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
 
 use super::Analysis;
 use super::containers::only;
-use crate::domain::{Atom, Bound, Heap, Interval, Kind, Kinds, Value};
+use crate::domain::{Atom, Bound, Heap, Interval, Kind, Kinds, Text, Value};
 
 pub(super) fn is_comparison(operator: BinaryOperator) -> bool {
     matches!(operator, Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual)
@@ -101,13 +101,22 @@ fn other_than(value: &Value, other: &Value) -> Value {
 }
 
 impl Analysis<'_> {
-    /// What `==` or `<` costs beyond the operator itself.
-    pub(super) fn comparison_price(&self, heap: &Heap, lhs: &Value, rhs: &Value) -> Bound {
+    /// Whether comparing the string can have a price.
+    pub(super) fn may_be_long(&self, text: &Text) -> bool {
+        !self.usual(text.bytes.clone()).map(|bytes| bytes.saturating_sub(PriceList::SHORT_BYTES as u64)).is_zero()
+    }
+
+    /// What a comparison costs beyond the operator itself.
+    pub(super) fn comparison_price(&self, heap: &Heap, operator: BinaryOperator, lhs: &Value, rhs: &Value) -> Bound {
         let decimals = lhs.number.is_some() && rhs.number.is_some() && (lhs.kinds | rhs.kinds).meets(Kinds::DECIMAL);
-        let mut price = self.price(Rate::DecimalCompared, &usize::from(decimals).into());
+        let both = |kind| lhs.may_be(kind) && rhs.may_be(kind);
+        let mut price = self.price_if(Rate::Compared, decimals || both(Kinds::TIME) || both(Kinds::DURATION));
         if let Some((left, right)) = lhs.text.as_ref().zip(rhs.text.as_ref()) {
+            let long = [left, right].map(|text| self.may_be_long(text));
+            let is_read = if matches!(operator, Equal | NotEqual) { long == [true; 2] } else { long.contains(&true) };
             let rate = self.program.prices.rate(Rate::TextCompared);
-            price = price.max(&self.usual(left.bytes.min(&right.bytes)).map(|bytes| rate.of_whole_chunks(bytes)));
+            let chunks = self.usual(left.bytes.min(&right.bytes)).map(|bytes| rate.of_whole_chunks(bytes));
+            price = price.max(&chunks.plus(&self.price_if(Rate::Compared, is_read)));
         }
         let [left, right] = [lhs, rhs].map(|value| {
             let mut nested = only(heap, value, |kind| matches!(kind, Kind::List | Kind::Map | Kind::Struct(_)));
@@ -129,11 +138,11 @@ impl Analysis<'_> {
     pub(super) fn search_price(&self, heap: &Heap, items: &Value, wanted: &Value) -> Bound {
         let lists = only(heap, items, |kind| kind == Kind::List);
         let each = self
-            .comparison_price(heap, &self.items_of(heap, &lists), wanted)
+            .comparison_price(heap, Equal, &self.items_of(heap, &lists), wanted)
             .plus(&self.price(Rate::Visit, &Bound::ONE));
         let one_by_one = self.usual(self.longest(heap, &lists).unlinked()).times(&each);
-        let in_range = self
-            .price(Rate::DecimalCompared, &usize::from(items.range.is_some() && wanted.may_be(Kinds::DECIMAL)).into());
+        let in_range =
+            self.price(Rate::Compared, &usize::from(items.range.is_some() && wanted.may_be(Kinds::DECIMAL)).into());
         one_by_one.min(&self.traversal_price(heap, Traversal::Compare, &[&lists, wanted])).max(&in_range)
     }
 }

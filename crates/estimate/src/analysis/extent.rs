@@ -34,6 +34,8 @@ pub(super) struct Extent {
     pub depth: Bound,
     /// Whether a node may be a decimal or a duration.
     pub decimal: bool,
+    /// Whether a node may be one of those, a time or a long string.
+    pub boxed: bool,
 }
 
 impl Extent {
@@ -48,6 +50,7 @@ impl Extent {
             literal: size.scaled(REWRITTEN_BYTES),
             range_items: Bound::ZERO,
             decimal: true,
+            boxed: true,
             ..most
         }
     }
@@ -62,6 +65,7 @@ impl Extent {
             range_items: each(&self.range_items, &other.range_items),
             depth: self.depth.max(&other.depth),
             decimal: self.decimal || other.decimal,
+            boxed: self.boxed || other.boxed,
         }
     }
 
@@ -181,11 +185,15 @@ impl Surveyor<'_, '_> {
         let mut parts = Vec::new();
         if value.kinds.without(Kinds::ABSENT) != Kinds::NONE {
             let leaf = Extent::leaf(Bound::ZERO, Bound::count(analysis.scalar_bytes(value)));
-            parts.push(Extent { decimal: value.may_be(Kinds::DECIMAL | Kinds::DURATION), ..leaf });
+            let decimal = value.may_be(Kinds::DECIMAL | Kinds::DURATION);
+            parts.push(Extent { decimal, boxed: decimal || value.may_be(Kinds::TIME), ..leaf });
         }
         parts.extend(value.text.as_ref().map(|text| match emptied {
             Emptied::Itself => Extent::leaf(Bound::ZERO, Bound::at(2)),
-            _ => Extent::leaf(text.bytes.clone(), analysis.escaped_bytes(text).offset(2)),
+            _ => Extent {
+                boxed: analysis.may_be_long(text),
+                ..Extent::leaf(text.bytes.clone(), analysis.escaped_bytes(text).offset(2))
+            },
         }));
         parts.extend(value.range.as_ref().map(|range| {
             let leaf = Extent::leaf(Bound::ZERO, Bound::count("range(, , )".len() as u64 + 3 * (INT_BYTES + 1)));
@@ -271,7 +279,7 @@ impl Surveyor<'_, '_> {
         let least = whole.combine(&shared, Bound::min);
         let counted = object.share.as_ref().and_then(|share| share.bytes.as_ref());
         let bytes = counted.map_or(least.bytes.clone(), |counted| counted.min(&least.bytes));
-        Extent { depth: whole.depth, decimal: whole.decimal, bytes, ..least }
+        Extent { depth: whole.depth, decimal: whole.decimal, boxed: whole.boxed, bytes, ..least }
     }
 
     /// What one more character or item adds to these strings and lists.

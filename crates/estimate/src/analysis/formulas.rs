@@ -129,6 +129,7 @@ impl Reading<'_, '_> {
             Size::AnyDecimal => {
                 usize::from((0..self.call.extents.len()).any(|index| self.extent_at(index).decimal)).into()
             }
+            Size::AnyBoxed => usize::from((0..self.call.extents.len()).any(|index| self.extent_at(index).boxed)).into(),
             Size::AnyFloat => usize::from(self.call.arguments.iter().any(|value| value.may_be(Kinds::FLOAT))).into(),
             Size::Sum(parts) => fold(parts, Bound::plus),
             Size::Product(parts) => fold(parts, Bound::times),

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use tollgate_cost::Rate;
-use tollgate_ir::{Constant, Missing, OpKind, Operand};
+use tollgate_ir::{BinaryOperator, Constant, Missing, OpKind, Operand};
 
 use super::Analysis;
 use super::containers::only;
@@ -112,9 +112,9 @@ impl Analysis<'_> {
             OpKind::Force => self.force(state, &operands[0]),
             OpKind::IsKeyed => Kinds::BOOL.into(),
             OpKind::IsBetween { .. } => {
-                operands[1..]
-                    .iter()
-                    .for_each(|end| self.charge(state, &self.comparison_price(&heap, &operands[0], end)));
+                operands[1..].iter().for_each(|end| {
+                    self.charge(state, &self.comparison_price(&heap, BinaryOperator::Less, &operands[0], end))
+                });
                 Value::truth(operands[0].number.is_some(), true)
             }
             OpKind::FieldAt(index) => match operands[0].unknown() {

@@ -94,7 +94,7 @@ fn temporal(operator: BinaryOperator, lhs: Kinds, rhs: Kinds) -> (Kinds, Rate) {
 }
 
 impl Analysis<'_> {
-    fn price_if(&self, rate: Rate, condition: bool) -> Bound {
+    pub(super) fn price_if(&self, rate: Rate, condition: bool) -> Bound {
         self.price(rate, &usize::from(condition).into())
     }
 
@@ -117,7 +117,7 @@ impl Analysis<'_> {
         let (value, price) = match operator {
             _ if is_comparison(operator) => {
                 let [holds, fails] = [true, false].map(|outcome| assume(operator, outcome, lhs, rhs).is_some());
-                (Value::truth(holds, fails), self.comparison_price(&state.heap, lhs, rhs))
+                (Value::truth(holds, fails), self.comparison_price(&state.heap, operator, lhs, rhs))
             }
             In | NotIn => (Kinds::BOOL.into(), self.membership_price(&state.heap, lhs, rhs)),
             Range | RangeInclusive => return range(lhs, rhs, operator == RangeInclusive),

@@ -108,7 +108,8 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn binary(&mut self, operator: BinaryOperator, at: Span, lhs: Operand, rhs: ExprId) -> Operand {
-        self.charge(Rate::Operator, at);
+        let is_range = matches!(operator, BinaryOperator::Range | BinaryOperator::RangeInclusive);
+        self.charge(if is_range { Rate::Literal } else { Rate::Operator }, at);
         let rhs = self.holding(1, |this| this.expr(rhs));
         self.frame.graph.value(OpKind::Binary(operator), [lhs, rhs], at)
     }

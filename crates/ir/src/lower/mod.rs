@@ -23,7 +23,7 @@ use crate::unit::Compiler;
 use crate::{Constant, DecimalId, Exit, Function, FunctionId, FunctionKind, Local, OpKind, Operand, TextId};
 
 /// A body may hold this many variables and pending operands before entering it has a price.
-const FREE_FRAME: usize = 64;
+const FREE_FRAME: usize = 32;
 
 /// Where the value of an expression goes.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -104,7 +104,7 @@ impl Lowerer<'_, '_> {
     fn part(&mut self, id: PatternId, take: OpKind, operands: &[Operand], misfit: Misfit) {
         if !matches!(self.tree[id], Pattern::Wildcard) {
             let span = self.tree.pattern_span(id);
-            self.charge(if matches!(take, OpKind::Rest { .. }) { Rate::Literal } else { Rate::Pattern }, span);
+            self.charge(if matches!(take, OpKind::Rest { .. }) { Rate::Literal } else { Rate::Index }, span);
             let part = self.frame.graph.value(take, operands.iter().copied(), span);
             self.pattern(id, part, misfit);
         }

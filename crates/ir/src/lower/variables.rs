@@ -21,6 +21,9 @@ impl Lowerer<'_, '_> {
     /// Gives a variable its first value.
     pub(super) fn define(&mut self, id: VariableId, value: Operand) {
         let variable = &self.resolution.variables[id.index()];
+        if variable.global.is_none() && variable.assigned && variable.needs_cell() {
+            self.charge(Rate::Capture, variable.name.span);
+        }
         let (graph, storage, span) = (&mut self.frame.graph, &mut self.storage[id.index()], variable.name.span);
         self.frame.variables += 1;
         if let Some(global) = variable.global {

@@ -9,6 +9,7 @@ use tollgate_primitives::grouped;
 use tollgate_vm::data;
 
 use super::Session;
+use crate::prices::per_chunk;
 use crate::{Error, ErrorKind, Location, Result};
 
 impl Session {
@@ -73,11 +74,11 @@ impl Session {
             return Some(format!("{name}\n  A value that the host gives.\n"));
         };
         let function = &engine.functions[id.index()];
-        let crate::Price { base, per_chunk, chunk } = function.price;
+        let crate::Price { base, per_chunk: units, chunk } = function.price;
         let mut text = format!("{name}\n  A function of the host's, which takes {}.\n", arguments(function.arity));
         let _ = writeln!(text, "  Price: {}, and handing over its arguments.", grouped(base));
-        if per_chunk > 0 {
-            let _ = writeln!(text, "    + {}, by the lengths of its arguments", rate(per_chunk, chunk, "unit"));
+        if units > 0 {
+            let _ = writeln!(text, "    + {}, by the lengths of its arguments", per_chunk(units, chunk, "unit"));
         }
         Some(text)
     }
@@ -85,10 +86,6 @@ impl Session {
 
 fn arguments(count: usize) -> String {
     format!("{count} argument{}", if count == 1 { "" } else { "s" })
-}
-
-fn rate(units: u64, chunk: u64, counted: &str) -> String {
-    if chunk == 1 { format!("{units} per {counted}") } else { format!("{units} per {chunk} {counted}s") }
 }
 
 fn describe(builtin: Builtin, prices: &PriceList) -> String {
@@ -107,7 +104,8 @@ fn describe(builtin: Builtin, prices: &PriceList) -> String {
     gather(builtin.formula(), &mut rates);
     for used in rates {
         let price = prices.rate(used);
-        let _ = writeln!(text, "    + {}: {}", rate(price.units().into(), price.chunk(), used.counted()), used.help());
+        let _ =
+            writeln!(text, "    + {}: {}", per_chunk(price.units().into(), price.chunk(), used.counted()), used.help());
     }
     text
 }

@@ -89,10 +89,8 @@ impl<'a> Call<'a> {
 
     fn complain(self, kind: ErrorKind, index: usize, wanted: &str, found: &str) -> Fault {
         let signature = self.builtin.signature();
-        let mut parameters = signature[self.builtin.name().len()..].split(',');
         let position = index.checked_sub(usize::from(!self.builtin.receivers().is_empty()));
-        let name = position.and_then(|position| parameters.nth(position)).unwrap_or("self");
-        let name = name.trim_matches(['(', ')', '?', ' ']);
+        let name = position.and_then(|position| self.builtin.parameters().nth(position)).unwrap_or("self");
         Fault::new(kind, ["`", name, "` in `", signature, "` must be ", wanted, ", not ", found].concat())
     }
 }

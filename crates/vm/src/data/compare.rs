@@ -1,7 +1,7 @@
 //! Equality and order.
 //!
-//! The pair that is asked about pays only for its text or its decimals, and every pair inside it for a visit too. Only
-//! the left side is stepped through, so its size bounds the cost.
+//! A pair pays when the heap must be read to compare it, and every pair inside the first for a visit too. Only the left
+//! side is stepped through, so its size bounds the cost.
 
 use std::cmp::Ordering;
 
@@ -74,11 +74,14 @@ impl Equality<'_> {
     #[inline(always)]
     fn alike(&mut self, a: Value, b: Value) -> Result<bool> {
         let heap = self.heap;
+        if a.tag == b.tag && matches!(a.tag, Tag::List | Tag::Map | Tag::Struct | Tag::Time | Tag::Duration) {
+            self.pay(|till| till.pay(Rate::Compared, 1))?;
+        }
         Ok(match (a.tag, b.tag) {
             (Tag::Int, Tag::Int) => a.bits == b.bits,
             (Tag::Int | Tag::Float | Tag::Decimal, Tag::Int | Tag::Float | Tag::Decimal) => self.same_number(a, b)?,
             (Tag::Symbol | Tag::Text, Tag::Symbol | Tag::Text) if a.byte_len() == b.byte_len() => {
-                self.pay(|till| till.pay_whole_chunks(Rate::TextCompared, a.byte_len()))?;
+                self.pay(|till| pay_for_strings(till, a, b))?;
                 heap.same_text(a, b)
             }
             (Tag::List, Tag::List) => heap.list_len(a) == heap.list_len(b),
@@ -104,10 +107,17 @@ impl Equality<'_> {
                 || left.and_then(|left| left.key()) == right.and_then(|right| right.key()));
         };
         if a.tag == Tag::Decimal || b.tag == Tag::Decimal {
-            till.pay(Rate::DecimalCompared, 1)?;
+            till.pay(Rate::Compared, 1)?;
         }
         Ok(left == right)
     }
+}
+
+/// Pays for comparing two strings, of which at least one is long.
+#[inline(always)]
+fn pay_for_strings(till: &mut Till, a: Value, b: Value) -> Result<()> {
+    till.pay(Rate::Compared, 1)?;
+    till.pay_whole_chunks(Rate::TextCompared, a.byte_len().min(b.byte_len()))
 }
 
 /// What two ranges share exactly when they have the same items.
@@ -151,22 +161,25 @@ fn order_scalars(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering
     Ok(match (a.tag, b.tag) {
         (Tag::Int | Tag::Float | Tag::Decimal, Tag::Int | Tag::Float | Tag::Decimal) => {
             if a.tag == Tag::Decimal || b.tag == Tag::Decimal {
-                rt.till.pay(Rate::DecimalCompared, 1)?;
+                rt.till.pay(Rate::Compared, 1)?;
             }
             heap.number(a).partial_cmp(&heap.number(b))
         }
         _ if a.is_string() && b.is_string() => {
-            rt.till.pay_whole_chunks(Rate::TextCompared, a.byte_len().min(b.byte_len()))?;
+            pay_for_strings(&mut rt.till, a, b)?;
             Some(heap.bytes(a).cmp(&heap.bytes(b)))
         }
-        (Tag::Time, Tag::Time) => Some(heap.time(a).cmp(&heap.time(b))),
-        (Tag::Duration, Tag::Duration) => Some(heap.duration(a).cmp(&heap.duration(b))),
+        (Tag::Time, Tag::Time) => rt.till.pay(Rate::Compared, 1).map(|()| Some(heap.time(a).cmp(&heap.time(b))))?,
+        (Tag::Duration, Tag::Duration) => {
+            rt.till.pay(Rate::Compared, 1).map(|()| Some(heap.duration(a).cmp(&heap.duration(b))))?
+        }
         _ => return Err(unordered(rt, a, b)),
     })
 }
 
 fn order_lists(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering>> {
     let mut path = Path::new();
+    rt.till.pay(Rate::Compared, 1)?;
     enter(&mut path, (a, b, 0))?;
     while let Some((left, right, index)) = path.last_mut() {
         let (a, b) = match (rt.heap.item(*left, *index), rt.heap.item(*right, *index)) {
@@ -180,6 +193,7 @@ fn order_lists(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering>>
         *index += 1;
         rt.till.pay(Rate::Visit, 1)?;
         if a.tag == Tag::List && b.tag == Tag::List {
+            rt.till.pay(Rate::Compared, 1)?;
             enter(&mut path, (a, b, 0))?;
             continue;
         }

@@ -10,12 +10,20 @@ use crate::runtime::Runtime;
 use crate::value::{Tag, Value};
 
 /// What a node takes in an output form, apart from its text.
-const NODE_BYTES: u64 = 24;
+const NODE_BYTES: u64 = 32;
 
-/// Pays for handing over a result, an uncaught value or a host function's argument. Refuses data that is nested too
+/// Pays for handing over a result or a host function's argument. Refuses data that is nested too
 /// deep, or that would not fit the memory limit with all that it shares written out.
-pub fn pay_for_handover(rt: &mut Runtime, mut value: Value) -> Result<()> {
-    let mut handover = Handover { rt, bytes: 0 };
+pub fn pay_for_handover(rt: &mut Runtime, value: Value) -> Result<()> {
+    pay(Handover { rt, bytes: 0, copies: 1 }, value)
+}
+
+/// The same for an uncaught value. Its error keeps a copy, from which the host makes the form that it wants.
+pub fn pay_for_uncaught(rt: &mut Runtime, value: Value) -> Result<()> {
+    pay(Handover { rt, bytes: 0, copies: 2 }, value)
+}
+
+fn pay(mut handover: Handover<'_>, mut value: Value) -> Result<()> {
     let mut path = Path::new();
     loop {
         handover.node(value)?;
@@ -40,6 +48,8 @@ struct Handover<'a> {
     rt: &'a mut Runtime,
     /// The size of what has been paid for.
     bytes: u64,
+    /// How many times it must fit.
+    copies: u64,
 }
 
 impl Handover<'_> {
@@ -65,6 +75,6 @@ impl Handover<'_> {
             _ => 0,
         };
         self.bytes = self.bytes.saturating_add(more).saturating_add(NODE_BYTES);
-        heap.check_room(saturate(self.bytes))
+        heap.check_room(saturate(self.bytes.saturating_mul(self.copies)))
     }
 }

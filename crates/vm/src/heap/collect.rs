@@ -158,17 +158,21 @@ impl Heap {
         live <= self.limit
     }
 
-    /// Empties the old space. Its pages are kept only while both spaces together are well within the limit.
+    /// Empties the old space. Its pages are kept, since fresh ones take longer than the copying does; but once the two
+    /// spaces are large beside the limit, only as many as the survivors will need.
     fn recycle(&mut self) {
+        let (space, spare) = (&mut self.space, &mut self.spare);
         let held = |space: &Space| space.slots.capacity() * SLOT + space.text.capacity();
-        if held(&self.space) + held(&self.spare) > self.limit / 2 + 16 * LEAST_GROWTH {
-            self.spare = Space::default();
-            self.space.shrink();
-        }
-        let spare = &mut self.spare;
+        let is_large = held(space) + held(spare) > self.limit / 2 + 16 * LEAST_GROWTH;
         spare.slots.clear();
         spare.text.clear();
         spare.dictionaries.clear();
         spare.regexes.clear();
+        if is_large {
+            space.shrink();
+            spare.slots.shrink_to(space.slots.len());
+            spare.text.shrink_to(space.text.len());
+            (spare.dictionaries, spare.regexes) = Default::default();
+        }
     }
 }

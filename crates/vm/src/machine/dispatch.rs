@@ -5,6 +5,7 @@
 //! Every call out is marked cold, or the compiler would keep those locals in memory for the sake of it.
 //! A fast path charges exactly what the general one would.
 
+use std::cmp::Ordering;
 use std::hint::{black_box, cold_path};
 
 use tollgate_bytecode::{Op, Program, Reg, WalkSlot, Window};
@@ -47,6 +48,12 @@ fn floats(lhs: &Value, rhs: &Value) -> Option<(f64, f64)> {
 #[inline(always)]
 fn widened(value: Value) -> Option<f64> {
     value.as_float().or_else(|| value.as_int().map(|int| int as f64))
+}
+
+/// Two ints or floats as floats, if those differ. Rounding keeps order, so they then compare as the values do.
+#[inline(always)]
+fn apart(lhs: Value, rhs: Value) -> Option<(f64, f64)> {
+    widened(lhs).zip(widened(rhs)).filter(|(a, b)| a.partial_cmp(b).is_some_and(Ordering::is_ne))
 }
 
 /// Whether two values are equal, where their tags and bits can tell.
@@ -239,12 +246,19 @@ impl Machine {
                 let (lhs, rhs) = (&r[*$lhs], &r[*$rhs]);
                 if let Some((a, b)) = ints(lhs, rhs) { jump_if!(a $operator b, $to) }
                 if let Some((a, b)) = floats(lhs, rhs) && a.partial_cmp(&b).is_some() { jump_if!(a $operator b, $to) }
+                cold_path();
+                if let Some((a, b)) = apart(*lhs, *rhs) { jump_if!(a $operator b, $to) }
             }};
         }
+        // The emitter writes `x <= 3` as `x < 4`, which is the same for a float unless it is near.
         macro_rules! jump_if_int {
-            ($lhs:expr, $operator:tt, $rhs:expr, $to:expr) => {
+            ($lhs:expr, $operator:tt, $rhs:expr, $to:expr) => {{
                 if let Some(a) = r[*$lhs].as_int() { jump_if!(a $operator i64::from($rhs.get()), $to) }
-            };
+                cold_path();
+                if let Some(a) = r[*$lhs].as_float() && (a - f64::from($rhs.get())).abs() > 1.0 {
+                    jump_if!(a $operator f64::from($rhs.get()), $to)
+                }
+            }};
         }
         macro_rules! defined {
             ($value:expr) => {{
@@ -391,7 +405,7 @@ impl Machine {
                     if let Some((a, b)) = ints(&r[*lhs], &r[*rhs]) {
                         give!(dst, Value::bool((a < b) | or_equal & (a == b)))
                     }
-                    if let Some((a, b)) = floats(&r[*lhs], &r[*rhs]) {
+                    if let Some((a, b)) = floats(&r[*lhs], &r[*rhs]).or_else(|| apart(r[*lhs], r[*rhs])) {
                         give!(dst, Value::bool((a < b) | or_equal & (a == b)))
                     }
                 }
@@ -469,6 +483,10 @@ impl Machine {
                 Op::JumpIfEqual { lhs, rhs, when, to } => {
                     if let Some(equal) = plainly_equal(r[*lhs], r[*rhs]) {
                         jump_if!(equal == *when, to)
+                    }
+                    cold_path();
+                    if apart(r[*lhs], r[*rhs]).is_some() {
+                        jump_if!(!*when, to)
                     }
                 }
                 Op::JumpIfLess { lhs, rhs, to } => jump_if_ordered!(lhs, <, rhs, to),
@@ -669,6 +687,9 @@ impl Machine {
                 }
                 Op::IsKeyed { dst, src } => give!(dst, Value::bool(matches!(r[*src].tag, Tag::Map | Tag::Struct))),
                 Op::IsBetween { dst, src, low, high, inclusive } => {
+                    if let Some(((a, low), (_, high))) = apart(r[*src], r[*low]).zip(apart(r[*src], r[*high])) {
+                        give!(dst, Value::bool((low < a) & (a < high)))
+                    }
                     produce!(
                         dst,
                         operators::between(&mut self.runtime, r[*src], r[*low], r[*high], *inclusive).map(Value::bool)

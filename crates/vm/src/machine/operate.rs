@@ -1,6 +1,7 @@
 //! Operators off their fast paths. Here an instruction does what its site says that the source did.
 
 use tollgate_bytecode::{Operator, Program, SiteId, SiteKind};
+use tollgate_primitives::Number;
 
 use super::Machine;
 use crate::BinaryOperator;
@@ -29,6 +30,22 @@ fn site_of(program: &Program, address: usize) -> (SiteId, Operator) {
     }
 }
 
+/// A comparison of ints and floats, which has no price of its own and needs no cache.
+#[inline(always)]
+fn compare_plain_numbers(operator: BinaryOperator, lhs: Value, rhs: Value) -> Option<bool> {
+    let plain = |value: Value| value.as_float().map(Number::Float).or_else(|| value.as_int().map(Number::Int));
+    let (left, right) = plain(lhs).zip(plain(rhs))?;
+    match operator {
+        BinaryOperator::Equal => Some(left == right),
+        BinaryOperator::NotEqual => Some(left != right),
+        BinaryOperator::Less => Some(left < right),
+        BinaryOperator::LessEqual => Some(left <= right),
+        BinaryOperator::Greater => Some(left > right),
+        BinaryOperator::GreaterEqual => Some(left >= right),
+        _ => None,
+    }
+}
+
 impl Machine {
     /// The value of the operator at `address`. `second` is ignored if the instruction has a constant in its place.
     #[inline(never)]
@@ -36,6 +53,9 @@ impl Machine {
         let (site, Operator { operator, constant, swapped, .. }) = site_of(program, address);
         let second = constant.map_or(second, |constant| self.constants[constant.index()]);
         let (lhs, rhs) = if swapped { (second, first) } else { (first, second) };
+        if let Some(truth) = compare_plain_numbers(operator, lhs, rhs) {
+            return Ok(Value::bool(truth));
+        }
         let explain = |fault| with_operands(fault, operator, lhs, rhs);
         if is_overloaded(operator) {
             self.caches.counts[site.index()].slow_runs += 1;

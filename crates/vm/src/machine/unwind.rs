@@ -10,6 +10,7 @@ use super::{Event, Failure, FailureKind, Machine};
 use crate::data;
 use crate::fault::{Cause, ErrorKind, Fault, Hint};
 use crate::heap::KeyOrigin;
+use crate::runtime::Runtime;
 use crate::value::Value;
 
 /// Where a built-in error was raised, as its map remembers it.
@@ -103,7 +104,7 @@ impl Machine {
         }
         failure.message = format!("nothing caught {}", data::described(&self.runtime, value));
         self.unwind(program, 0, 0);
-        match self.hand_over() {
+        match self.hand_over(data::pay_for_uncaught) {
             Ok(value) => failure.kind = FailureKind::Thrown(value),
             Err(fault) => (failure.kind, failure.message, failure.help) = self.explain(fault),
         }
@@ -162,13 +163,13 @@ impl Machine {
     }
 
     /// Pays for giving the host the value that is on its way out.
-    fn hand_over(&mut self) -> Result<Value, Fault> {
-        self.twice(|this| data::pay_for_handover(&mut this.runtime, this.thrown)).map(|()| self.thrown)
+    fn hand_over(&mut self, pay: fn(&mut Runtime, Value) -> Result<(), Fault>) -> Result<Value, Fault> {
+        self.twice(|this| pay(&mut this.runtime, this.thrown)).map(|()| self.thrown)
     }
 
     pub(super) fn finish(&mut self) -> Event {
         self.thrown = self.register(Reg(0));
-        match self.hand_over() {
+        match self.hand_over(data::pay_for_handover) {
             Ok(value) => {
                 self.end_call();
                 Event::Finished(value)

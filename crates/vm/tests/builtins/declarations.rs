@@ -111,12 +111,15 @@ struct Measured {
     value: Value,
     measures: [u64; MEASURES.len()],
     has_decimal: bool,
+    has_boxed: bool,
 }
 
 impl Measured {
     fn new(rt: &mut Runtime, value: Value) -> Self {
         let has_decimal = nodes(rt, value).iter().any(|node| matches!(node.tag, Tag::Decimal | Tag::Duration));
-        Self { value, measures: MEASURES.map(|which| measure(rt, which, value)), has_decimal }
+        let has_boxed =
+            has_decimal || nodes(rt, value).iter().any(|node| matches!(node.tag, Tag::Time | Tag::Symbol | Tag::Text));
+        Self { value, measures: MEASURES.map(|which| measure(rt, which, value)), has_decimal, has_boxed }
     }
 }
 
@@ -165,6 +168,10 @@ impl Measures for Call {
 
     fn any_decimal(&self) -> bool {
         self.args.iter().chain(&self.returned).any(|operand| operand.has_decimal)
+    }
+
+    fn any_boxed(&self) -> bool {
+        self.args.iter().chain(&self.returned).any(|operand| operand.has_boxed)
     }
 
     fn any_float(&self) -> bool {

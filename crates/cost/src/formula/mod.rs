@@ -3,7 +3,34 @@
 //! A formula is never less than what the VM charges, whether the call succeeds or fails. Every [`Size`] but a
 //! [`Size::Quotient`] grows with its parts, so bounds on the measures give a bound on the price.
 
+mod spelling;
+
+pub use self::spelling::glossary;
 use crate::{PriceList, Rate};
+
+/// Declares an enum whose variants the printed list names and explains.
+macro_rules! named {
+    ($(#[doc = $about:literal])* $kind:ident { $(#[doc = $help:literal] $variant:ident $name:literal,)* }) => {
+        $(#[doc = $about])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $kind {
+            $(#[doc = $help] $variant,)*
+        }
+
+        impl $kind {
+            /// Every variant.
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            fn name(self) -> &'static str {
+                [$($name,)*][self as usize]
+            }
+
+            fn help(self) -> &'static str {
+                [$($help,)*][self as usize].trim()
+            }
+        }
+    };
+}
 
 /// A value that takes part in a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,57 +43,59 @@ pub enum Operand {
     Returned,
 }
 
-/// Something to count in a value. A measure that does not apply to the value's type is zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Measure {
-    /// The items of a list or range, the keys of a map or the characters of a string.
-    Items,
-    /// The items of its items, in all.
-    InnerItems,
-    /// The value and all that is nested in it: items, those of a range too, keys, values and fields.
-    Nodes,
-    /// The lists, maps and structs among its nodes.
-    Containers,
-    /// The keys of the maps among its nodes.
-    Keys,
-    /// The bytes of the strings and regex patterns among its nodes, and of the names of structs and their fields.
-    Bytes,
-    /// One if it is a string that is not all ASCII.
-    Wide,
-    /// How deep its containers nest.
-    Depth,
-    /// An int itself, unless it is negative.
-    Amount,
-    /// The bytes of what `str` gives.
-    Shown,
-    /// The bytes of what `str` gives for each of its items, in all.
-    ShownItems,
-    /// The bytes of its compact JSON, with what has no JSON form counted in literal form.
-    Json,
+named! {
+    /// Something to count in a value. A measure that does not apply to the value's type is zero.
+    Measure {
+        /// The items of a list or range, the keys of a map or the characters of a string.
+        Items "items",
+        /// The items of its items, in all.
+        InnerItems "inner_items",
+        /// The value and all that is nested in it: items, those of a range too, keys, values and fields.
+        Nodes "nodes",
+        /// The lists, maps and structs among its nodes.
+        Containers "containers",
+        /// The keys of the maps among its nodes.
+        Keys "keys",
+        /// The bytes of the strings and regex patterns among its nodes, and of the names of structs and their fields.
+        Bytes "bytes",
+        /// One if it is a string that is not all ASCII.
+        Wide "wide",
+        /// How deep its containers nest.
+        Depth "depth",
+        /// An int itself, unless it is negative.
+        Amount "amount",
+        /// The bytes of what `str` gives.
+        Shown "shown",
+        /// The bytes of what `str` gives for each of its items, in all.
+        ShownItems "shown_items",
+        /// The bytes of its compact JSON, with what has no JSON form counted in literal form.
+        Json "json",
+    }
 }
 
-/// Something that follows from the weight of a pattern and the lengths of the other arguments. The pattern is the
-/// first argument, as a regex or a string; the text is the second and a replacement the third.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RegexMeasure {
-    /// The steps of compiling it.
-    Compiling,
-    /// The steps of finding the first match.
-    FirstMatch,
-    /// The same, with its groups.
-    FirstCaptures,
-    /// The steps of finding every match.
-    AllMatches,
-    /// The same, with their groups.
-    AllCaptures,
-    /// The steps of replacing every match.
-    Replacing,
-    /// The bytes of the text once every match is replaced.
-    ReplacedBytes,
-    /// The matches.
-    Matches,
-    /// The groups, the whole match among them.
-    Groups,
+named! {
+    /// Something that follows from the weight of a pattern and the lengths of the other arguments. The pattern is the
+    /// first argument, as a regex or a string; the text is the second and a replacement the third.
+    RegexMeasure {
+        /// The steps of compiling the pattern.
+        Compiling "compiling",
+        /// The steps of finding the first match.
+        FirstMatch "first_match",
+        /// The steps of finding the first match, with its groups.
+        FirstCaptures "first_captures",
+        /// The steps of finding every match.
+        AllMatches "all_matches",
+        /// The steps of finding every match, with its groups.
+        AllCaptures "all_captures",
+        /// The steps of replacing every match.
+        Replacing "replacing",
+        /// The bytes of the text once every match is replaced.
+        ReplacedBytes "replaced_bytes",
+        /// The matches.
+        Matches "matches",
+        /// The groups of the pattern, the whole match among them.
+        Groups "groups",
+    }
 }
 
 /// A number that follows from the values in a call.
@@ -80,6 +109,8 @@ pub enum Size {
     OfRegex(RegexMeasure),
     /// One if a node of an argument, or of what a callback returned, is a decimal or a duration.
     AnyDecimal,
+    /// The same, for a decimal, a duration, a time or a string of over 8 bytes.
+    AnyBoxed,
     /// One if an argument is a float.
     AnyFloat,
     /// The parts added up.
@@ -106,6 +137,8 @@ pub trait Measures {
     fn of_regex(&self, measure: RegexMeasure) -> u64;
     /// Whether [`Size::AnyDecimal`] can be one.
     fn any_decimal(&self) -> bool;
+    /// Whether [`Size::AnyBoxed`] can be one.
+    fn any_boxed(&self) -> bool;
     /// Whether [`Size::AnyFloat`] can be one.
     fn any_float(&self) -> bool;
 }
@@ -118,6 +151,7 @@ impl Size {
             Self::Of(measure, operand) => call.most(measure, operand),
             Self::OfRegex(measure) => call.of_regex(measure),
             Self::AnyDecimal => call.any_decimal().into(),
+            Self::AnyBoxed => call.any_boxed().into(),
             Self::AnyFloat => call.any_float().into(),
             Self::Sum(parts) => parts.iter().map(|part| part.most(call)).fold(0, u64::saturating_add),
             Self::Product(parts) => parts.iter().map(|part| part.most(call)).fold(1, u64::saturating_mul),
@@ -149,26 +183,19 @@ pub enum Term {
     Times(Size, &'static [Term]),
 }
 
-/// A pass over nested data, which operators and several builtins share.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Traversal {
-    /// `==` or `<` with this on the left, or of each of its items with something else.
-    Compare,
-    /// Showing it, as `str`, `print` and an f-string do.
-    Show,
-    /// Handing it to the host.
-    Handover,
+named! {
+    /// A pass over nested data, which operators and several builtins share.
+    Traversal {
+        /// `==` or `<` with this on the left, or of each of its items with something else.
+        Compare "comparing",
+        /// Showing it, as `str`, `print` and an f-string do.
+        Show "showing",
+        /// Handing it to the host, as a result, an uncaught value or an argument.
+        Handover "handing_over",
+    }
 }
 
 impl Traversal {
-    /// Every traversal.
-    pub const ALL: [Self; 3] = [Self::Compare, Self::Show, Self::Handover];
-
-    /// Its name in the printed list.
-    pub fn name(self) -> &'static str {
-        ["compare", "show", "hand_over"][self as usize]
-    }
-
     /// Its price, in which the first argument stands for what is traversed.
     pub fn formula(self) -> &'static [Term] {
         use Term::Each;
@@ -176,13 +203,17 @@ impl Traversal {
         const NODES: Size = Size::Of(Measure::Nodes, IT);
         const KEYS: Size = Size::Of(Measure::Keys, IT);
         const BYTES: Size = Size::Of(Measure::Bytes, IT);
+        const COMPARED: Size = Size::Least(&[
+            NODES,
+            Size::Sum(&[Size::Of(Measure::Containers, IT), Size::Product(&[NODES, Size::AnyBoxed])]),
+        ]);
         match self {
             Self::Compare => &[
                 Each(Rate::Visit, NODES),
                 Each(Rate::Lookup, KEYS),
                 Each(Rate::TextCompared, BYTES),
                 Term::Times(Size::Least(&[KEYS, Size::Fixed(1)]), &[Each(Rate::KeyBytes, BYTES)]),
-                Each(Rate::DecimalCompared, Size::Product(&[NODES, Size::AnyDecimal])),
+                Each(Rate::Compared, COMPARED),
             ],
             Self::Show => &[Each(Rate::Show, NODES), Each(Rate::TextWritten, Size::Of(Measure::Shown, IT))],
             Self::Handover => &[Each(Rate::Handover, NODES), Each(Rate::TextWritten, BYTES)],
@@ -208,6 +239,10 @@ impl Measures for Traversed<'_> {
 
     fn any_decimal(&self) -> bool {
         self.0.any_decimal()
+    }
+
+    fn any_boxed(&self) -> bool {
+        self.0.any_boxed()
     }
 
     fn any_float(&self) -> bool {
