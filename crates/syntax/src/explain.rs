@@ -137,7 +137,9 @@ impl<'a> Failure<'a> {
             (_, Kind::Foreign) => {
                 let character = word.chars().next()?;
                 let code = format!("U+{:04X}", u32::from(character));
-                if character.is_whitespace() || visible(character) != character {
+                if character == '\0' {
+                    self.error("the text has a NUL character, as UTF-16 does", "save the file as UTF-8")
+                } else if character.is_whitespace() || visible(character) != character {
                     self.error(
                         format!("the invisible character {code} is not allowed here"),
                         "delete it, or type a space",

@@ -1,6 +1,6 @@
 //! The texts of a program, laid end to end so that one offset names a file and a place in it.
 //!
-//! A stored text has no BOM and no CRLF, so no later phase knows of either.
+//! A stored text has no BOM, and LF for every line end, so no later phase knows how it was saved.
 
 use std::fmt;
 use std::sync::Arc;
@@ -108,7 +108,7 @@ impl SourceMap {
         if start - self.files.len() + text.len() > Self::MOST_BYTES {
             return Err(SourceTooLarge);
         }
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
         self.files.push(Arc::new(SourceFile { name: name.to_owned(), text, start: start as u32, line_starts }));
         Ok(FileId(self.files.len() as u32 - 1))

@@ -178,7 +178,7 @@ fn unbalanced() {
 
 #[test]
 fn other_scripts_and_control_characters() {
-    assert_snapshot!(drawn(&["let 名前 = \"😀é\" größe", "\tlet a = '\u{1b}[2J\u{202e}\r' \u{1b}[0m"]));
+    assert_snapshot!(drawn(&["let 名前 = \"😀é\" größe", "\tlet a = '\u{1b}[2J\u{202e}\u{8}' \u{1b}[0m"]));
 }
 
 #[test]
