@@ -41,13 +41,22 @@ pub fn open(path: &Path) -> Result<Source, Problem> {
         });
     }
     let file = File::open(path).map_err(|error| Problem::unreadable(&name, &error))?;
-    let length = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
+    let about = file.metadata().ok();
+    // Opening one succeeds, and a batch would learn of it only once it had begun.
+    if about.as_ref().is_some_and(|about| about.is_dir()) {
+        return Err(Problem::unreadable(&name, &io::ErrorKind::IsADirectory.into()));
+    }
+    let length = about.filter(|about| about.is_file()).map(|about| about.len());
     Ok(Source { name, reader: Box::new(file), length, is_terminal: false })
 }
 
 impl Source {
-    /// All its bytes, unless there are more than `most`.
+    /// All its bytes, which must be UTF-8, unless there are more than `most`.
     pub fn read_up_to(self, most: usize) -> Result<Option<Vec<u8>>, Problem> {
+        Ok(self.read_text(most)?.map(String::into_bytes))
+    }
+
+    fn read_text(self, most: usize) -> Result<Option<String>, Problem> {
         let Some(expected) = usize::try_from(self.length.unwrap_or(0)).ok().filter(|&length| length <= most) else {
             return Ok(None);
         };
@@ -55,7 +64,14 @@ impl Source {
         let read = bytes.try_reserve_exact(expected).map_err(io::Error::from);
         let read = read.and_then(|()| self.reader.take((most as u64).saturating_add(1)).read_to_end(&mut bytes));
         read.map_err(|error| Problem::unreadable(&self.name, &error))?;
-        Ok((bytes.len() <= most).then_some(bytes))
+        if bytes.len() > most {
+            return Ok(None);
+        }
+        String::from_utf8(bytes).map(Some).map_err(|error| {
+            let before = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
+            let on_line = before.trim_start_matches('\u{feff}').rsplit('\n').next().unwrap_or_default();
+            Problem::not_utf8(&self.name, before.matches('\n').count() + 1, on_line.chars().count() + 1)
+        })
     }
 }
 
@@ -74,14 +90,7 @@ impl Script {
 
     pub fn read(path: &Path) -> Result<Self, Problem> {
         let name = name(path);
-        let bytes =
-            open(path)?.read_up_to(Program::MAX_SOURCE_BYTES)?.ok_or_else(|| Problem::oversized_script(&name))?;
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let before = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
-            let on_line = before.trim_start_matches('\u{feff}').rsplit('\n').next().unwrap_or_default();
-            let (line, column) = (before.matches('\n').count() + 1, on_line.chars().count() + 1);
-            Problem::not_utf8(&name, line, column)
-        })?;
+        let text = open(path)?.read_text(Program::MAX_SOURCE_BYTES)?.ok_or_else(|| Problem::oversized_script(&name))?;
         Ok(Self { name, text, path: (!is_standard_input(path)).then(|| path.to_owned()) })
     }
 }

@@ -117,7 +117,7 @@ impl RunOptions {
     /// What to say of a run that failed after `time`.
     pub fn problem(&self, error: tollgate::Error, time: Duration) -> Problem {
         match &self.input {
-            Some(path) if error.kind() == ErrorKind::Input => Problem::bad_input(&error, &files::name(path), 1),
+            Some(path) if error.kind() == ErrorKind::Input => Problem::bad_input(&error, &files::name(path)),
             _ => Problem::failed(error, self.stats.then_some(time)),
         }
     }

@@ -77,12 +77,23 @@ impl Problem {
         Self::outside(ErrorKind::Memory, message, Some(file), line, None)
     }
 
-    /// The library's refusal of a JSON text that starts at `first_line` of `file`.
-    pub fn bad_input(error: &Error, file: &str, first_line: usize) -> Self {
-        let line = error.location().map_or(first_line, |place| first_line + place.line - 1);
-        let column = error.location().map(|place| place.column);
-        let has_more_lines = line > first_line && column == Some(1) && error.message().ends_with("trailing characters");
+    /// The library's refusal of a file of JSON.
+    pub fn bad_input(error: &Error, file: &str) -> Self {
+        let starts_later_line = error.location().is_some_and(|place| place.line > 1 && place.column == 1);
+        let has_more_lines = starts_later_line && error.message().contains("trailing characters");
         let hint = if has_more_lines { "; for JSON Lines, use run --lines" } else { "" };
+        Self::bad_json(error, file, error.location().map_or(1, |place| place.line), hint)
+    }
+
+    /// The library's refusal of a line of JSON Lines.
+    pub fn bad_line(error: &Error, file: &str, line: usize) -> Self {
+        let is_not_one_value = ["EOF while", "trailing characters"].iter().any(|cause| error.message().contains(cause));
+        let hint = if is_not_one_value { "; --lines needs one whole value on each line" } else { "" };
+        Self::bad_json(error, file, line, hint)
+    }
+
+    fn bad_json(error: &Error, file: &str, line: usize, hint: &str) -> Self {
+        let column = error.location().map(|place| place.column);
         Self::outside(ErrorKind::Input, format!("{}{hint}", error.message()), Some(file), Some(line), column)
     }
 

@@ -120,7 +120,7 @@ impl Batch<'_> {
         }
         let text = line.text.strip_suffix(b"\r").unwrap_or(line.text);
         vm.start(&Json(text)).and_then(|()| self.options.finish(vm)).map_err(|error| match error.kind() {
-            ErrorKind::Input => Problem::bad_input(&error, line.file, line.number),
+            ErrorKind::Input => Problem::bad_line(&error, line.file, line.number),
             _ => Problem::failed(error, None),
         })
     }

@@ -234,7 +234,7 @@ impl Console {
         let text = files::open(path)?.read_up_to(crate::options::most_input_bytes(session.limits()))?;
         let text = text.ok_or_else(|| Problem::oversized_input(&name, None))?;
         session.set_input(&Json(&text)).map_err(|error| match error.kind() {
-            ErrorKind::Input => Problem::bad_input(&error, &name, 1),
+            ErrorKind::Input => Problem::bad_input(&error, &name),
             _ => explain(error),
         })?;
         self.sample = Some(text);

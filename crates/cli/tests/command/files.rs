@@ -52,3 +52,45 @@ fn the_main_script_is_known_in_a_cycle() {
     let folder = Folder::new().with("a.toll", "import 'sub/b.toll' as b").with("sub/b.toll", "import '../a.toll' as a");
     folder.tollgate(&["run", "./a.toll"]).fails(3, &["cycle, ./a.toll → sub"]);
 }
+
+#[test]
+fn a_lone_cr_ends_a_line() {
+    let folder = Folder::new().with("a.toll", "// a comment\rlet text = 'a\rb'\r[text]\r").with("b.toll", "1\r\rnope");
+    folder.tollgate(&["run", "a.toll"]).prints("[\"a\\nb\"]\n");
+    folder.tollgate(&["run", "b.toll"]).fails(3, &["b.toll:3:1"]);
+}
+
+#[test]
+fn another_encoding_is_named_as_the_cause() {
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let folder = Folder::new()
+        .with("marked", utf16("\u{feff}{}\n{}\n"))
+        .with("unmarked", utf16("{}\n{}\n"))
+        .with("latin", b"{\"title\": \"caf\xe9\"}");
+    for file in ["marked", "unmarked", "latin"] {
+        let import = format!("import '{file}' as module");
+        let uses: [&[&str]; 4] = [
+            &["run", file],
+            &["run", "-e", &import],
+            &["run", "-e", "1", "--input", file],
+            &["run", "-e", "1", "--input", file, "--lines"],
+        ];
+        for ran in uses.map(|words| folder.tollgate(words)) {
+            assert!(ran.status >= 2 && ran.out.is_empty() && ran.err.contains("UTF-8"), "{ran:#?}");
+        }
+    }
+    folder.tollgate(&["estimate", "-e", "1", "--schema", "marked"]).fails(2, &["marked:1:1", "UTF-8"]);
+    folder.tollgate(&["estimate", "-e", "1", "--schema", "latin"]).fails(2, &["latin:1:15", "UTF-8"]);
+}
+
+#[test]
+fn what_is_not_json_is_quoted() {
+    for (text, told) in [
+        ("// prices\n{}", ":1:1: invalid JSON: expected value, found `//`"),
+        ("{\n\"é\": NaN, \"b\": 1}", ":2:6: invalid JSON: expected value, found `NaN`"),
+        ("\u{feff}{'a': 1}", ":1:2: invalid JSON: key must be a string, found `'a'`"),
+        (" \r\n", "invalid JSON: the text is empty"),
+    ] {
+        Folder::new().piping(&["run", "-e", "1", "--input", "-"], text).fails(2, &[told]);
+    }
+}

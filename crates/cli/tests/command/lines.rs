@@ -67,3 +67,14 @@ fn stats_sum_the_runs() {
     let ran = Folder::new().piping(&["run", "-e", "while true {}", "--lines", "--limit", "1k", "--stats"], "1\n2\n3\n");
     ran.fails(4, &["lines 3, failed 3, cost 3,000"]);
 }
+
+#[test]
+fn a_file_of_another_kind_is_explained() {
+    for text in ["[\n  {}\n]", "{}\r{}\r"] {
+        Folder::new()
+            .piping(&["run", "-e", "1", "--lines"], text)
+            .fails(2, &["<stdin>:1:", "one whole value on each line"]);
+    }
+    let ran = Folder::new().tollgate(&["run", "-e", "1", "--lines", "--json", "--input", "."]);
+    assert_eq!((ran.status, &ran.report()["error"]["kind"]), (2, &json!("input")));
+}

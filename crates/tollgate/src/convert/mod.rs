@@ -2,6 +2,7 @@
 //!
 //! The traits here are sealed by their hidden methods, whose types no other crate can name.
 
+mod malformed;
 mod read;
 mod refusal;
 mod write;
@@ -72,7 +73,8 @@ pub struct Json<Text = String>(pub Text);
 
 impl<Text: AsRef<[u8]>> ToScript for Json<Text> {
     fn to_heap(&self, runtime: &mut Runtime) -> Result<Raw, Refusal> {
-        data::read_input(runtime, self.0.as_ref())?.map_err(Refusal::in_text)
+        let bytes = self.0.as_ref();
+        data::read_input(runtime, bytes)?.map_err(|fault| Refusal::in_text(malformed::explain(fault, bytes)))
     }
 }
 
