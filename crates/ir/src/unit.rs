@@ -8,7 +8,7 @@ use tollgate_syntax::{Diagnostic, Severity, Span};
 use crate::{Constant, FunctionId, GlobalId, GlobalSource, HostId, Program, lower, resolve};
 
 /// The most diagnostics that one compilation keeps of each severity.
-const MOST_DIAGNOSTICS: usize = 50;
+const MOST_DIAGNOSTICS: usize = tollgate_syntax::MOST_ERRORS;
 
 /// The longest chain of imports.
 const MOST_IMPORT_DEPTH: usize = 32;
@@ -134,8 +134,7 @@ impl Program {
         let before = (self.functions.len(), self.structs.len(), self.globals.len(), self.modules.len());
         let mut compiler = Compiler { program: self, host, errors: vec![], warnings: vec![], importing: vec![] };
         let compiled = compiler.unit(name, text, role, None);
-        let Compiler { mut errors, mut warnings, .. } = compiler;
-        warnings.sort_by_key(|warning| warning.span);
+        let (errors, warnings) = (in_order(compiler.errors, "errors"), in_order(compiler.warnings, "warnings"));
         match compiled {
             Some((entry, exports)) if errors.is_empty() => Ok(Unit { entry, exports, warnings }),
             _ => {
@@ -144,11 +143,19 @@ impl Program {
                 self.globals.truncate(before.2);
                 self.host_globals.retain(|(_, global)| global.index() < before.2);
                 self.modules.truncate(before.3);
-                errors.sort_by_key(|error| error.span);
                 Err(errors)
             }
         }
     }
+}
+
+/// Sorts diagnostics by place. If there was room for no more, the last one says so.
+fn in_order(mut diagnostics: Vec<Diagnostic>, what: &str) -> Vec<Diagnostic> {
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    if let Some(last) = diagnostics.get_mut(MOST_DIAGNOSTICS - 1) {
+        last.notes.push(format!("at most {MOST_DIAGNOSTICS} {what} are reported, so there may be more"));
+    }
+    diagnostics
 }
 
 impl Compiler<'_> {

@@ -53,7 +53,7 @@ impl Engine {
 
     /// Compiles a script with its imports. Errors and traces call it `name`.
     ///
-    /// The error is of kind [`Compile`](crate::ErrorKind::Compile), and lists every fault that was found.
+    /// The error is of kind [`Compile`](crate::ErrorKind::Compile), and lists its [`diagnostics`](crate::Error::diagnostics).
     pub fn compile(&self, name: &str, source: &str) -> Result<Program> {
         Program::compile(self, name, source)
     }

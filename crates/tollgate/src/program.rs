@@ -62,7 +62,7 @@ impl Program {
         &self.0.name
     }
 
-    /// What its author probably did not mean, in the order of the source.
+    /// What its author probably did not mean, in the order of the source: 50 at most.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.0.warnings
     }

@@ -14,7 +14,7 @@ Examples:
   tollgate check rules/*.toll
   tollgate check -e 'let total = 1; totl'";
 
-/// Compile scripts without running them, and report every error and warning
+/// Compile scripts without running them, and report their errors and warnings
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Check {

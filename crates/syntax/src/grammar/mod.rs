@@ -22,7 +22,7 @@ use crate::{Diagnostic, SourceFile, habits, layout, lexer};
 pub const MOST_NESTING: usize = 256;
 
 /// The most errors that [`parse`] reports for one file.
-pub const MOST_ERRORS: usize = 20;
+pub const MOST_ERRORS: usize = 50;
 
 /// Parses a file. The diagnostics are errors, in the order of their places. If there are any, the tree lacks the
 /// statements that could not be parsed.

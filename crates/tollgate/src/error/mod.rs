@@ -147,7 +147,8 @@ impl Error {
         self.0.thrown.as_ref()
     }
 
-    /// For [`ErrorKind::Compile`], every error that was found, in the order of the source.
+    /// For [`ErrorKind::Compile`], the errors in the order of the source: one at least, and 50 at most. Names are
+    /// checked only once the syntax is right, so mending these may bring others to light.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.0.diagnostics
     }

@@ -56,6 +56,18 @@ fn a_compile_error_lists_every_fault() {
 }
 
 #[test]
+fn a_report_that_is_cut_short_says_so() {
+    for (lines, kept, is_full) in [(49, 49, false), (50, 50, true), (500, 50, true)] {
+        let compile = |line: &str| Engine::new().compile("a.toll", &line.repeat(lines));
+        let [syntax, names] = ["let = 1\n", "nope\n"].map(|line| compile(line).unwrap_err());
+        let program = compile("let unused = 1\n").unwrap();
+        for found in [syntax.diagnostics(), names.diagnostics(), program.warnings()] {
+            assert_eq!((found.len(), found[kept - 1].render(false).contains("there may be more")), (kept, is_full));
+        }
+    }
+}
+
+#[test]
 fn warnings_stay_with_the_program() {
     let program = Engine::new().compile("a.toll", "let unused = 1\n2").unwrap();
     assert!(matches!(program.warnings(), [one] if one.message().contains("unused") && one.location().line == 1));
