@@ -10,7 +10,8 @@ use crate::{Error, ErrorKind};
 
 /// The failure of a host function: an error that the script may catch, or the end of the run.
 ///
-/// `?` turns any [`std::error::Error`] into one that can be caught, with that error's message, which the script can read.
+/// `?` turns whatever is [`Display`](fmt::Display) into one that can be caught: an error, a boxed error or a string. The
+/// script can read its message.
 #[derive(Debug)]
 pub struct HostError(pub(crate) Trouble);
 
@@ -37,6 +38,17 @@ impl HostError {
         Self(Trouble::Abort(error))
     }
 
+    /// What went wrong.
+    pub fn message(&self) -> &str {
+        match &self.0 {
+            Trouble::Fault(Fault(cause)) => match &**cause {
+                fault::Cause::Error { message, .. } => message,
+                _ => "the run has been stopped",
+            },
+            Trouble::Abort(error) => error.message(),
+        }
+    }
+
     pub(crate) fn fault(fault: Fault) -> Self {
         Self(Trouble::Fault(fault))
     }
@@ -53,20 +65,9 @@ impl HostError {
     }
 }
 
-impl<E: std::error::Error> From<E> for HostError {
+// This rules out `Display` for `HostError` itself, but no narrower bound takes in both strings and errors.
+impl<E: fmt::Display> From<E> for HostError {
     fn from(error: E) -> Self {
         Self::new(error)
-    }
-}
-
-impl fmt::Display for HostError {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Trouble::Fault(Fault(cause)) => match &**cause {
-                fault::Cause::Error { message, .. } => out.write_str(message),
-                _ => out.write_str("the run has been stopped"),
-            },
-            Trouble::Abort(error) => out.write_str(error.message()),
-        }
     }
 }

@@ -2,7 +2,10 @@
 
 use std::any::type_name;
 use std::collections::{BTreeMap, HashMap};
+use std::error::Error;
 use std::hash::{BuildHasher, Hash};
+use std::marker::PhantomData;
+use std::ops::DerefMut;
 
 use serde::de::DeserializeOwned;
 use tollgate_vm::data;
@@ -78,7 +81,10 @@ by_value! {
 
 /// What a host function gives: any [`ToScript`] value, or a `Result` of one.
 ///
-/// The error of a `Result` is a [`HostError`], a [`std::error::Error`] or a string; a script can catch the last two.
+/// The error of a `Result` is a [`HostError`], or else one that a script can catch: a string, a [`std::error::Error`], or
+/// a box of one such as `Box<dyn Error>` and `anyhow::Error`. An error that is also `Serialize` fits twice, and needs
+/// `map_err(HostError::new)`.
+///
 /// A reply takes the run's memory but costs no units, so a function with large replies should [charge](Call::charge).
 pub trait Reply<Kind> {
     #[doc(hidden)]
@@ -91,8 +97,11 @@ pub struct Answer(pub(super) Raw);
 /// Marks a reply that is a value.
 pub struct Plain;
 
-/// Marks a reply that is a `Result`.
-pub struct Fallible;
+/// Marks a reply that is a `Result`, with the sort of its error.
+pub struct Fallible<Sort: ?Sized>(PhantomData<Sort>);
+
+/// Marks an error that is not in a box.
+pub struct Bare;
 
 impl<T: ToScript> Reply<Plain> for T {
     fn reply_to(self, call: &mut Call<'_>) -> Result<Answer, HostError> {
@@ -111,11 +120,30 @@ impl<T: ToScript> Reply<Plain> for T {
     }
 }
 
-impl<T: ToScript, E: Into<HostError>> Reply<Fallible> for Result<T, E> {
+impl<T: ToScript> Reply<Fallible<HostError>> for Result<T, HostError> {
     fn reply_to(self, call: &mut Call<'_>) -> Result<Answer, HostError> {
-        call.give(&self.map_err(Into::into)?).map(Answer)
+        call.give(&self?).map(Answer)
     }
 }
+
+impl<T: ToScript, E: Error> Reply<Fallible<Bare>> for Result<T, E> {
+    fn reply_to(self, call: &mut Call<'_>) -> Result<Answer, HostError> {
+        call.give(&self?).map(Answer)
+    }
+}
+
+// `DerefMut` leaves out `Arc<dyn Error>`, which is an `Error` itself and would fit twice.
+macro_rules! boxed {
+    ($($error:ty),*) => {$(
+        impl<T: ToScript, E: DerefMut<Target = $error>> Reply<Fallible<$error>> for Result<T, E> {
+            fn reply_to(self, call: &mut Call<'_>) -> Result<Answer, HostError> {
+                call.give(&self.map_err(|error| HostError::new(&*error))?).map(Answer)
+            }
+        }
+    )*};
+}
+
+boxed!(dyn Error, dyn Error + Send + Sync);
 
 /// A closure or function of up to eight [`Parameter`]s, after an optional [`&mut Call`](Call). A closure must spell out
 /// the types of its parameters.

@@ -95,6 +95,26 @@ fn a_script_can_catch_a_host_error() {
 }
 
 #[test]
+fn errors_may_be_boxed_and_a_question_mark_takes_any() {
+    let stock = std::sync::Mutex::new(1_u8);
+    let take = move |text: &str| -> Result<u8, HostError> {
+        let wanted: u8 = text.parse().map_err(Box::<dyn std::error::Error + Send + Sync>::from)?;
+        Ok(stock.lock()?.checked_sub(wanted).ok_or("out of stock")?)
+    };
+    assert_eq!(take("2").unwrap_err().message(), "out of stock");
+    let engine = Engine::builder()
+        .function("take", FREE, take)
+        .function("local", FREE, || Err::<(), Box<dyn std::error::Error>>("here".into()))
+        .function("shared", FREE, || Err::<(), Box<dyn std::error::Error + Send + Sync>>("there".into()))
+        .build();
+    assert_eq!(shown(&engine, "take('1')"), "0");
+    assert_eq!(
+        ["take('2')", "take('x')", "local()", "shared()"].map(|call| caught(&engine, call)),
+        ["host: out of stock", "host: invalid digit found in string", "host: here", "host: there"]
+    );
+}
+
+#[test]
 fn an_abort_cannot_be_caught_and_keeps_the_host_s_error() {
     let deny = || Err::<(), _>(HostError::abort(io::Error::from(io::ErrorKind::PermissionDenied)));
     let engine = Engine::builder().function("deny", FREE, deny).build();
