@@ -50,9 +50,10 @@ impl Resolver<'_, '_> {
             let function = self.body_mut(body).id;
             let name = self.compiler.program.intern(&self.tree[self.out.variables[id.index()].name.symbol]);
             self.compiler.program.functions[function.index()].name = name;
-            // A host may call it by name.
+            // A host may call it by name, so it is not unused.
             if self.scope == ScopeId::TOP {
                 self.global(id);
+                self.out.variables[id.index()].read = true;
             }
         }
     }

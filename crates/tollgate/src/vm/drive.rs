@@ -6,10 +6,10 @@
 use std::mem;
 
 use tollgate_cost::Halt;
-use tollgate_ir::{Export, HostId};
+use tollgate_ir::{Export, FunctionId, HostId};
 use tollgate_vm::fault::Fault;
 use tollgate_vm::runtime::Runtime;
-use tollgate_vm::value::Value as Raw;
+use tollgate_vm::value::{Tag, Value as Raw};
 use tollgate_vm::{Event, Failure, FailureKind, Machine};
 
 use super::{Outcome, Vm, settings};
@@ -65,8 +65,28 @@ impl Vm {
         self.give_host_values(false)?;
         let arguments = place(&mut self.machine, arguments).map_err(|refusal| self.refuse(refusal, "arguments"))?;
         // A collection may have moved it.
-        self.begin(self.function(name)?, &arguments);
+        let callee = self.function(name)?;
+        if let Some(wanted) = self.parameters(callee).filter(|&wanted| wanted != arguments.len()) {
+            return Err(self.wrong_count(name, wanted, arguments.len()));
+        }
+        self.begin(callee, &arguments);
         Ok(())
+    }
+
+    /// How many arguments a function or struct of the script takes.
+    fn parameters(&self, callee: Raw) -> Option<usize> {
+        match callee.tag {
+            Tag::Closure => Some(self.program.ir()[FunctionId(callee.high())].parameters as usize),
+            Tag::Constructor => Some(self.program.ir().structs[callee.low()].fields.len()),
+            _ => None,
+        }
+    }
+
+    /// The script has no call at which the machine could place this error.
+    #[cold]
+    fn wrong_count(&self, name: &str, wanted: usize, given: usize) -> Error {
+        let (script, plural) = (self.program.name(), if wanted == 1 { "" } else { "s" });
+        Error::new(ErrorKind::Usage, format!("`{name}` in {script} takes {wanted} argument{plural}, not {given}"))
     }
 
     /// Abandons what was in progress.

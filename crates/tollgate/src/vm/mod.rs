@@ -110,6 +110,9 @@ impl Vm {
     /// [`load`](Self::load) or run, which must have finished, and the calls since have left them. A call that fails
     /// keeps the changes that it had made.
     ///
+    /// The function is a `fn`, or a lambda that `let` names. If there is none, or it takes another number of arguments,
+    /// the error is of kind [`Usage`](ErrorKind::Usage).
+    ///
     /// ```
     /// use tollgate::{Engine, Limits, Vm};
     ///

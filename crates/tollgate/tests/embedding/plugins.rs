@@ -30,7 +30,7 @@ fn a_failed_call_keeps_its_changes_and_a_new_load_forgets_them() {
     plugin.set_limits(Limits::default().cost(2_000));
     plugin.load(&()).unwrap();
     assert_eq!(plugin.call::<()>("spin", ()).unwrap_err().kind(), ErrorKind::Cost);
-    assert_eq!(plugin.call::<()>("note", (1,)).unwrap_err().kind(), ErrorKind::Type);
+    assert_eq!(plugin.call::<()>("note", ([1], 1)).unwrap_err().kind(), ErrorKind::Type);
     assert_eq!(plugin.call::<Value>("all", ()).unwrap().value.to_string(), r#"{"spun": 1}"#);
     plugin.load(&()).unwrap();
     assert_eq!(plugin.call::<Value>("all", ()).unwrap().value.to_string(), "{}");
@@ -48,6 +48,19 @@ fn only_the_functions_of_a_loaded_script_can_be_called() {
     let mut broken = vm("fn f() { 1 }\nassert(input)");
     broken.load(&true).unwrap();
     assert!(broken.load(&false).is_err() && !broken.has_function("f"));
+}
+
+#[test]
+fn a_wrong_number_of_arguments_is_not_blamed_on_a_line_of_the_script() {
+    let mut plugin = vm("struct Pair(a, b)\nfn add(a, b) { a + b }\nlet join = (a, b) => a + b");
+    assert!(plugin.program().warnings().is_empty());
+    plugin.load(&()).unwrap();
+    for name in ["Pair", "add", "join"] {
+        let error = plugin.call::<Value>(name, (1,)).unwrap_err();
+        assert_eq!((error.kind(), error.cost()), (ErrorKind::Usage, 0));
+        assert_eq!(error.to_string(), format!("`{name}` in test.toll takes 2 arguments, not 1"));
+        assert!(plugin.call::<Value>(name, (1, 2)).is_ok());
+    }
 }
 
 #[test]
