@@ -34,6 +34,11 @@ pub trait Host {
         Vec::new()
     }
 
+    /// How many arguments a function of the host's takes.
+    fn parameters(&self, _function: HostId) -> Option<usize> {
+        None
+    }
+
     /// The one name of the module that `importer` calls `path`, or why there is none.
     fn locate(&self, _path: &str, _importer: &str) -> Result<String, String> {
         Err("this host allows no imports".to_owned())

@@ -3,8 +3,8 @@
 //! The [`HostId`] of a function is its index in `functions`, and that of a constant or global its index in `values`.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, io};
 
 use tollgate_bytecode::Options;
 use tollgate_ir::{HostId, HostName};
@@ -79,6 +79,7 @@ pub(crate) enum HostValue {
 }
 
 /// Builds an [`Engine`]. Of two things with one name, the later holds; either hides a builtin of that name.
+/// A script can reach only a name that is an identifier and no keyword, so not `tax.rate` or `match`.
 #[must_use]
 pub struct EngineBuilder {
     pub(crate) names: BTreeMap<String, HostName>,
@@ -198,11 +199,21 @@ impl tollgate_ir::Host for Environment<'_> {
         self.0.names.keys().map(String::as_str).collect()
     }
 
+    fn parameters(&self, function: HostId) -> Option<usize> {
+        Some(self.0.functions[function.index()].arity)
+    }
+
     fn locate(&self, path: &str, importer: &str) -> Result<String, String> {
-        self.resolver()?.locate(path, importer).map_err(|error| error.to_string())
+        self.resolver()?.locate(path, importer).map_err(refusal)
     }
 
     fn load(&self, name: &str) -> Result<String, String> {
-        self.resolver()?.load(name).map_err(|error| error.to_string())
+        self.resolver()?.load(name).map_err(refusal)
     }
+}
+
+/// Why a resolver gave no module, for the author of the script. A bare `NotFound` would read "entity not found".
+fn refusal(error: io::Error) -> String {
+    let is_bare = error.kind() == io::ErrorKind::NotFound && error.get_ref().is_none();
+    if is_bare { "there is no such module".to_owned() } else { error.to_string() }
 }

@@ -129,7 +129,12 @@ impl Resolver<'_, '_> {
 
     fn chain(&mut self, head: ExprId, steps: &[Step]) {
         match self.tree[head] {
-            Expr::Name(symbol) => self.read(head, Name { symbol, span: self.tree.span(head) }, steps.first()),
+            Expr::Name(symbol) => {
+                self.read(head, Name { symbol, span: self.tree.span(head) }, steps.first());
+                if let Some(first) = steps.first() {
+                    self.note_call(head, symbol, first);
+                }
+            }
             _ => self.expr(head),
         }
         for step in steps {

@@ -3,6 +3,7 @@
 //! A variable is captured by value unless it is assigned, or a hoisted function captures it before its `let` has run.
 //! A top-level variable is never captured: if a function uses it, it is a global.
 
+mod calls;
 mod declarations;
 mod expressions;
 mod names;
@@ -159,6 +160,7 @@ struct Resolver<'a, 'b> {
     scopes: u32,
     functions: Vec<Enclosing>,
     captures: usize,
+    calls: Vec<calls::KnownCall>,
 }
 
 /// Resolves a unit, and gives the names that it exports.
@@ -185,9 +187,11 @@ pub(crate) fn resolve(compiler: &mut Compiler<'_>, tree: &Tree, role: Role<'_>, 
         scopes: 0,
         functions: vec![Enclosing::new(FunctionKind::Script)],
         captures: 0,
+        calls: Vec::new(),
     };
     resolver.statements(&tree.top.statements);
     let exports = resolver.exports();
+    resolver.warn_of_wrong_counts();
     resolver.warn_of_unused();
     (resolver.out, exports)
 }

@@ -1,6 +1,6 @@
 //! What an error carries, and how it reads.
 
-use tollgate::{Engine, ErrorKind, Limits, Program};
+use tollgate::{Engine, ErrorKind, Limits, Price, Program};
 
 use crate::{error_of, vm};
 
@@ -71,6 +71,31 @@ fn a_report_that_is_cut_short_says_so() {
 fn warnings_stay_with_the_program() {
     let program = Engine::new().compile("a.toll", "let unused = 1\n2").unwrap();
     assert!(matches!(program.warnings(), [one] if one.message().contains("unused") && one.location().line == 1));
+}
+
+#[test]
+fn a_call_with_the_wrong_number_of_arguments_is_warned_of() {
+    let modules = |_: &str| Ok("fn on(net) { net }".to_owned());
+    let engine = Engine::builder().function("vat", Price::flat(1), |net: f64| net).resolver(modules).build();
+    let warned = |calls: &str| {
+        let source = format!("import 'tax' as tax\n{calls}\nfn add(a, b) {{ a + b }}\nstruct Box(item)");
+        let program = engine.compile("a.toll", &source).unwrap();
+        program.warnings().iter().map(ToString::to_string).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        warned("print(add(1, 2), Box(1), vat(1), tax.on(1), round(1), round(1, 2), (vat => vat())(print))"),
+        [""; 0]
+    );
+    assert_eq!(
+        warned("add(1); Box(); vat(1, 2); tax.on(); round()"),
+        [
+            "a.toll:2:1: `add` takes 2 arguments, not 1",
+            "a.toll:2:9: `Box` takes 1 argument, not 0",
+            "a.toll:2:16: `vat` takes 1 argument, not 2",
+            "a.toll:2:27: `on` takes 1 argument, not 0",
+            "a.toll:2:37: `round(x, digits?)` cannot take 0 arguments",
+        ]
+    );
 }
 
 #[test]

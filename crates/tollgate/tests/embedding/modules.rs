@@ -37,3 +37,10 @@ fn a_resolver_names_and_loads_modules() {
     assert_eq!(error.location().unwrap().file, "lib/tax");
     assert!(engine.compile("a.toll", "import 'b' as b").unwrap_err().message().contains("no such module"));
 }
+
+#[test]
+fn a_module_that_is_not_found_is_called_that() {
+    let engine = Engine::builder().resolver(|_: &str| Err(io::ErrorKind::NotFound.into())).build();
+    let error = engine.compile("a.toll", "import 'tax' as tax").unwrap_err();
+    assert_eq!(error.message(), "cannot import \"tax\": there is no such module");
+}
