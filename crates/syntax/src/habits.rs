@@ -222,6 +222,12 @@ fn is_in_lambda_parameters(failure: &Failure<'_>) -> bool {
     opener.is_some_and(|opener| opener.kind == Kind::ParametersOpen)
 }
 
+/// Whether the token that does not fit stands straight inside the parentheses of a `fn` or a lambda.
+fn is_parameter(failure: &Failure<'_>) -> bool {
+    let mut openers = failure.tokens[failure.start..failure.at].iter().filter(|token| token.kind.opens());
+    is_in_lambda_parameters(failure) || failure.kind(failure.start) == Kind::Fn && openers.nth(1).is_none()
+}
+
 fn slice(failure: &Failure<'_>) -> Diagnostic {
     failure.error("an index cannot be a slice", "write `items.slice(from, to)`, or `items.reversed()`")
 }
@@ -245,6 +251,12 @@ fn declaration(failure: &Failure<'_>) -> Option<Diagnostic> {
         (E::Parameters, Kind::Less) | (E::Pattern, Kind::Ampersand) => no_types(failure),
         (E::CommaOrParen, Kind::Assign) if has_parameters() => {
             failure.error("a parameter cannot have a default", "pass null for it, and write `size ?? 10` in the body")
+        }
+        (E::Pattern, Kind::Ellipsis | Kind::Star) if is_parameter(failure) => {
+            failure.error("a function takes a fixed number of arguments", "pass the others as a list")
+        }
+        (E::Expression, Kind::Var) if failure.kind(failure.previous()) == Kind::Lazy => {
+            failure.error("a lazy variable cannot be assigned", "write `lazy let`, or keep a thunk in a `var`")
         }
         (E::Pattern, Kind::Range | Kind::Star)
             if matches!(failure.kind(failure.previous()), Kind::Comma | Kind::BracketOpen) =>

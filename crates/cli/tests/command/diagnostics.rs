@@ -101,6 +101,8 @@ fn hints_for_names() {
         "Object.keys({})",
         "Date.now()",
         "struct P(x); P { x: 1 }",
+        "struct P(x) { fn twice(self) { x * 2 } }",
+        "[1].map(_ => _)",
     ]));
 }
 
@@ -125,6 +127,7 @@ fn hints_for_members() {
         "[1].toUpperCase()",
         "{a: 1}.map(str)",
         "5.abs()",
+        "struct P(x) { fn norm(self) { 1 } }; P.norm()",
     ]));
 }
 
@@ -144,5 +147,8 @@ fn hints_for_operands_and_patterns() {
         "match 3 { 1 => 2 }",
         "9223372036854775807 + 1",
         "let zero = 0; 7.5 % zero",
+        "0 ** -1",
+        "max([1, 2])",
+        "f'{1.5:.2f}'",
     ]));
 }

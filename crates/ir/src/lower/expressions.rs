@@ -136,9 +136,12 @@ impl Lowerer<'_, '_> {
     }
 
     fn format_spec(&mut self, format: Name) -> Option<FormatId> {
-        let refuse = |error: tollgate_primitives::Error| Diagnostic::error(format.span, error.to_string());
-        let spec =
-            FormatSpec::parse(&self.tree[format.symbol]).map_err(|error| self.compiler.error(refuse(error))).ok()?;
+        let text = &self.tree[format.symbol];
+        let refuse = |error: tollgate_primitives::Error| Diagnostic {
+            help: text.ends_with(['f', 'd', 's']).then(|| "leave the last letter out, as in `{total:.2}`".to_owned()),
+            ..Diagnostic::error(format.span, error.to_string())
+        };
+        let spec = FormatSpec::parse(text).map_err(|error| self.compiler.error(refuse(error))).ok()?;
         let formats = &mut self.compiler.program.formats;
         formats.push(spec);
         Some(FormatId(formats.len() as u32 - 1))

@@ -1,6 +1,7 @@
 //! Declaring names and looking them up.
 
 use tollgate_cost::Builtin;
+use tollgate_primitives::clip;
 use tollgate_syntax::tree::Name;
 use tollgate_syntax::{Diagnostic, SourceMap, Span, closest};
 
@@ -44,6 +45,7 @@ fn habit(name: &str) -> Option<&'static str> {
         "dict" | "Map" | "HashMap" => "a map is written `{key: value}`",
         "Date" | "datetime" | "now" => "a script has no clock: take the time from `input`, as in `time(input.at)`",
         "random" => "a script has no randomness: take a seed from `input`",
+        "_" => "`_` only stands in a pattern, where it ignores a value",
         "Infinity" => "write `INF`",
         "Some" | "Ok" => "there is no wrapper: write the value itself, or `null`",
         _ => return None,
@@ -54,6 +56,14 @@ fn habit(name: &str) -> Option<&'static str> {
 fn follows_dashes(sources: &SourceMap, span: Span) -> bool {
     let file = sources.file(sources.file_of(span));
     file.text()[..(span.start - file.start()) as usize].trim_end_matches(' ').ends_with("--")
+}
+
+/// Whether some struct has a field or method of this name.
+fn is_member(program: &Program, name: &str) -> bool {
+    program.structs.iter().any(|declared| {
+        let mut members = declared.fields.iter().chain(declared.methods.iter().map(|(method, _)| method));
+        members.any(|&member| *program[member] == *name)
+    })
 }
 
 impl Resolver<'_, '_> {
@@ -165,6 +175,11 @@ impl Resolver<'_, '_> {
             let text = &tree[name.symbol];
             let error =
                 Diagnostic::error(name.span, format!("unknown name {quoted}")).with_label(name.span, "not declared");
+            let is_in_method = bindings.iter().rev().take(MOST_CANDIDATES).any(|one| &tree[one.name.symbol] == "self");
+            if is_in_method && is_member(compiler.program, text) {
+                return error
+                    .with_help(format!("a field or method is reached through its struct: `self.{}`", clip(text)));
+            }
             if let Some(ended) = variables.iter().rfind(|variable| variable.name.symbol == name.symbol) {
                 return error.with_label(ended.name.span, "this one ends with its block");
             }

@@ -88,6 +88,9 @@ fn python_habits() {
         "a, b = b, a",
         "let p = (1, 2)",
         "fn f(a = 1) {}",
+        "fn f(a, *rest) {}",
+        "(...all) => all",
+        "fn f([a, *rest]) {}",
         "print 'a'",
         "raise e",
         "import math",
@@ -143,6 +146,7 @@ fn rust_habits() {
 #[test]
 fn slips_of_the_hand() {
     assert_snapshot!(hints(&[
+        "lazy var x = 1",
         "print(“it's”)",
         "a\u{a0}+ b",
         "a – b",

@@ -99,8 +99,10 @@ impl Machine {
             Hint::Member { owner, name } => return self.member_advice(owner, name, false),
             Hint::Method { owner, name } => return self.member_advice(owner, name, true),
             Hint::Operands { operator, lhs, rhs } => {
-                let overflows =
-                    matches!(operator, Add | Subtract | Multiply | Power) && [lhs.tag, rhs.tag] == [Tag::Int; 2];
+                // Zero to a negative power is a division by zero.
+                let grows =
+                    matches!(operator, Add | Subtract | Multiply) || operator == Power && lhs.as_int() != Some(0);
+                let overflows = grows && [lhs.tag, rhs.tag] == [Tag::Int; 2];
                 let [lhs, rhs] = [lhs, rhs].map(|operand| data::clipped(&self.runtime, operand));
                 let remedy =
                     if overflows { "; `decimal(x)` holds 28 digits, and `float(x)` more, rounded" } else { "" };
@@ -120,6 +122,12 @@ impl Machine {
                 _ if self.construct().starts_with("match") => "a last arm `_ => …` takes every other value",
                 _ => return None,
             },
+            Hint::None
+                if kind == ErrorKind::Type
+                    && ["min(", "max("].iter().any(|call| self.construct().starts_with(call)) =>
+            {
+                "for the items of a list, write `items.min()` or `items.max()`"
+            }
             Hint::None | Hint::ArgumentCount => return None,
         };
         Some(fixed.to_owned())
@@ -151,6 +159,9 @@ impl Machine {
         let is_written = around.is_assigned() || around.is_updated();
         if owner.tag == Tag::Null {
             return (!is_written).then(|| OPTIONAL.into());
+        }
+        if owner.tag == Tag::Constructor {
+            return Some("this is the struct itself; call it to make one, as in `Point(1, 2).norm()`".into());
         }
         if !name.is_string() {
             return Some(OPTIONAL.into());
