@@ -11,11 +11,11 @@ use inferno::flamegraph;
 use serde_json::{Value, json};
 use tollgate::{FromScript, Json, LineCost, Literal, Outcome, ScopeCost, Vm};
 
-use crate::Ended;
 use crate::options::{EngineOptions, RunOptions, ScriptOptions};
 use crate::problem::Problem;
 use crate::report::{self, Stats};
 use crate::terminal::SharedStdout;
+use crate::{Ended, files};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -51,6 +51,9 @@ struct Profiled<T> {
 impl Profile {
     pub fn execute(self) -> Ended {
         self.script.refuse_shared_stdin(self.run.input.as_deref())?;
+        if [&self.folded, &self.flamegraph].into_iter().flatten().any(|path| files::is_standard_input(path)) {
+            return Err(Problem::usage("standard output holds the profile; name a file to write in place of -"));
+        }
         if self.run.json { self.report() } else { self.show() }
     }
 

@@ -34,7 +34,7 @@ pub struct Run {
     #[arg(long)]
     lines: bool,
     /// Threads for --lines [default: one for each core]
-    #[arg(long, short, value_name = "N", requires = "lines")]
+    #[arg(long, short, value_name = "N", requires = "lines", value_parser = parse_jobs)]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     engine: EngineOptions,
@@ -97,4 +97,8 @@ impl Run {
         out.flush()?;
         Ok(self.run.conclude(ran.map(|(_, stats)| stats)))
     }
+}
+
+fn parse_jobs(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "expected a number of threads, 1 or more")
 }

@@ -139,8 +139,22 @@ pub fn overview() -> String {
     text
 }
 
+/// The command that other consoles spell this way.
+pub fn meant_by(word: &str) -> Option<Command> {
+    match word.trim().trim_start_matches([':', '.']).trim_end_matches("()") {
+        "exit" | "quit" => Some(Command::Quit),
+        "help" | "?" => Some(Command::Help),
+        _ => None,
+    }
+}
+
 pub fn unknown(word: &str) -> String {
-    let close = closest(word, Command::ALL.iter().map(|command| -> &str { command.name() }));
+    let names = || Command::ALL.iter().map(|command| -> &str { command.name() });
+    let fitting: Vec<_> = names().filter(|name| name.starts_with(word)).collect();
+    if !fitting.is_empty() {
+        return format!("`{word}` could be any of `{}`", fitting.join("`, `"));
+    }
+    let close = meant_by(word).map(Command::name).or_else(|| closest(word, names()));
     let advice = close.map_or("`:help` lists them".to_owned(), |close| format!("did you mean `{close}`?"));
     format!("there is no command `{}`; {advice}", one_line(word, 40))
 }

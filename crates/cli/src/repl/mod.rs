@@ -193,6 +193,9 @@ impl Console {
             Ok(outcome) => (String::new(), outcome.cost),
             Err(error) => {
                 let (kind, cost) = (error.kind(), error.cost());
+                if let Some(meant) = command::meant_by(code).filter(|_| kind == ErrorKind::Compile) {
+                    return Err(Problem::usage(&format!("a command starts with a colon: write `{}`", meant.name())));
+                }
                 if kind == ErrorKind::Cancelled && self.reader.is_terminal() {
                     // The terminal has echoed `^C`.
                     writeln!(self.out)?;
@@ -242,11 +245,12 @@ impl Console {
     }
 }
 
-/// The file of a command, written bare or as completion writes it: in quotes, or with its spaces escaped.
+/// The file of a command, written bare or as completion writes it: in quotes, with its spaces escaped, or from `~`.
 fn file_path(argument: &str) -> Result<PathBuf, Problem> {
     let quoted = ['"', '\''].into_iter().find_map(|quote| Some(argument.strip_prefix(quote)?.trim_end_matches(quote)));
     let escape = cfg!(unix).then_some('\\');
     let path = PathBuf::from(&*quoted.map_or_else(|| rustyline::completion::unescape(argument, escape), Into::into));
+    let path = path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest))).unwrap_or(path);
     refuse_standard_input(&path).map(|()| path)
 }
 

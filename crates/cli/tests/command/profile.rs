@@ -64,3 +64,10 @@ fn a_file_that_cannot_be_written_is_named() {
     ran.fails(2, &["cannot write no/such/folder"]);
     assert!(ran.out.contains("<top level>"));
 }
+
+#[test]
+fn a_dash_is_no_file_to_write() {
+    let folder = Folder::new();
+    folder.tollgate(&["profile", "-e", "1", "--folded", "-"]).fails(2, &["name a file"]);
+    assert!(!folder.0.path().join("-").exists());
+}

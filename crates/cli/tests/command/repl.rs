@@ -78,3 +78,26 @@ fn help_describes_the_session_and_the_other_subcommands() {
     let ran = Folder::new().tollgate(&["--help"]);
     assert!(ran.out.contains("entry by entry") && ran.out.contains("by line and by scope"), "{ran:#?}");
 }
+
+#[test]
+fn the_ways_of_other_consoles_lead_to_the_right_command() {
+    for (entry, told) in [
+        ("exit", "`:quit`"),
+        ("quit()", "`:quit`"),
+        (":exit", "`:quit`?"),
+        ("help", "`:help`"),
+        (":l 5", "`:limit`, `:load`"),
+    ] {
+        session(&Folder::new(), entry).fails(0, &[told]);
+    }
+    session(&Folder::new(), "let exit = 4\nexit").prints("4\n");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_tilde_is_the_home_folder() {
+    let folder = Folder::new().with("home/a.toll", "6 * 7");
+    let mut command = assert_cmd::Command::from_std(folder.command(&[]));
+    let shown = command.env("HOME", folder.0.path().join("home")).write_stdin(":load ~/a.toll").output().unwrap();
+    assert!(shown.stdout.starts_with(b"42  // cost"), "{shown:?}");
+}
