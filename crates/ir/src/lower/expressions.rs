@@ -14,8 +14,11 @@ use crate::{BinaryOperator, Exit, FormatId, KeysId, LocalKind, OpKind, Operand, 
 /// The most keys of a map literal that is priced and built as a record.
 const MOST_RECORD_KEYS: usize = 64;
 
+/// An operator, its place and its right operand.
+type Link = (BinaryOperator, Span, ExprId);
+
 /// The leftmost operand of a chain of operators, and each operator with its right operand, in order of evaluation.
-pub(crate) fn spine(tree: &Tree, mut id: ExprId) -> (ExprId, SmallVec<[(BinaryOperator, Span, ExprId); 4]>) {
+pub(crate) fn spine(tree: &Tree, mut id: ExprId) -> (ExprId, SmallVec<[Link; 4]>) {
     let mut rest = SmallVec::new();
     while let Expr::Binary { operator, at, lhs, rhs } = tree[id] {
         rest.push((operator, at, rhs));
