@@ -42,3 +42,21 @@ fn latency() {
     ];
     assert_eq!(outcome.output.lines().collect::<Vec<_>>(), table);
 }
+
+#[test]
+fn sheet() {
+    let cells =
+        run(include_str!("../sheet.toll"), include_str!("../sheet.json"), Limits::default().cost(200_000)).value;
+    let expected = [
+        ("A1", "Tea"),
+        ("D1", "13.5"),
+        ("D3", "49.49"),
+        ("D4", "4.00"),
+        ("B5", "#ERROR: arithmetic"),
+        ("C5", "#ERROR: value"),
+        ("D5", "#ERROR: the formula ends too soon"),
+    ];
+    for (name, shown) in expected {
+        assert_eq!(cells[name], shown, "{name}");
+    }
+}
