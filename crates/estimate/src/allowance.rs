@@ -17,6 +17,11 @@ impl Allowance {
         self.0.set(self.0.get().saturating_sub(steps));
     }
 
+    /// Whether there is enough left for work that only makes a result closer.
+    pub fn is_ample(&self) -> bool {
+        self.0.get() > STEPS - STEPS / 4
+    }
+
     pub fn is_spent(&self) -> bool {
         self.0.get() == 0
     }

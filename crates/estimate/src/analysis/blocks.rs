@@ -5,10 +5,13 @@ use std::rc::Rc;
 
 use tollgate_ir::{Block, BlockId, Exit, Frequencies, Function, FunctionId, Liveness, Op, OpKind, Point, Test};
 
-use super::loops::{Course, Exits, Target};
+use super::loops::{Course, Exits, Focus, Target};
 use super::refinement::{Origins, narrow_window};
 use super::{Analysis, Place, RARELY};
 use crate::domain::{Bound, Kinds, Locals, State, Value};
+
+/// How many blocks are run before the ways through a pass, which can be very many, are joined after all.
+const MOST_BLOCKS_APART: usize = 128;
 
 /// What is worked out once for each function.
 pub(super) struct Plan {
@@ -67,6 +70,23 @@ impl Analysis<'_> {
         paths
     }
 
+    /// Follows some paths without joining them, and gives those that go round the loop that ends with `last`.
+    fn ways_round(&mut self, frame: Frame<'_>, paths: Exits, last: BlockId) -> Exits {
+        let (mut pending, mut ways, mut runs) = (Vec::from_iter(paths), Exits::new(), 0);
+        while let Some((target, state)) = pending.pop() {
+            match target {
+                Target::Again => _ = ways.insert(Target::Way(ways.len()), state),
+                Target::Block(id) if id <= last => {
+                    runs += 1;
+                    let until = if runs <= MOST_BLOCKS_APART { id } else { last };
+                    pending.extend(self.run_blocks(frame, Exits::from([(target, state)]), until));
+                }
+                _ => {}
+            }
+        }
+        ways
+    }
+
     fn enter<Kind>(&mut self, frame: Frame<'_>, block: &Block, op: &Op<Kind>, state: &mut State) {
         self.allowance.spend(1 + op.operands.len() / 2);
         self.place =
@@ -97,11 +117,16 @@ impl Analysis<'_> {
         let block = &frame.function.blocks[header.index()];
         let (Exit::NextCount { body, done } | Exit::NextItem { body, done }) = block.exit.kind else {
             let opener = &frame.function.blocks[header.index().saturating_sub(1)].exit;
-            let course = Course { passes: None, source: Value::never(), keys: None, span: opener.span };
-            let exits = self.repeat(entry, &course, &mut |this, state, _| {
+            let halvings = self.halvings(frame.function, header, last, &entry);
+            let course = Course { passes: None, halvings, source: Value::never(), keys: None, span: opener.span };
+            let exits = self.repeat(entry, &course, &mut |this, state, focus| {
                 let mut paths = Exits::new();
                 this.run_block(frame, header, state, &mut paths);
-                this.run_blocks(frame, paths, last)
+                if focus == Focus::Ways {
+                    this.ways_round(frame, paths, last)
+                } else {
+                    this.run_blocks(frame, paths, last)
+                }
             });
             return exits.into_iter().for_each(|(target, state)| self.leave(paths, target, state));
         };
@@ -109,11 +134,11 @@ impl Analysis<'_> {
         let source = self.operand(&entry, block.exit.operands[1]);
         entry.locals.retain(|local| local != item);
         let course = Course::over(self, &entry.heap, &source, true, block.exit.span);
-        let exits = self.repeat(entry, &course, &mut |this, mut state, longest| {
+        let exits = self.repeat(entry, &course, &mut |this, mut state, focus| {
             let mut paths = Exits::new();
             this.enter(frame, block, &block.exit, &mut state);
             let next = this.walked(&state.heap, &source);
-            let next = this.cut_down(&mut state, &course, next, longest);
+            let next = this.cut_down(&mut state, &course, next, focus);
             if !next.is_never() {
                 state.locals.set(item, next);
                 this.go(frame, header, body, state, &mut paths);

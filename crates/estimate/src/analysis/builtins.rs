@@ -29,19 +29,27 @@ pub(super) fn as_receiver(heap: &Heap, value: &Value, receiver: Receiver) -> Val
     }
 }
 
-/// The most items between two positions of `slice`.
-fn slice_len(from: &Value, to: Option<&Value>) -> Option<Bound> {
-    let from = from.ints()?;
-    let from_end = from.up.limit().is_some_and(|most| most < 0).then(|| from.down.unlinked());
-    let to = to.filter(|to| to.is_only(Kinds::NUMBER)).and_then(Value::ints).filter(|to| to.at_least(0));
-    let skipped = if from.at_least(0) { from.down.unlinked() } else { Bound::ZERO };
-    to.map(|to| to.up.unlinked().plus(&skipped).natural()).into_iter().chain(from_end).reduce(|a, b| a.min(&b))
+/// The most items between two positions of `slice`, out of `whole`.
+fn slice_len(whole: &Bound, from: &Value, to: Option<&Value>) -> Bound {
+    let Some(from) = from.ints() else { return whole.clone() };
+    let to = to.filter(|to| to.is_only(Kinds::NUMBER)).and_then(Value::ints);
+    let end = match to {
+        Some(to) if to.at_least(0) => whole.min(&to.up.unlinked()),
+        Some(to) if to.is_negative() => whole.plus(&to.up.unlinked()),
+        _ => whole.clone(),
+    };
+    match from {
+        _ if from.at_least(0) => end.plus(&from.down.unlinked()),
+        _ if from.is_negative() => end.min(&from.down.unlinked()),
+        _ => end,
+    }
+    .natural()
 }
 
 /// For `slice`, the same call on a receiver no longer than the slice, which costs as much.
 fn sliced(builtin: Builtin, call: &Call, len: impl FnOnce(&Value) -> Bound) -> Option<Call> {
     let (StringSlice | ListSlice, [whole, from, to @ ..]) = (builtin, &call.arguments[..]) else { return None };
-    let len = slice_len(from, to.first())?.min(&len(whole));
+    let len = slice_len(&len(whole), from, to.first());
     let items = domain::Range { len: len.clone(), items: Interval::between(0, 0) };
     Some(Call::new(vec![whole.text.as_ref().map_or(items.into(), |text| text.clipped(&len).into())]))
 }
@@ -67,9 +75,10 @@ fn interval(builtin: Builtin, arguments: &[Value]) -> Option<Interval> {
         numbers.into_iter().reduce(|a, b| Interval { up: a.up.min(&b.up), down: a.down.max(&b.down) })
     };
     match (builtin, arguments) {
-        (Int, [_]) if first.text.is_some() => {
-            let most = 10i64.checked_pow(first.text.as_ref()?.chars.size().try_into().ok()?)?;
-            Some(first.number.iter().fold(Interval::between(-most / 10, most - 1), |all, own| all.join(own)))
+        (Int, [_, radix @ ..]) if first.text.is_some() => {
+            let radix = radix.first().map_or(Some(10), |radix| radix.ints()?.up.limit())?.max(10);
+            let most = radix.checked_pow(first.text.as_ref()?.chars.size().try_into().ok()?)?;
+            Some(first.number.iter().fold(Interval::between(-most / radix, most - 1), |all, own| all.join(own)))
         }
         (Int | Float | Decimal | Floor | Ceil | Round, [_]) if first.text.is_none() => first.number.clone(),
         (Round, [_, digits]) if digits.ints()?.at_least(0) => first.number.clone(),
@@ -142,6 +151,15 @@ impl Analysis<'_> {
                 let found = self.index(&heap, owner, key).0;
                 return or_default(self.under_key(state, owner, key, found), default.first());
             }
+            (ListLen | StringLen, [owner]) => return Value::int(self.lengths(&heap, owner)),
+            (ListIsEmpty | StringIsEmpty, [owner]) if self.aim == Aim::Worst => {
+                let lengths = self.lengths(&heap, owner);
+                return Value::truth(!lengths.at_least(1), !lengths.up.is_zero());
+            }
+            (ListPush, [list, item]) => {
+                self.push(state, list, item);
+                return Kinds::NULL.into();
+            }
             (ListExtend, [list, source]) => {
                 self.extend(state, list, source);
                 return Kinds::NULL.into();
@@ -162,10 +180,19 @@ impl Analysis<'_> {
             value.number = Value::number(value.kinds, total).number;
         }
         if let (StringSlice, [_, from, to @ ..], Some(text)) = (builtin, arguments, &mut value.text) {
-            *text = slice_len(from, to.first()).map_or(text.clone(), |len| text.clipped(&len));
+            *text = text.clipped(&slice_len(&text.chars.unlinked(), from, to.first()));
         }
         self.narrow_list(state, builtin, arguments, &value);
         value
+    }
+
+    /// The lengths that some strings, lists or ranges may have.
+    fn lengths(&self, heap: &Heap, value: &Value) -> Interval {
+        let lists = heap.each(Kind::List, value).map(|list| list.fewest);
+        let least = lists.chain(value.text.iter().map(|text| text.shortest)).chain(value.range.iter().map(|_| 0)).min();
+        let up = self.usual(self.len_of(heap, value));
+        let least = least.unwrap_or(0).min(up.size()).try_into().unwrap_or(0i64);
+        Interval { up, down: Bound::at(-least) }
     }
 
     /// Adds to a list that a builtin has just made what follows from its receiver.
@@ -179,7 +206,7 @@ impl Analysis<'_> {
         let Some((address, list)) = state.heap.objects(made).next() else { return };
         let mut list = Object::clone(list);
         let most = match (builtin, &arguments[1..]) {
-            (ListSlice, [from, to @ ..]) => slice_len(from, to.first()),
+            (ListSlice, [from, to @ ..]) => Some(slice_len(&list.len.unlinked(), from, to.first())),
             (StringSplit, [_, parts]) if parts.is_only(Kinds::NUMBER) => {
                 parts.ints().map(|parts| parts.up.unlinked().natural())
             }

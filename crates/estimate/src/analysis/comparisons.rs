@@ -53,7 +53,7 @@ fn within(value: &Value, limits: Option<Interval>) -> Value {
 
 /// What `low` and `high` can be if the first is below the second, or unless `strictly`, equal to it.
 fn ordered(low: &Value, high: &Value, strictly: bool) -> (Value, Value) {
-    let gap = |value: &Value| -i64::from(strictly && !value.may_be(Kinds::INEXACT));
+    let gap = |value: &Value| -i64::from(strictly && !value.may_be(Kinds::FRACTIONAL));
     let below = high
         .number
         .as_ref()
@@ -90,7 +90,7 @@ fn other_than(value: &Value, other: &Value) -> Value {
         return value.without(kind);
     }
     let point = other.number.as_ref().and_then(Interval::single).filter(|_| other.is_only(Kinds::NUMBER));
-    if let (Some(point), Some(own), false) = (point, &value.number, value.may_be(Kinds::INEXACT)) {
+    if let (Some(point), Some(own), false) = (point, &value.number, value.may_be(Kinds::FRACTIONAL)) {
         let end = |end: &Bound, at: i64| if end.limit() == Some(at) { end.unlinked().offset(-1) } else { end.clone() };
         return within(value, Some(Interval { up: end(&own.up, point), down: end(&own.down, -point) }));
     }

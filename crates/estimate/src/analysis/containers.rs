@@ -73,7 +73,7 @@ impl Analysis<'_> {
             self.account(&state.heap, &mut list, item, &self.longest(&state.heap, item), true);
             list.items.include(item);
         }
-        list.len = items.len().into();
+        (list.len, list.fewest) = (items.len().into(), items.len() as u64);
         if items.len() <= MOST_TUPLE {
             list.parts = (0..).zip(items).collect();
         }
@@ -172,6 +172,10 @@ impl Analysis<'_> {
 
     pub(super) fn push(&mut self, state: &mut State, list: &Value, item: &Value) {
         self.add_items(state, list, &Bound::ONE, item, &self.longest(&state.heap, item));
+        if let Some((address, list)) = sole(&state.heap, list).and_then(|at| Some((at, state.heap.get(at)?))) {
+            let list = Object { fewest: list.fewest + 1, ..Object::clone(list) };
+            self.write(state, address, list);
+        }
     }
 
     /// Adds the items of a list or range to a list, and gives their number.
@@ -192,7 +196,7 @@ impl Analysis<'_> {
                 if object.kind == Kind::Map {
                     return object.parts.iter_mut().for_each(|(_, value)| value.include(&Kinds::ABSENT.into()));
                 }
-                object.parts.clear();
+                (object.parts, object.fewest) = (Vec::new(), 0);
                 if sure && one && !object.len.is_zero() {
                     object.len = object.len.offset(-1);
                 }

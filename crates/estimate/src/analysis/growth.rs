@@ -93,23 +93,42 @@ impl Growth {
         changed
     }
 
-    /// The most passes that end by going round again, if some quantity counts them.
-    pub fn count(&self, readings: &Readings) -> Option<Bound> {
-        let passes = |(quantity, tracked): (&Quantity, &Tracked)| {
-            let (bound, numeric) = readings.get(quantity)?;
-            let (&[term], None) = (bound.terms(), bound.floor()) else { return None };
-            let end = match quantity.facet {
-                Facet::Up if *numeric => readings.get(&quantity.with(Facet::Down))?.0.unlinked(),
-                Facet::Down if *numeric => readings.get(&quantity.with(Facet::Up))?.0.unlinked(),
-                Facet::Len => Bound::ZERO,
-                _ => return None,
-            };
-            let distance = tracked.first.as_ref()?.unlinked().plus(&end);
-            let stopped = !(end.is_open() && end.cause == self.cause);
-            (term.anchor == tracked.anchor && term.step < 0 && stopped)
-                .then(|| distance.map(|most| most / term.step.unsigned_abs()))
+    /// The most passes that go round by some ways, if each way takes a step with a counter that none of them sets back.
+    pub fn count(&self, ways: &[Readings]) -> Option<Bound> {
+        let steady: Vec<_> = (self.tracked.keys().copied())
+            .filter(|&quantity| ways.iter().all(|way| self.step(quantity, way).is_some()))
+            .collect();
+        let mut counters = BTreeMap::<Quantity, (Bound, u64)>::new();
+        for way in ways {
+            let stepping = steady.iter().filter_map(|&quantity| {
+                Some((quantity, self.distance(quantity, way)?, self.step(quantity, way).filter(|&step| step > 0)?))
+            });
+            let (quantity, distance, step) =
+                stepping.min_by_key(|(_, distance, step)| distance.map(|most| most / step).size())?;
+            let (furthest, least) = counters.entry(quantity).or_insert((distance.clone(), step));
+            (*furthest, *least) = (furthest.max(&distance), step.min(*least));
+        }
+        Some(counters.values().fold(Bound::ZERO, |sum, (distance, step)| sum.plus(&distance.map(|most| most / step))))
+    }
+
+    /// How far a pass is sure to lower a number's bound or a length, unless it may raise it.
+    fn step(&self, quantity: Quantity, readings: &Readings) -> Option<u64> {
+        let (bound, numeric) = readings.get(&quantity)?;
+        let (&[term], None) = (bound.terms(), bound.floor()) else { return None };
+        let counts = *numeric || quantity.facet == Facet::Len;
+        (counts && term.anchor == self.tracked[&quantity].anchor && term.step <= 0).then_some(term.step.unsigned_abs())
+    }
+
+    /// From where a quantity starts to the lowest that a pass leaves it, unless nothing in the loop stops it.
+    fn distance(&self, quantity: Quantity, readings: &Readings) -> Option<Bound> {
+        let end = match quantity.facet {
+            Facet::Up => readings.get(&quantity.with(Facet::Down))?.0.unlinked(),
+            Facet::Down => readings.get(&quantity.with(Facet::Up))?.0.unlinked(),
+            Facet::Len => Bound::ZERO,
+            _ => return None,
         };
-        self.tracked.iter().filter_map(passes).reduce(|a, b| a.min(&b))
+        let first = self.tracked[&quantity].first.as_ref()?;
+        (!end.is_open() || end.cause != self.cause).then(|| first.unlinked().plus(&end))
     }
 
     /// Limits each quantity by what the passes can add, and says whether another round could limit more of them.

@@ -91,12 +91,13 @@ impl Analysis<'_> {
                 if ints { Kinds::INT } else { Kinds::FLOAT },
                 Interval::around(low).join(&Interval::around(high)),
             ),
-            Form::Number { low, high, decimals, .. } => {
+            Form::Number { low, high, whole, decimals, .. } => {
                 let mut end = |end: f64, keyword| {
                     if end.is_finite() { Bound::at(end.ceil() as i64) } else { self.lacking(path, keyword) }
                 };
                 // Even an `integer` may be written `1.0`, and is then read as a float.
-                let kinds = Kinds::INT | Kinds::FLOAT | Kinds::DECIMAL.when(decimals || high >= FIRST_DECIMAL);
+                let floats = if whole { Kinds::WHOLE_FLOAT } else { Kinds::FLOAT };
+                let kinds = Kinds::INT | floats | Kinds::DECIMAL.when(decimals || high >= FIRST_DECIMAL);
                 Value::number(kinds, Interval { up: end(high, "maximum"), down: end(-low, "minimum") })
             }
             Form::Literal(ref text) => {
@@ -189,7 +190,7 @@ impl Analysis<'_> {
         }
         let any_key = Value { atoms: Default::default(), range: None, ..unknown.clone() };
         for (address, object) in earlier.iter() {
-            let mut object = Object { share: None, parsed: None, keys_of: None, ..Object::clone(object) };
+            let mut object = Object { fewest: 0, share: None, parsed: None, keys_of: None, ..Object::clone(object) };
             let unset = object.items.may_be(Kinds::ABSENT);
             match object.kind {
                 Kind::Closure(_) => continue,

@@ -16,12 +16,17 @@ use crate::shape::USUAL_SIZE;
 /// The passes that are followed one by one when no rule for their growth is found: enough to halve any int to nothing.
 const MOST_UNROLLED: u64 = 66;
 
+/// The same, while the allowance is ample.
+const MOST_UNROLLED_AT_LEISURE: u64 = 1024;
+
 /// Where a path goes. Blocks come first, in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Target {
     Block(BlockId),
     /// To the start of the next pass.
     Again,
+    /// The same, by one of several ways that are kept apart.
+    Way(usize),
     /// On from a loop that has run out of items.
     Done,
     Return,
@@ -31,13 +36,27 @@ pub(super) enum Target {
 
 pub(super) type Exits = BTreeMap<Target, State>;
 
-/// Runs one pass. With a length, only the items that are no longer than that need be considered.
-pub(super) type Body<'a, 'b> = dyn FnMut(&mut Analysis<'b>, State, Option<u64>) -> Exits + 'a;
+/// What is wanted of one pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Focus {
+    Any,
+    /// Only the items that are no longer than this.
+    Shorter(u64),
+    /// Only the item at this position of a table.
+    At(u32),
+    /// Only the ways round a `while`, each by itself.
+    Ways,
+}
+
+/// Runs one pass.
+pub(super) type Body<'a, 'b> = dyn FnMut(&mut Analysis<'b>, State, Focus) -> Exits + 'a;
 
 /// What a loop walks.
 pub(super) struct Course {
     /// The most passes, unless it is a `while`.
     pub passes: Option<Bound>,
+    /// For a `while` that halves an interval, the most passes that go round again.
+    pub halvings: Option<u64>,
     /// The containers whose items it takes, or the map each of whose keys it takes once.
     pub source: Value,
     /// In the second case, what it takes the keys from: the map itself or a list of them.
@@ -58,7 +77,13 @@ impl Course {
         let keyed =
             keyed.filter(|map| sole(heap, map).is_some() && heap.each(Kind::Map, map).any(|map| map.share.is_some()));
         let items = if is_map && maps_give_keys { Value::never() } else { source.clone() };
-        Self { passes, keys: keyed.is_some().then(|| source.clone()), source: keyed.unwrap_or(items), span }
+        Self {
+            passes,
+            halvings: None,
+            keys: keyed.is_some().then(|| source.clone()),
+            source: keyed.unwrap_or(items),
+            span,
+        }
     }
 }
 
@@ -131,9 +156,16 @@ impl<'b> Analysis<'b> {
         exits
     }
 
-    /// The items of `source` that are no longer than `longest`. A list is replaced by a shorter stand-in.
-    pub(super) fn cut_down(&mut self, state: &mut State, course: &Course, items: Value, longest: Option<u64>) -> Value {
+    /// The items that are in focus. A list is replaced by a shorter stand-in.
+    pub(super) fn cut_down(&mut self, state: &mut State, course: &Course, items: Value, focus: Focus) -> Value {
         let source = &course.source;
+        let longest = match focus {
+            Focus::At(at) => {
+                return state.heap.each(Kind::List, source).find_map(|table| table.part(at).cloned()).unwrap_or(items);
+            }
+            Focus::Shorter(longest) => Some(longest),
+            Focus::Any | Focus::Ways => None,
+        };
         if course.keys.is_some() {
             let entry = source.addresses().next().zip(longest);
             return Value { text: items.text.clone().map(|text| Text { entry, ..text }), ..items };
@@ -165,6 +197,7 @@ impl<'b> Analysis<'b> {
     fn shortened(&mut self, state: &mut State, value: &Value, longest: &Bound) -> Value {
         let lists = self.with_stand_ins(state, value, |_, _, list| Object {
             len: list.len.min(longest),
+            fewest: 0,
             parts: Vec::new(),
             ..list.clone()
         });
@@ -198,19 +231,18 @@ impl Run<'_, '_, '_> {
             self.usual_length =
                 self.classes(&self.entry, passes.as_ref()).map(|classes| classes.total.div_ceil(classes.items));
         }
-        if passes.as_ref().is_some_and(|passes| passes.size() <= 1) {
+        if passes.as_ref().is_some_and(|passes| passes.size() <= 1) || self.walks_a_table() {
             return self.unrolled(passes.as_ref().map(Bound::size)).unwrap_or_default();
         }
 
         let cause = self.analysis.reasons.cause(Reason::Growth(course.span));
         let (mut growth, mut header) = (Growth::new(self.analysis, passes.is_none(), cause), self.entry.clone());
-        let mut pass = self.pass(&header, None);
+        let mut pass = self.pass(&header, Focus::Any);
         while pass.back.as_ref().is_some_and(|back| growth.widen(self.analysis, &mut header, back)) {
-            pass = self.pass(&header, None);
+            pass = self.pass(&header, Focus::Any);
         }
         if passes.is_none() {
-            passes =
-                pass.back.as_ref().map_or(Some(Bound::ZERO), |back| growth.count(&growth::read(back, &self.entry)));
+            passes = pass.back.as_ref().map_or(Some(Bound::ZERO), |back| self.counted(&growth, &header, back));
         }
         if passes.is_none()
             && let Some(exits) = self.unrolled(None)
@@ -226,15 +258,46 @@ impl Run<'_, '_, '_> {
         if !growth.is_empty() {
             while self.limit_growth(&mut growth, &header, &pass, &passes) {
                 growth.apply(&mut header, &self.entry, true);
-                pass = self.pass(&header, None);
+                pass = self.pass(&header, Focus::Any);
             }
             if course.passes.is_some() && passes.size() <= MOST_UNROLLED / 4 && growth.lost_a_length() {
                 return self.unrolled(Some(passes.size())).unwrap_or_default();
             }
             growth.apply(&mut header, &self.entry, false);
-            pass = self.pass(&header, None);
+            pass = self.pass(&header, Focus::Any);
         }
         self.priced(header, pass, &passes)
+    }
+
+    /// Whether the source is a short list literal of numbers, records or the like, which differ too much to be taken
+    /// together.
+    fn walks_a_table(&self) -> bool {
+        let (heap, source) = (&self.entry.heap, &self.course.source);
+        let is_table =
+            |list: &Object| !list.parts.is_empty() && (list.items.number.is_some() || !list.items.atoms.is_empty());
+        self.analysis.allowance.is_ample()
+            && self.course.keys.is_none()
+            && sole(heap, source).is_some_and(|list| *source == list.into())
+            && heap.each(Kind::List, source).any(is_table)
+    }
+
+    /// The most passes of a `while` that go round again, if something counts them.
+    fn counted(&mut self, growth: &Growth, header: &State, back: &State) -> Option<Bound> {
+        let by_one = growth.count(&[growth::read(back, &self.entry)]);
+        let known = by_one.into_iter().chain(self.course.halvings.map(Bound::count)).reduce(|a, b| a.min(&b));
+        if known.as_ref().is_some_and(|known| !known.is_open()) {
+            return known;
+        }
+        // Each way round may have a counter of its own, or set a flag that makes it the last.
+        let mut readings = Vec::new();
+        for way in self.run_body(header.clone(), Focus::Ways).into_values() {
+            self.analysis.allowance.spend(way.locals.len() + way.heap.len() / 4);
+            let reading = growth::read(&way, &self.entry);
+            if self.run_body(way, Focus::Any).contains_key(&Target::Again) {
+                readings.push(reading);
+            }
+        }
+        growth.count(&readings).map(|passes| passes.offset(1)).or(known)
     }
 
     fn limit_growth(&mut self, growth: &mut Growth, header: &State, pass: &Pass, passes: &Bound) -> bool {
@@ -242,7 +305,7 @@ impl Run<'_, '_, '_> {
         let shorter: Vec<_> = classes
             .iter()
             .flat_map(|classes| &classes.lengths)
-            .map(|&length| self.pass(header, Some(length)).back)
+            .map(|&length| self.pass(header, Focus::Shorter(length)).back)
             .collect();
         let read = |back: &Option<State>| back.as_ref().map(|back| growth::read(back, &self.entry)).unwrap_or_default();
         let readings: Vec<_> = shorter.iter().chain([&pass.back]).map(read).collect();
@@ -257,11 +320,15 @@ impl Run<'_, '_, '_> {
     /// Follows the passes one by one: so many, or for a `while` until it must end, if that is soon.
     fn unrolled(&mut self, passes: Option<u64>) -> Option<Exits> {
         let (mut all, mut state) = (Exits::new(), self.entry.clone());
-        for pass in 0..passes.unwrap_or(MOST_UNROLLED) {
+        let is_table = self.walks_a_table();
+        for pass in 0..passes.unwrap_or(MOST_UNROLLED_AT_LEISURE) {
+            if passes.is_none() && pass >= MOST_UNROLLED && !self.analysis.allowance.is_ample() {
+                return None;
+            }
             if passes.is_some() && self.analysis.aim == Aim::Worst {
                 self.analysis.leave(&mut all, Target::Done, state.clone());
             }
-            let mut exits = self.run_body(state.clone(), None);
+            let mut exits = self.run_body(state.clone(), if is_table { Focus::At(pass as u32) } else { Focus::Any });
             let again = exits.remove(&Target::Again);
             exits.into_iter().for_each(|(target, state)| self.analysis.leave(&mut all, target, state));
             let Some(again) = again else {
@@ -281,21 +348,22 @@ impl Run<'_, '_, '_> {
         })
     }
 
-    fn run_body(&mut self, state: State, longest: Option<u64>) -> Exits {
+    fn run_body(&mut self, state: State, focus: Focus) -> Exits {
         self.analysis.allowance.spend(1 + state.locals.len() / 8);
         if self.analysis.allowance.is_spent() {
             return Exits::new();
         }
-        let mut exits = (self.body)(self.analysis, state, longest.or(self.usual_length));
+        let focus = self.usual_length.filter(|_| focus == Focus::Any).map_or(focus, Focus::Shorter);
+        let mut exits = (self.body)(self.analysis, state, focus);
         if let Some(again) = exits.get_mut(&Target::Again) {
             again.locals.retain(|local| self.entry.locals.get(local).is_some());
         }
         exits
     }
 
-    fn pass(&mut self, header: &State, longest: Option<u64>) -> Pass {
+    fn pass(&mut self, header: &State, focus: Focus) -> Pass {
         let first_made = self.analysis.next_address;
-        let mut exits = self.run_body(header.clone(), longest);
+        let mut exits = self.run_body(header.clone(), focus);
         Pass { back: exits.remove(&Target::Again).map(|back| self.summarised(back, header, first_made)), exits }
     }
 
@@ -372,7 +440,7 @@ impl Run<'_, '_, '_> {
             let shorter = classes
                 .lengths
                 .iter()
-                .map(|&length| self.pass(&header, Some(length)).back.map_or(0.0, |back| back.cost.units));
+                .map(|&length| self.pass(&header, Focus::Shorter(length)).back.map_or(0.0, |back| back.cost.units));
             let units = classes.most(&shorter.chain([each.units]).collect::<Vec<_>>());
             all = self.analysis.ledger.reduced(all, if units.is_nan() { f64::INFINITY } else { units }, span);
         }

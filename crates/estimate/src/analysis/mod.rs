@@ -5,6 +5,7 @@
 //! no path of its own: one error is added at the end.
 
 mod appends;
+mod bisection;
 mod blocks;
 mod builtins;
 mod calls;

@@ -38,7 +38,8 @@ pub(super) fn range(from: &Value, to: &Value, inclusive: bool) -> Value {
 
 fn arithmetic(operator: BinaryOperator, lhs: &Value, rhs: &Value) -> Value {
     let Some((left, right)) = lhs.number.as_ref().zip(rhs.number.as_ref()) else { return Value::never() };
-    let kinds = promoted(lhs.kinds, rhs.kinds);
+    let whole = !matches!(operator, Divide | Power) && !(lhs.kinds | rhs.kinds).meets(Kinds::FRACTIONAL);
+    let kinds = promoted(lhs.kinds, rhs.kinds).without(Kinds::FRACTION.when(whole));
     let ints = kinds == Kinds::INT;
     let open = || Interval::open(left.magnitude().max(&right.magnitude()).cause.or(Cause::COMPUTED));
     // An int that meets a float is rounded first.

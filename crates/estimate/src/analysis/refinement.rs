@@ -9,7 +9,7 @@ use tollgate_ir::{BinaryOperator, Block, Missing, OpKind, Operand, Test};
 use super::Analysis;
 use super::comparisons::{assume, is_comparison};
 use super::containers::{only, sole};
-use crate::domain::{Address, Atom, Bound, Interval, Kind, Kinds, Object, State, Value};
+use crate::domain::{Address, Atom, Bound, Interval, Kind, Kinds, Object, State, Text, Value};
 use crate::ledger::Aim;
 use crate::reason::Cause;
 
@@ -185,10 +185,8 @@ impl Analysis<'_> {
         let length = new.number.as_ref().map(|length| length.up.unlinked().natural());
         match (origins.iter().rfind(|(read, _)| Rc::ptr_eq(read, old)).map(|(_, origin)| origin), length) {
             (Some(Origin::Text(text)), Some(length)) => {
-                state.locals.refine(
-                    text,
-                    Value { text: text.text.as_ref().map(|text| text.clipped(&length)), ..Value::clone(text) },
-                );
+                let clipped = text.text.as_ref().map(|own| Text { shortest: own.shortest, ..own.clipped(&length) });
+                state.locals.refine(text, Value { text: clipped, ..Value::clone(text) });
             }
             (Some(Origin::Object(address, object, part)), length)
                 if state.heap.get(*address).is_some_and(|now| Rc::ptr_eq(now, object)) =>
@@ -209,7 +207,7 @@ impl Analysis<'_> {
 }
 
 /// The comparison that gives a block's condition.
-fn comparison(block: &Block) -> Option<(BinaryOperator, Operand, Operand)> {
+pub(super) fn comparison(block: &Block) -> Option<(BinaryOperator, Operand, Operand)> {
     let last = block.ops.last().filter(|last| last.dst.is_some() && last.dst == block.exit.reads().next())?;
     let (OpKind::Binary(operator), &[lhs, rhs]) = (last.kind, &last.operands[..]) else { return None };
     is_comparison(operator).then_some((operator, lhs, rhs))

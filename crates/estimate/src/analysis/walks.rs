@@ -25,11 +25,11 @@ impl Analysis<'_> {
             entry.locals.set(TOTAL, arguments[1].clone());
         }
         let course = Course::over(self, &state.heap, &source, false, place.span);
-        let mut exits = self.repeat(entry, &course, &mut |this, mut state, longest| {
+        let mut exits = self.repeat(entry, &course, &mut |this, mut state, focus| {
             this.place = place;
             this.charge(&mut state, &step);
             let item = this.items_of(&state.heap, &source);
-            let item = this.cut_down(&mut state, &course, item, longest);
+            let item = this.cut_down(&mut state, &course, item, focus);
             let mut exits = Exits::new();
             if item.is_never() {
                 return exits;

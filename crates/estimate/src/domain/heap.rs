@@ -55,6 +55,8 @@ pub(crate) struct Object {
     pub site: u64,
     pub many: bool,
     pub len: Bound,
+    /// The least length of a list.
+    pub fewest: u64,
     /// In order.
     pub parts: Vec<(u32, Value)>,
     pub keys: Value,
@@ -74,6 +76,7 @@ impl Object {
             site: 0,
             many: false,
             len: parts.len().into(),
+            fewest: 0,
             parts,
             keys: never(),
             items: never(),
@@ -176,6 +179,7 @@ impl Object {
         Self {
             many: self.many || other.many,
             len: self.len.max(&other.len),
+            fewest: self.fewest.min(other.fewest),
             parts,
             keys: self.keys.join(&other.keys),
             items: self.items.join(&other.items),

@@ -58,6 +58,10 @@ impl Interval {
         self.low().is_some_and(|low| low >= least)
     }
 
+    pub fn is_negative(&self) -> bool {
+        self.up.limit().is_some_and(|most| most < 0)
+    }
+
     pub fn magnitude(&self) -> Bound {
         self.up.max(&self.down)
     }

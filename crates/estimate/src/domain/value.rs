@@ -27,12 +27,18 @@ impl Kinds {
     pub const TRUE: Self = Self(1 << 1);
     pub const FALSE: Self = Self(1 << 2);
     pub const INT: Self = Self(1 << 3);
-    pub const FLOAT: Self = Self(1 << 4);
+    /// A float that is not a whole number.
+    pub const FRACTION: Self = Self(1 << 4);
     pub const DECIMAL: Self = Self(1 << 5);
     pub const TIME: Self = Self(1 << 6);
     pub const DURATION: Self = Self(1 << 7);
     /// No value: a missing key, a variable before its `let`, a thunk before it is forced.
     pub const ABSENT: Self = Self(1 << 8);
+    /// A float such as `1.0`, which is how JSON may write an integer.
+    pub const WHOLE_FLOAT: Self = Self(1 << 9);
+    pub const FLOAT: Self = Self(Self::FRACTION.0 | Self::WHOLE_FLOAT.0);
+    /// The numbers that may lie between two integers.
+    pub const FRACTIONAL: Self = Self(Self::FRACTION.0 | Self::DECIMAL.0);
     pub const BOOL: Self = Self(Self::TRUE.0 | Self::FALSE.0);
     pub const INEXACT: Self = Self(Self::FLOAT.0 | Self::DECIMAL.0);
     pub const NUMBER: Self = Self(Self::INT.0 | Self::INEXACT.0);

@@ -65,10 +65,12 @@ pub(crate) enum Form {
     Bool {
         usual: Option<bool>,
     },
-    /// Ints and floats, and decimals if `decimals` or where JSON is read as such. `usual` is the interval and whether they are ints.
+    /// Ints and floats, and decimals if `decimals` or where JSON is read as such. With `whole`, none has a fraction.
+    /// `usual` is their interval and whether they are ints.
     Number {
         low: f64,
         high: f64,
+        whole: bool,
         decimals: bool,
         usual: (f64, f64, bool),
     },

@@ -52,7 +52,7 @@ fn forms(nodes: &mut Vec<Node>, path: &str, values: &[&Json]) -> Vec<Form> {
     let numbers = values.iter().filter_map(|value| value.as_f64());
     if let Some((low, high)) = numbers.clone().reduce(f64::min).zip(numbers.reduce(f64::max)) {
         let (far, ints) = (high.max(-low), !values.iter().any(|value| value.is_f64()));
-        forms.push(Form::Number { low: -far, high: far, decimals: false, usual: (low, high, ints) });
+        forms.push(Form::Number { low: -far, high: far, whole: false, decimals: false, usual: (low, high, ints) });
     }
     let strings: Vec<_> = values.iter().filter_map(|value| value.as_str()).collect();
     if !strings.is_empty() {

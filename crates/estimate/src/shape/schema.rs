@@ -243,6 +243,7 @@ impl<'a> Reader<'a> {
             forms.push(Form::Number {
                 low,
                 high,
+                whole: !allows(&["number"]),
                 decimals: false,
                 usual: (low.max(-middle.abs()), middle, !allows(&["number"])),
             });
@@ -268,7 +269,13 @@ impl<'a> Reader<'a> {
             &Json::Bool(truth) => Form::Bool { usual: Some(truth) },
             Json::Number(number) => {
                 let at = number.as_f64().unwrap_or(f64::NAN);
-                Form::Number { low: at, high: at, decimals: false, usual: (at, at, !number.is_f64()) }
+                Form::Number {
+                    low: at,
+                    high: at,
+                    whole: at.fract() == 0.0,
+                    decimals: false,
+                    usual: (at, at, !number.is_f64()),
+                }
             }
             Json::String(string) => {
                 self.spend(string.len() / 64);
