@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use tollgate_ir::{Block, BlockId, Exit, Frequencies, Function, FunctionId, Liveness, Op, OpKind, Point, Test};
 
+use super::appends::Writers;
 use super::loops::{Course, Exits, Focus, Target};
 use super::refinement::{Origins, narrow_window};
 use super::{Analysis, Place, RARELY};
@@ -21,6 +22,7 @@ pub(super) struct Plan {
     starts: Vec<Point>,
     /// The last block of each loop, by its header.
     loops: BTreeMap<BlockId, BlockId>,
+    writers: Writers,
 }
 
 impl Plan {
@@ -35,7 +37,13 @@ impl Plan {
             }
         }
         loops.extend(function.loops().into_iter().map(|found| (found.header, found.last)));
-        Self { liveness: Liveness::of(function), frequencies: Frequencies::of(function), starts, loops }
+        Self {
+            liveness: Liveness::of(function),
+            frequencies: Frequencies::of(function),
+            starts,
+            loops,
+            writers: Writers::of(function),
+        }
     }
 }
 
@@ -162,7 +170,7 @@ impl Analysis<'_> {
         let block = &frame.function.blocks[id.index()];
         let mut origins = Origins::new();
         if let Some(mut state) =
-            (0..block.ops.len()).try_fold(state, |state, at| self.step(frame, block, at, state, &mut origins))
+            (0..block.ops.len()).try_fold(state, |state, at| self.step(frame, id, at, state, &mut origins))
         {
             self.enter(frame, block, &block.exit, &mut state);
             let value = block
@@ -201,11 +209,12 @@ impl Analysis<'_> {
     fn step(
         &mut self,
         frame: Frame<'_>,
-        block: &Block,
+        id: BlockId,
         at: usize,
         mut state: State,
         origins: &mut Origins,
     ) -> Option<State> {
+        let block = &frame.function.blocks[id.index()];
         let op = &block.ops[at];
         self.enter(frame, block, op, &mut state);
         if self.allowance.is_spent() {
@@ -222,7 +231,7 @@ impl Analysis<'_> {
         }
         let mut operands: Vec<_> = op.operands.iter().map(|&operand| self.operand(&state, operand)).collect();
         let window = narrow_window(op.kind, &mut operands, origins);
-        self.appended = self.appended(frame.function, &block.ops[..at], op, &state);
+        self.appended = self.appended(frame.function, &frame.plan.writers, (id, at), &state);
         let before = self.place.guarded.then(|| state.heap.clone());
         let mut value = self.operate(&mut state, op.kind, &operands);
         if let Some((range, window)) = value.range.as_mut().zip(window) {

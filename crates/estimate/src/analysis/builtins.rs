@@ -5,11 +5,11 @@ use tollgate_cost::Builtin::{self, *};
 use tollgate_cost::Receiver;
 use tollgate_cost::formula::{Measure, Operand, Outcome, Size};
 
-use super::containers::only;
+use super::containers::{only, sole};
 use super::formulas::Call;
 use super::operators::{promoted, range};
 use super::{Analysis, RARELY};
-use crate::domain::{self, Atom, Bound, Heap, Interval, Kind, Kinds, Object, Share, State, Text, Value};
+use crate::domain::{self, Atom, Bound, Bulk, Heap, Interval, Kind, Kinds, Object, Share, State, Text, Total, Value};
 use crate::ledger::Aim;
 use crate::reason::Cause;
 
@@ -156,10 +156,6 @@ impl Analysis<'_> {
                 let lengths = self.lengths(&heap, owner);
                 return Value::truth(!lengths.at_least(1), !lengths.up.is_zero());
             }
-            (ListPush, [list, item]) => {
-                self.push(state, list, item);
-                return Kinds::NULL.into();
-            }
             (ListExtend, [list, source]) => {
                 self.extend(state, list, source);
                 return Kinds::NULL.into();
@@ -197,13 +193,13 @@ impl Analysis<'_> {
 
     /// Adds to a list that a builtin has just made what follows from its receiver.
     fn narrow_list(&mut self, state: &mut State, builtin: Builtin, arguments: &[Value], made: &Value) {
-        let paired = match builtin {
+        let selects = matches!(
+            builtin,
             ListSlice | ListFilter | ListSorted | ListSortedBy | ListReversed | ListUnique | ListToList | MapValues
-            | MapKeys | StringSplit => false,
-            MapEntries | ListEnumerate => true,
-            _ => return,
-        };
-        let Some((address, list)) = state.heap.objects(made).next() else { return };
+        );
+        let follows = selects || matches!(builtin, MapKeys | MapEntries | ListEnumerate | StringSplit);
+        let heap = state.heap.clone();
+        let Some((address, list)) = heap.objects(made).next().filter(|_| follows) else { return };
         let mut list = Object::clone(list);
         let most = match (builtin, &arguments[1..]) {
             (ListSlice, [from, to @ ..]) => Some(slice_len(&list.len.unlinked(), from, to.first())),
@@ -220,17 +216,21 @@ impl Analysis<'_> {
         };
         list.len = most.map_or(list.len.clone(), |most| list.len.min(&most));
         // No item of the receiver is in the list twice, so their lengths add up to no more than they did.
-        if let (Some((_, receiver)), 1, None) =
-            (state.heap.objects(&arguments[0]).next(), arguments[0].atoms.len(), &arguments[0].range)
-        {
-            let is_keys = builtin == MapKeys;
-            list.keys_of = if is_keys { arguments[0].addresses().next() } else { receiver.keys_of.filter(|_| !paired) };
-            let share = receiver.share.clone().filter(|share| !(is_keys || paired && share.paired));
-            list.share = share.map(|share| Share {
-                paired: paired || share.paired,
-                bytes: share.bytes.filter(|_| !paired),
-                ..share
-            });
+        let receivers = heap.objects(&arguments[0]).map(|(_, receiver)| Object::clone(receiver));
+        if let Some(receiver) = receivers.reduce(|a, b| a.join(&b)).filter(|_| arguments[0].range.is_none()) {
+            let (own, keys) = (receiver.share.own_lengths().cloned(), receiver.share.keys.clone().map(Total::of));
+            let bulk = self.bulk_within(&heap, &arguments[0]);
+            let halves = |half, lengths| {
+                let bulk = bulk.clone().map(|bulk| Bulk { nodes: bulk.nodes.plus(&list.len.scaled(2)), ..bulk });
+                Share { lengths, half: Some(half), bulk, ..Share::default() }
+            };
+            let has_lengths = !self.longest(&heap, &receiver.contents()).is_zero();
+            (list.share, list.keys_of) = match builtin {
+                MapKeys => (Share { lengths: keys, ..Share::default() }, sole(&heap, &arguments[0])),
+                MapEntries if !has_lengths => (halves(0, keys), None),
+                MapEntries | ListEnumerate => (halves(1, own), None),
+                _ => (Share { bulk, ..receiver.share }, receiver.keys_of),
+            };
         }
         self.write(state, address, list);
     }
@@ -307,8 +307,12 @@ impl Analysis<'_> {
             }
             Outcome::Adds(count, item) => {
                 let (count, item) = (size(self, state, count), inner(self, state, item, true));
-                let total = count.times(&self.longest(&state.heap, &item));
-                self.add_items(state, &call.arguments[0], &count, &item, &total);
+                if count == Bound::ONE {
+                    self.push(state, &call.arguments[0], &item);
+                } else {
+                    let items = self.allocate(state, Object::list(count, item));
+                    self.extend(state, &call.arguments[0], &items);
+                }
                 Kinds::NULL.into()
             }
             Outcome::Removes(given) => {
@@ -333,7 +337,7 @@ impl Analysis<'_> {
                 *text = Text::new(&text.chars, &text.bytes, false)
             }
             (Measure::InnerItems, _) => {
-                let share = Some(Share { total: most(self, state), bytes: None, ..Share::EMPTY });
+                let share = Share { lengths: Some(Total::of(most(self, state))), ..Share::default() };
                 for (address, object) in state.heap.clone().objects(&value) {
                     self.write(state, address, Object { share: share.clone(), ..Object::clone(object) });
                 }

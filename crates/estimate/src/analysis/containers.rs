@@ -6,6 +6,7 @@ use tollgate_cost::Rate;
 use tollgate_ir::TextId;
 
 use super::Analysis;
+use super::shares::{Change, is_data};
 use crate::domain::{Address, Atom, Bound, Heap, Kind, Kinds, Name, Object, Share, State, Text, Value};
 
 /// The most keys that a map is given parts for.
@@ -57,20 +58,11 @@ impl Analysis<'_> {
         others.fold(self.items_of(heap, &sequences), |all, more| all.join(&more))
     }
 
-    /// The lengths of the strings and lists that one of these containers holds, added up.
-    pub(super) fn total_length(&self, heap: &Heap, containers: &Value) -> Bound {
-        let total = |object: &Object| {
-            let apart = object.length().times(&self.longest(heap, &object.contents()));
-            object.share.as_ref().filter(|share| !share.paired).map_or(apart.clone(), |share| share.total.min(&apart))
-        };
-        heap.objects(containers).map(|(_, object)| total(object)).reduce(|a, b| a.max(&b)).unwrap_or_default()
-    }
-
     pub(super) fn new_list(&mut self, state: &mut State, items: Vec<Value>) -> Value {
-        let mut list = Object { share: Some(Share::EMPTY), ..Object::tuple(Vec::new()) };
+        let mut list = Object { share: Share::EMPTY, ..Object::tuple(Vec::new()) };
         for item in &items {
             self.allowance.spend(list.items.weight());
-            self.account(&state.heap, &mut list, item, &self.longest(&state.heap, item), true);
+            list.share = list.share.plus(&self.share_of_one(&state.heap, &list, item));
             list.items.include(item);
         }
         (list.len, list.fewest) = (items.len().into(), items.len() as u64);
@@ -80,23 +72,9 @@ impl Analysis<'_> {
         self.allocate(state, list)
     }
 
-    /// Has a container's share count some values that it is about to hold, whose lengths add up to `total`.
-    fn account(&self, heap: &Heap, container: &mut Object, added: &Value, total: &Bound, just_one: bool) {
-        let Some(share) = container.share.take().filter(|share| !share.paired) else { return };
-        let is_new = |(address, list): (Address, &std::rc::Rc<Object>)| {
-            list.kind != Kind::List
-                || just_one && !list.many && !container.held().any(|held| held.atoms.contains(&Atom::Object(address)))
-        };
-        let distinct = share.distinct && heap.objects(added).all(is_new);
-        let is_flat =
-            just_one && heap.objects(added).all(|(_, item)| item.held().all(|held| held.addresses().next().is_none()));
-        let bytes = share.bytes.filter(|_| is_flat).map(|bytes| bytes.plus(&self.extent(heap, added).bytes));
-        container.share = Some(Share { total: share.total.plus(total), distinct, paired: false, bytes });
-    }
-
     /// Changes each object of one kind that `owner` may be. The last argument of `change` is whether it is sure to be
     /// the very thing that changes.
-    pub(super) fn change(
+    fn change(
         &mut self,
         state: &mut State,
         owner: &Value,
@@ -118,60 +96,37 @@ impl Analysis<'_> {
             self.write(state, address, object);
             changed = true;
         }
-        if changed {
-            self.forget_bytes(state, owner);
-        }
         if let Some(cause) = owner.unknown() {
             self.havoc(state, cause);
         }
         changed
     }
 
-    /// Has no container rely on the bytes of some items that have been changed.
-    fn forget_bytes(&mut self, state: &mut State, changed: &Value) {
-        self.allowance.spend(state.heap.len() / 32);
-        for (address, holder) in state.heap.clone().iter() {
-            let Some(share) = holder.share.as_ref().filter(|share| share.bytes.is_some()) else { continue };
-            self.allowance.spend(holder.parts.len() / 8);
-            if holder.held().any(|held| changed.atoms.iter().any(|atom| held.atoms.contains(atom))) {
-                let share = Some(Share { bytes: None, ..share.clone() });
-                self.write(state, address, Object { share, ..Object::clone(holder) });
-            }
-        }
-    }
-
-    /// Adds so many items to a list. Their own lengths add up to `total`.
-    pub(super) fn add_items(&mut self, state: &mut State, list: &Value, count: &Bound, items: &Value, total: &Bound) {
+    /// Adds so many items to a list. `share` gives what they add to its own.
+    fn add_items(
+        &mut self,
+        state: &mut State,
+        lists: &Value,
+        count: &Bound,
+        items: &Value,
+        share: impl Fn(&Self, &Heap, &Object) -> Share,
+    ) {
         self.change(
             state,
-            list,
+            lists,
             |kind| kind == Kind::List,
             |this, heap, list, _| {
-                this.account(heap, list, items, total, count.size() <= 1);
+                list.share = list.share.plus(&share(this, heap, list));
                 (list.len, list.parts) = (list.len.plus(count), Vec::new());
                 list.items.include(items);
             },
         );
-        self.allowance.spend(state.heap.len() / 16);
-        let heap = state.heap.clone();
-        let holds = |members: &Value| list.atoms.iter().any(|atom| members.atoms.contains(atom));
-        for (address, holder) in heap.iter() {
-            let Some(share) = &holder.share else { continue };
-            self.allowance.spend(holder.weight());
-            let grown = if share.paired {
-                self.shared(&heap, holder).is_none_or(|(members, _)| holds(&members))
-            } else {
-                holder.held().any(holds)
-            };
-            if grown {
-                let share = share.distinct.then(|| Share { total: share.total.plus(count), bytes: None, ..*share });
-                self.write(state, address, Object { share, ..Object::clone(holder) });
-            }
-        }
+        self.tell_holders(state, lists, Change { grown: count, stored: items });
     }
 
+    /// Adds one item to a list, anywhere in it.
     pub(super) fn push(&mut self, state: &mut State, list: &Value, item: &Value) {
-        self.add_items(state, list, &Bound::ONE, item, &self.longest(&state.heap, item));
+        self.add_items(state, list, &Bound::ONE, item, |this, heap, list| this.share_of_one(heap, list, item));
         if let Some((address, list)) = sole(&state.heap, list).and_then(|at| Some((at, state.heap.get(at)?))) {
             let list = Object { fewest: list.fewest + 1, ..Object::clone(list) };
             self.write(state, address, list);
@@ -182,7 +137,7 @@ impl Analysis<'_> {
     pub(super) fn extend(&mut self, state: &mut State, list: &Value, source: &Value) -> Bound {
         let source = Value { range: source.range.clone(), ..only(&state.heap, source, |kind| kind == Kind::List) };
         let (count, items) = (self.len_of(&state.heap, &source), self.items_of(&state.heap, &source));
-        self.add_items(state, list, &count, &items, &self.total_length(&state.heap, &source));
+        self.add_items(state, list, &count, &items, |this, heap, _| this.share_of_all(heap, &source));
         count
     }
 
@@ -243,6 +198,7 @@ impl Analysis<'_> {
                 }
             },
         );
+        self.tell_holders(state, owner, Change { grown: &Bound::ZERO, stored: value });
         in_map || in_struct
     }
 
@@ -298,6 +254,10 @@ impl Analysis<'_> {
         match key.text.as_ref().map(|text| (text, &text.known)) {
             Some((_, Some(known))) if map.parts.len() + known.len() <= MOST_FIELDS => {
                 let sure = sure && known.len() == 1 && others.is_never();
+                // What is overwritten may grow unseen, and then be stored again as if it were still the entry.
+                if sure && !map.entry(known[0]).atoms.is_empty() {
+                    map.share.lengths = None;
+                }
                 known.iter().for_each(|&name| {
                     map.set_part(name.0, if sure { value.clone() } else { map.entry(name).join(value) })
                 });
@@ -328,8 +288,9 @@ impl Analysis<'_> {
             owner,
             |kind| kind == Kind::Map,
             |this, heap, map, sure| {
-                let added = this.appended.clone().unwrap_or_else(|| this.longest(heap, value));
-                this.account(heap, map, value, &added, true);
+                let own = this.share_of_one(heap, map, value);
+                let keys = Some(key.text.as_ref().map_or(Bound::ZERO, |text| text.chars.clone()));
+                map.share = map.share.plus(&Share { lengths: this.appended.clone().or(own.lengths), keys, ..own });
                 if this.put(map, key, value, sure) {
                     map.len = map.len.offset(1);
                 }
@@ -347,11 +308,12 @@ impl Analysis<'_> {
             container,
             |kind| kind == Kind::List,
             |this, heap, list, _| {
-                this.account(heap, list, value, &this.longest(heap, value), true);
+                list.share = list.share.plus(&this.share_of_one(heap, list, value));
                 list.parts.clear();
                 list.items.include(value);
             },
         );
+        self.tell_holders(state, container, Change { grown: &Bound::ZERO, stored: value });
         in_map || in_list
     }
 
@@ -372,7 +334,7 @@ impl Analysis<'_> {
                     let key = this.known_text([Name(*name)]);
                     this.put(map, &key, &value.without(Kinds::ABSENT), sure && !value.may_be(Kinds::ABSENT));
                 }
-                (map.len, map.share) = (map.len.plus(&len), None);
+                (map.len, map.share) = (map.len.plus(&len), Share::default());
             },
         )
     }
@@ -398,8 +360,7 @@ impl Analysis<'_> {
         let (heap, mut copies) = (state.heap.clone(), BTreeMap::new());
         let (mut pending, mut originals): (Vec<_>, _) = (value.addresses().collect(), Vec::new());
         while let Some(address) = pending.pop() {
-            let object =
-                heap.get(address).filter(|object| matches!(object.kind, Kind::List | Kind::Map | Kind::Struct(_)));
+            let object = heap.get(address).filter(|object| is_data(object.kind));
             if let Some(object) = object.filter(|_| !copies.contains_key(&address)) {
                 originals.push((*copies.entry(address).or_insert(self.reserve()), object));
                 pending.extend(object.held().flat_map(Value::addresses));

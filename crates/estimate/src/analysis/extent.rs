@@ -7,7 +7,7 @@ use tollgate_primitives::regex::MAX_PATTERN_BYTES;
 use tollgate_primitives::{Duration, Time};
 
 use super::Analysis;
-use crate::domain::{Address, Atom, Bound, Heap, Interval, Kind, Kinds, Object, Text, Value};
+use crate::domain::{Address, Atom, Bound, Bulk, Heap, Interval, Kind, Kinds, Object, Text, Value};
 use crate::ledger::Aim;
 
 /// `\u0001`
@@ -18,6 +18,8 @@ const INT_BYTES: u64 = 20;
 const FUNCTION_BYTES: u64 = 10;
 /// `1e15,` is written back as `1000000000000000.0, `, and no JSON grows more than a byte that is then escaped.
 const REWRITTEN_BYTES: u64 = ESCAPE_BYTES + 2;
+/// More than any node takes in a literal form, with its punctuation but without its text. The longest is a range.
+const NODE_BYTES: u64 = 96;
 /// What a float, a decimal or an int with no limit usually takes.
 const USUAL_NUMBER_BYTES: u64 = 5;
 
@@ -77,6 +79,16 @@ impl Extent {
         self.combine(other, Bound::max)
     }
 
+    /// By two limits on the same values.
+    fn least(&self, other: &Self) -> Self {
+        Self { depth: self.depth.clone(), decimal: self.decimal, boxed: self.boxed, ..self.combine(other, Bound::min) }
+    }
+
+    fn of_bulk(Bulk { nodes, bytes }: &Bulk) -> Self {
+        let literal = bytes.scaled(ESCAPE_BYTES).plus(&nodes.scaled(NODE_BYTES));
+        Self { bytes: bytes.clone(), literal, ..Self::default().combine(&Self::default(), |_, _| nodes.clone()) }
+    }
+
     fn times(&self, count: &Bound) -> Self {
         if count.is_zero() { Self::default() } else { self.combine(self, |own, _| count.times(own)) }
     }
@@ -97,7 +109,12 @@ impl Extent {
 enum Emptied {
     None,
     Itself,
-    Second,
+    /// One half of a pair.
+    Half(u32),
+    /// The lists that it holds.
+    Nested,
+    /// Itself, if it is a list.
+    List,
 }
 
 pub(super) struct Surveyor<'a, 'b> {
@@ -155,17 +172,6 @@ impl<'b> Analysis<'b> {
         others.into_iter().chain(value.text.clone()).reduce(|a, b| a.join(&b))
     }
 
-    /// The strings and lists whose lengths a container's share adds up, with that sum.
-    pub(super) fn shared(&self, heap: &Heap, container: &Object) -> Option<(Value, Bound)> {
-        let (share, contents) = (container.share.as_ref()?, container.contents());
-        if !share.paired {
-            return Some((contents, share.total.clone()));
-        }
-        let seconds = heap.objects(&contents).map(|(_, pair)| pair.part(1).filter(|_| pair.kind == Kind::List));
-        let members = Value::any_of(seconds.collect::<Option<Vec<_>>>()?);
-        contents.text.is_none().then(|| (members, share.total.clone()))
-    }
-
     /// The length of the longest string or list among some values.
     pub(super) fn longest(&self, heap: &Heap, value: &Value) -> Bound {
         let lengths =
@@ -218,10 +224,12 @@ impl Surveyor<'_, '_> {
             return Extent::default();
         };
         match (object.kind, emptied, &object.parts[..]) {
-            (Kind::List, Emptied::Itself, _) => return Extent::default().enclosed(&Bound::ZERO),
-            (Kind::List, Emptied::Second, [(_, first), (_, second)]) => {
-                return self.value(first).plus(&self.value_with(second, Emptied::Itself)).enclosed(&Bound::at(2));
+            (Kind::List, Emptied::Itself | Emptied::List, _) => return Extent::default().enclosed(&Bound::ZERO),
+            (Kind::List, Emptied::Half(half), [(_, first), (_, second)]) => {
+                let (emptied, other) = if half == 0 { (first, second) } else { (second, first) };
+                return self.value(other).plus(&self.value_with(emptied, Emptied::Itself)).enclosed(&Bound::at(2));
             }
+            (_, Emptied::Nested, _) => return self.whole(object, Emptied::List),
             _ => {}
         }
         if let Some(size) = object.parsed {
@@ -233,28 +241,34 @@ impl Surveyor<'_, '_> {
         let cause = if object.len.is_open() { object.len.cause } else { self.analysis.nesting };
         let endless = Bound::open(cause);
         self.known.insert(address, Extent { range_items: endless.clone(), ..Extent::all(&endless) });
-        let extent = crate::with_stack(|| self.whole(object));
+        let extent = crate::with_stack(|| self.whole(object, Emptied::None));
         self.known.insert(address, extent.clone());
         extent
     }
 
-    fn whole(&mut self, object: &Object) -> Extent {
+    /// `emptied` is for what it holds.
+    fn whole(&mut self, object: &Object, emptied: Emptied) -> Extent {
         let (analysis, len) = (self.analysis, object.length());
         match object.kind {
-            Kind::List => self.contents(object).enclosed(&len.scaled(2)),
+            Kind::List => self.contents(object, emptied).enclosed(&len.scaled(2)),
             Kind::Map => {
                 let named = object.parts.iter().map(|&(name, _)| analysis.known_text([crate::domain::Name(name)]));
                 let others = self.value(&object.keys).times(&len.min(&object.keys.variety()));
-                let keys = named.fold(others, |sum, key| sum.plus(&self.value(&key)));
+                let mut keys = named.fold(others, |sum, key| sum.plus(&self.value(&key)));
+                if let Some(chars) = &object.share.keys {
+                    let all = analysis.keys_of(object);
+                    let shared = self.value_with(&all, Emptied::Itself).times(&len).plus(&self.unit(&all).times(chars));
+                    keys = keys.least(&shared);
+                }
                 // `: ` and `, `, and the quotes that JSON gives a key which is no string.
-                let entries = Extent { keys: len.clone(), ..keys }.plus(&self.contents(object));
+                let entries = Extent { keys: len.clone(), ..keys }.plus(&self.contents(object, emptied));
                 entries.enclosed(&len.scaled(6))
             }
             Kind::Struct(id) => {
                 let declared = &analysis.program[id];
                 let names: usize =
                     declared.fields.iter().chain([&declared.name]).map(|&name| analysis.program[name].len()).sum();
-                let fields = Extent { bytes: names.into(), ..Extent::default() }.plus(&self.contents(object));
+                let fields = Extent { bytes: names.into(), ..Extent::default() }.plus(&self.contents(object, emptied));
                 fields.enclosed(&len.scaled(4).plus(&names.into()))
             }
             Kind::Cell | Kind::Closure(_) | Kind::Thunk(_) => Extent::leaf(Bound::ZERO, Bound::count(FUNCTION_BYTES)),
@@ -262,24 +276,38 @@ impl Surveyor<'_, '_> {
     }
 
     /// The items, values or fields of a container, together.
-    pub fn contents(&mut self, object: &Object) -> Extent {
-        let len = object.length();
+    fn contents(&mut self, object: &Object, emptied: Emptied) -> Extent {
+        let (analysis, len, share) = (self.analysis, object.length(), &object.share);
         let others = match object.kind {
             Kind::Map => len.min(&object.keys.variety()),
             _ if object.parts.is_empty() => len.clone(),
             _ => Bound::ZERO,
         };
-        let rest = if others.is_zero() { Extent::default() } else { self.value(&object.items).times(&others) };
-        let whole = object.parts.iter().fold(rest, |sum, (_, part)| sum.plus(&self.value(part)));
-        let Some((members, total)) = self.analysis.shared(self.heap, object) else { return whole };
-        let emptied =
-            if object.share.as_ref().is_some_and(|share| share.paired) { Emptied::Second } else { Emptied::Itself };
-        let shells = self.value_with(&object.contents(), emptied).times(&len);
-        let shared = shells.plus(&self.unit(&members).times(&total));
-        let least = whole.combine(&shared, Bound::min);
-        let counted = object.share.as_ref().and_then(|share| share.bytes.as_ref());
-        let bytes = counted.map_or(least.bytes.clone(), |counted| counted.min(&least.bytes));
-        Extent { depth: whole.depth, decimal: whole.decimal, boxed: whole.boxed, bytes, ..least }
+        let rest =
+            if others.is_zero() { Extent::default() } else { self.value_with(&object.items, emptied).times(&others) };
+        let mut whole = object.parts.iter().fold(rest, |sum, (_, part)| sum.plus(&self.value_with(part, emptied)));
+        if emptied != Emptied::None {
+            return whole;
+        }
+        if let Some((members, total)) = analysis.shared(self.heap, object) {
+            let shells = self.value_with(&object.contents(), share.half.map_or(Emptied::Itself, Emptied::Half));
+            whole = whole.least(&shells.times(&len).plus(&self.unit(&members).times(&total)));
+        }
+        if let Some(total) = share.nested.as_ref().filter(|total| !total.most.is_zero()) {
+            let items = object.contents();
+            let units = self.heap.objects(&items).map(|(_, item)| self.nested_unit(item)).collect::<Vec<_>>();
+            let unit = units.iter().fold(Extent::default(), |most, unit| most.max(unit));
+            whole = whole.least(&self.value_with(&items, Emptied::Nested).times(&len).plus(&unit.times(&total.most)));
+        }
+        share.bulk.as_ref().map_or(whole.clone(), |bulk| whole.least(&Extent::of_bulk(bulk)))
+    }
+
+    /// What one more item in each of the lists that an object holds adds to it.
+    fn nested_unit(&mut self, owner: &Object) -> Extent {
+        let mut unit = |held: &Value| self.unit(&Value { text: None, ..held.clone() });
+        let rest = if owner.kind == Kind::List && !owner.parts.is_empty() { Bound::ZERO } else { owner.length() };
+        let rest = unit(&owner.items).times(&rest);
+        owner.parts.iter().fold(rest, |sum, (_, part)| sum.plus(&unit(part)))
     }
 
     /// What one more character or item adds to these strings and lists.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tollgate_ir::{GlobalId, HostName};
 
 use super::Analysis;
-use crate::domain::{Address, Atom, Bound, Interval, Kind, Kinds, Object, Range, State, Text, Value};
+use crate::domain::{Address, Atom, Bound, Interval, Kind, Kinds, Object, Range, Share, State, Text, Value};
 use crate::ledger::Aim;
 use crate::reason::{Cause, Reason};
 use crate::shape::{Form, Length, NodeId, Shape};
@@ -131,7 +131,7 @@ impl Analysis<'_> {
             let missing = Kinds::ABSENT.when(!(field.required || typical && field.usual));
             (self.name(&field.name), values[field.node.0].join(&missing.into()))
         }));
-        map.share = None;
+        map.share = Share::default();
         let Some((keys, items)) = others.filter(|_| !typical || fields.is_empty()) else {
             return Object { len: len.most.map_or(map.len.clone(), |most| map.len.min(&Bound::count(most))), ..map };
         };
@@ -190,7 +190,8 @@ impl Analysis<'_> {
         }
         let any_key = Value { atoms: Default::default(), range: None, ..unknown.clone() };
         for (address, object) in earlier.iter() {
-            let mut object = Object { fewest: 0, share: None, parsed: None, keys_of: None, ..Object::clone(object) };
+            let mut object =
+                Object { fewest: 0, share: Share::default(), parsed: None, keys_of: None, ..Object::clone(object) };
             let unset = object.items.may_be(Kinds::ABSENT);
             match object.kind {
                 Kind::Closure(_) => continue,

@@ -6,9 +6,10 @@ use std::rc::Rc;
 use tollgate_ir::{BlockId, MIN_PROBABILITY, Span};
 
 use super::Analysis;
+use super::classes::Classes;
 use super::containers::sole;
 use super::growth::{self, Growth};
-use crate::domain::{Address, Bound, Heap, Kind, Object, State, Text, Value};
+use crate::domain::{Address, Bound, Heap, Kind, Object, State, Value};
 use crate::ledger::{Aim, Cost};
 use crate::reason::{Cause, Reason};
 use crate::shape::USUAL_SIZE;
@@ -42,6 +43,8 @@ pub(super) enum Focus {
     Any,
     /// Only the items that are no longer than this.
     Shorter(u64),
+    /// Only the items that hold no list which is longer than this.
+    HoldingShorter(u64),
     /// Only the item at this position of a table.
     At(u32),
     /// Only the ways round a `while`, each by itself.
@@ -74,8 +77,9 @@ impl Course {
             Some(list) => heap.get(list).and_then(|list| list.keys_of).map(Value::from),
             None => None,
         };
-        let keyed =
-            keyed.filter(|map| sole(heap, map).is_some() && heap.each(Kind::Map, map).any(|map| map.share.is_some()));
+        let is_worth_keys =
+            |map: &Object| map.share.lengths.is_some() && !analysis.longest(heap, &map.contents()).is_zero();
+        let keyed = keyed.filter(|map| sole(heap, map).is_some() && heap.each(Kind::Map, map).any(is_worth_keys));
         let items = if is_map && maps_give_keys { Value::never() } else { source.clone() };
         Self {
             passes,
@@ -93,33 +97,6 @@ struct Pass {
     exits: Exits,
 }
 
-/// Classes of items by length, when all their lengths together are known to be less than each alone suggests.
-struct Classes {
-    /// The greatest length in each class but the last, which has all the longer items.
-    lengths: Vec<u64>,
-    items: u64,
-    total: u64,
-}
-
-impl Classes {
-    /// The most that the items can come to, given the most for an item of each class. It is highest for a mix of at most
-    /// two classes whose shortest items use up the total.
-    fn most(&self, each: &[f64]) -> f64 {
-        let shortest = std::iter::once(0).chain(self.lengths.iter().map(|length| length + 1));
-        let classes: Vec<_> = shortest.map(|length| length as f64).zip(each.iter().copied()).collect();
-        let mean = self.total as f64 / self.items as f64;
-        let mut most: f64 = 0.0;
-        for &(short, cheap) in classes.iter().filter(|class| class.0 <= mean) {
-            let mixes = classes.iter().filter(|class| class.0 > mean && class.1 > cheap);
-            most = mixes
-                .map(|(long, dear)| cheap + (dear - cheap) * (mean - short) / (long - short))
-                .fold(most.max(cheap), f64::max);
-        }
-        // The margin is far more than the rounding of these few operations.
-        (most * self.items as f64 * (1.0 + 1e-12)).ceil()
-    }
-}
-
 /// One loop while it is analysed.
 struct Run<'a, 'b, 'c> {
     analysis: &'a mut Analysis<'b>,
@@ -130,7 +107,7 @@ struct Run<'a, 'b, 'c> {
     /// The object that stands for all that earlier passes made at each site.
     summaries: BTreeMap<(u64, Kind), Address>,
     /// For the expected cost, the length that items are taken to have.
-    usual_length: Option<u64>,
+    usual_focus: Focus,
 }
 
 impl<'b> Analysis<'b> {
@@ -146,7 +123,7 @@ impl<'b> Analysis<'b> {
         // Locals that hold the same value now may differ after a pass.
         self.allowance.spend(1 + entry.locals.len());
         entry.locals.iter_mut().for_each(|(_, value)| *value = Rc::new(Value::clone(value)));
-        let mut run = Run { analysis: self, body, course, entry, summaries: BTreeMap::new(), usual_length: None };
+        let mut run = Run { analysis: self, body, course, entry, summaries: BTreeMap::new(), usual_focus: Focus::Any };
         let mut exits = crate::with_stack(|| run.exits());
         for state in exits.values_mut() {
             let cost = self.ledger.then(before, state.cost, 1.0, course.span, Cause::TOO_LARGE);
@@ -155,72 +132,6 @@ impl<'b> Analysis<'b> {
         }
         exits
     }
-
-    /// The items that are in focus. A list is replaced by a shorter stand-in.
-    pub(super) fn cut_down(&mut self, state: &mut State, course: &Course, items: Value, focus: Focus) -> Value {
-        let source = &course.source;
-        let longest = match focus {
-            Focus::At(at) => {
-                return state.heap.each(Kind::List, source).find_map(|table| table.part(at).cloned()).unwrap_or(items);
-            }
-            Focus::Shorter(longest) => Some(longest),
-            Focus::Any | Focus::Ways => None,
-        };
-        if course.keys.is_some() {
-            let entry = source.addresses().next().zip(longest);
-            return Value { text: items.text.clone().map(|text| Text { entry, ..text }), ..items };
-        }
-        let Some(longest) = longest.map(Bound::count) else { return items };
-        if !state.heap.objects(source).any(|(_, object)| object.share.as_ref().is_some_and(|share| share.paired)) {
-            return self.shortened(state, &items, &longest);
-        }
-        self.with_stand_ins(state, &items, |this, state, pair| {
-            let mut parts: Vec<_> = pair.parts.iter().map(|(_, part)| part.clone()).collect();
-            if let Some(second) = parts.get_mut(1) {
-                *second = this.shortened(state, second, &longest);
-            }
-            if parts.is_empty() { pair.clone() } else { Object::tuple(parts) }
-        })
-    }
-
-    /// What was found in a map, cut down if the key is known to have nothing longer.
-    pub(super) fn under_key(&mut self, state: &mut State, map: &Value, key: &Value, found: Value) -> Value {
-        let only_text = Value { text: None, ..key.clone() }.is_never();
-        match key.text.as_ref().and_then(|text| text.entry) {
-            Some((address, longest)) if only_text && *map == address.into() => {
-                self.shortened(state, &found, &Bound::count(longest))
-            }
-            _ => found,
-        }
-    }
-
-    fn shortened(&mut self, state: &mut State, value: &Value, longest: &Bound) -> Value {
-        let lists = self.with_stand_ins(state, value, |_, _, list| Object {
-            len: list.len.min(longest),
-            fewest: 0,
-            parts: Vec::new(),
-            ..list.clone()
-        });
-        Value { text: value.text.as_ref().map(|text| text.clipped(longest)), ..lists }
-    }
-
-    fn with_stand_ins(
-        &mut self,
-        state: &mut State,
-        value: &Value,
-        make: impl Fn(&mut Self, &mut State, &Object) -> Object,
-    ) -> Value {
-        let (heap, mut stand_ins, place) = (state.heap.clone(), BTreeMap::new(), self.place);
-        for (address, list) in heap.objects(value).filter(|(_, object)| object.kind == Kind::List) {
-            let object = Object { many: true, ..make(self, state, list) };
-            stand_ins.extend(self.allocate(state, object).addresses().map(|stand_in| (address, stand_in)));
-        }
-        // What the pass makes next must have the same site as in a pass without stand-ins.
-        self.place = place;
-        let mut value = value.clone();
-        value.rename(|address| stand_ins.get(&address).copied().unwrap_or(address));
-        value
-    }
 }
 
 impl Run<'_, '_, '_> {
@@ -228,8 +139,9 @@ impl Run<'_, '_, '_> {
         let course = self.course;
         let mut passes = course.passes.clone().map(|passes| self.analysis.usual(passes));
         if self.analysis.aim == Aim::Typical {
-            self.usual_length =
-                self.classes(&self.entry, passes.as_ref()).map(|classes| classes.total.div_ceil(classes.items));
+            let heap = &self.entry.heap;
+            let classes = passes.as_ref().and_then(|passes| self.analysis.classes(course, heap, heap, passes));
+            self.usual_focus = classes.map_or(Focus::Any, |classes| classes.mean());
         }
         if passes.as_ref().is_some_and(|passes| passes.size() <= 1) || self.walks_a_table() {
             return self.unrolled(passes.as_ref().map(Bound::size)).unwrap_or_default();
@@ -302,11 +214,8 @@ impl Run<'_, '_, '_> {
 
     fn limit_growth(&mut self, growth: &mut Growth, header: &State, pass: &Pass, passes: &Bound) -> bool {
         let classes = pass.back.as_ref().and_then(|back| self.worst_classes(back, passes));
-        let shorter: Vec<_> = classes
-            .iter()
-            .flat_map(|classes| &classes.lengths)
-            .map(|&length| self.pass(header, Focus::Shorter(length)).back)
-            .collect();
+        let shorter = classes.iter().flat_map(Classes::shorter);
+        let shorter: Vec<_> = shorter.map(|focus| self.pass(header, focus).back).collect();
         let read = |back: &Option<State>| back.as_ref().map(|back| growth::read(back, &self.entry)).unwrap_or_default();
         let readings: Vec<_> = shorter.iter().chain([&pass.back]).map(read).collect();
         let passes = self.analysis.usual(passes.clone());
@@ -353,7 +262,7 @@ impl Run<'_, '_, '_> {
         if self.analysis.allowance.is_spent() {
             return Exits::new();
         }
-        let focus = self.usual_length.filter(|_| focus == Focus::Any).map_or(focus, Focus::Shorter);
+        let focus = if focus == Focus::Any { self.usual_focus } else { focus };
         let mut exits = (self.body)(self.analysis, state, focus);
         if let Some(again) = exits.get_mut(&Target::Again) {
             again.locals.retain(|local| self.entry.locals.get(local).is_some());
@@ -406,28 +315,9 @@ impl Run<'_, '_, '_> {
         back
     }
 
-    /// The classes of the items, if they are worth telling apart and the state has not changed them since the entry.
-    fn classes(&self, state: &State, passes: Option<&Bound>) -> Option<Classes> {
-        let (analysis, heap, source) = (&*self.analysis, &self.entry.heap, &self.course.source);
-        let items = passes?.limit().filter(|&passes| passes > 1)? as u64;
-        let mut containers = heap.objects(source).map(|(_, container)| Object::clone(container));
-        let first = containers.next().filter(|_| source.text.is_none() && source.range.is_none())?;
-        let container = containers.try_fold(first, |all, next| (all.kind == next.kind).then(|| all.join(&next)))?;
-        let (members, total) = analysis.shared(heap, &container)?;
-        let involved = Value::any_of([source, &container.contents(), &members].into_iter().chain(&self.course.keys));
-        let mut lists = heap
-            .objects(&involved)
-            .filter(|(address, object)| object.kind == Kind::List || source.addresses().any(|own| own == *address));
-        let unchanged =
-            lists.all(|(address, object)| state.heap.get(address).is_some_and(|now| Rc::ptr_eq(now, object)));
-        let (longest, total) = (analysis.longest(heap, &members).min(&total).size(), total.limit()?.max(0) as u64);
-        let lengths = std::iter::successors(Some(0), |length: &u64| length.checked_add(1 + length / 2));
-        let lengths = lengths.take_while(|&length| length < longest).collect();
-        (unchanged && items.saturating_mul(longest) / 2 > total).then_some(Classes { lengths, items, total })
-    }
-
     fn worst_classes(&self, back: &State, passes: &Bound) -> Option<Classes> {
-        (self.analysis.aim == Aim::Worst).then(|| self.classes(back, Some(passes))).flatten()
+        let is_wanted = self.analysis.aim == Aim::Worst;
+        is_wanted.then(|| self.analysis.classes(self.course, &self.entry.heap, &back.heap, passes)).flatten()
     }
 
     /// Adds to each way out the passes before it.
@@ -437,10 +327,8 @@ impl Run<'_, '_, '_> {
         let odds = self.odds(each.mass, passes, exits.values().map(|exit| exit.cost.mass).sum());
         let mut all = self.analysis.ledger.then(Cost::FREE, each, odds.passes, span, passes.cause);
         if let Some(classes) = back.as_ref().and_then(|back| self.worst_classes(back, passes)) {
-            let shorter = classes
-                .lengths
-                .iter()
-                .map(|&length| self.pass(&header, Focus::Shorter(length)).back.map_or(0.0, |back| back.cost.units));
+            let shorter =
+                classes.shorter().map(|focus| self.pass(&header, focus).back.map_or(0.0, |back| back.cost.units));
             let units = classes.most(&shorter.chain([each.units]).collect::<Vec<_>>());
             all = self.analysis.ledger.reduced(all, if units.is_nan() { f64::INFINITY } else { units }, span);
         }

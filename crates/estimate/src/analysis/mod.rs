@@ -9,6 +9,7 @@ mod bisection;
 mod blocks;
 mod builtins;
 mod calls;
+mod classes;
 mod comparisons;
 mod containers;
 mod extent;
@@ -19,6 +20,7 @@ mod loops;
 mod operations;
 mod operators;
 mod refinement;
+mod shares;
 mod walks;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -32,7 +34,7 @@ use tollgate_primitives::regex::Weight;
 
 use self::blocks::Plan;
 use crate::allowance::Allowance;
-use crate::domain::{Address, Bound, Heap, Kinds, Locals, Name, Object, State, Text, Value};
+use crate::domain::{Address, Bound, Heap, Kinds, Locals, Name, Object, State, Text, Total, Value};
 use crate::ledger::{Aim, Cost, Ledger};
 use crate::reason::{Cause, Reason, Reasons};
 use crate::shape::USUAL_SIZE;
@@ -75,8 +77,8 @@ pub(crate) struct Analysis<'a> {
     place: Place,
     /// The failures since the block began.
     thrown: Option<State>,
-    /// For an assignment, how much longer its value is than the entry that it replaces.
-    appended: Option<Bound>,
+    /// For an assignment to an entry that is made from the one which it replaces, what it adds to the map's lengths.
+    appended: Option<Total>,
     next_address: Address,
     /// By anchor: the limit of what it stands for.
     anchors: Vec<Bound>,

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use tollgate_ir::{FunctionId, StructId};
 
-use super::{Bound, Kinds, Name, Value};
+use super::{Bound, Kinds, Name, Share, Value};
 use crate::allowance::Allowance;
 
 /// An object of a [`Heap`]. The first are the globals, by id.
@@ -31,23 +31,6 @@ pub(crate) enum Kind {
     Thunk(FunctionId),
 }
 
-/// A limit on the lengths of the strings and lists in a container, taken together. Without it, the parts of a `split` or
-/// the groups of a `group_by` would each count as long as the whole.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Share {
-    pub total: Bound,
-    /// Whether they are not the items, but the second of each item, which is a pair.
-    pub paired: bool,
-    /// Whether no list is among them twice, so that a push adds to the total only once.
-    pub distinct: bool,
-    /// The bytes of all the text in the container's items, while those are flat and none has been changed.
-    pub bytes: Option<Bound>,
-}
-
-impl Share {
-    pub const EMPTY: Self = Self { total: Bound::ZERO, paired: false, distinct: true, bytes: Some(Bound::ZERO) };
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Object {
     pub kind: Kind,
@@ -61,7 +44,7 @@ pub(crate) struct Object {
     pub parts: Vec<(u32, Value)>,
     pub keys: Value,
     pub items: Value,
-    pub share: Option<Share>,
+    pub share: Share,
     /// The bytes of the JSON text that it was read from, unless something in it may have changed since.
     pub parsed: Option<u64>,
     /// For a list in which no item is twice, the map whose keys they were.
@@ -80,7 +63,7 @@ impl Object {
             parts,
             keys: never(),
             items: never(),
-            share: None,
+            share: Share::default(),
             parsed: None,
             keys_of: None,
         }
@@ -108,7 +91,7 @@ impl Object {
         parts.sort_by_key(|&(name, _)| name);
         Self {
             len: parts.len().into(),
-            share: parts.is_empty().then_some(Share::EMPTY),
+            share: if parts.is_empty() { Share::EMPTY } else { Share::default() },
             parts,
             ..Self::new(Kind::Map, [])
         }
@@ -175,7 +158,6 @@ impl Object {
         } else {
             Vec::new()
         };
-        let share = self.share.as_ref().zip(other.share.as_ref()).filter(|(ours, theirs)| ours.paired == theirs.paired);
         Self {
             many: self.many || other.many,
             len: self.len.max(&other.len),
@@ -183,12 +165,7 @@ impl Object {
             parts,
             keys: self.keys.join(&other.keys),
             items: self.items.join(&other.items),
-            share: share.map(|(a, b)| Share {
-                total: a.total.max(&b.total),
-                distinct: a.distinct && b.distinct,
-                bytes: a.bytes.as_ref().zip(b.bytes.as_ref()).map(|(a, b)| a.max(b)),
-                ..*a
-            }),
+            share: self.share.join(&other.share),
             parsed: self.parsed.zip(other.parsed).map(|(ours, theirs)| ours.max(theirs)),
             keys_of: self.keys_of.filter(|_| self.keys_of == other.keys_of),
             ..*self

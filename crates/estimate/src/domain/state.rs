@@ -90,8 +90,8 @@ pub(crate) enum Facet {
     RangeUp,
     RangeDown,
     Len,
-    Share,
-    SharedBytes,
+    /// By its place among the bounds of a share.
+    Share(u8),
 }
 
 /// The name of one [`Bound`] in a state, which stays the same from pass to pass.
@@ -133,12 +133,8 @@ impl State {
         for (address, object) in self.heap.written_since(&earlier.heap) {
             let (mut object, holder) = (Rc::unwrap_or_clone(object), Holder::Object(address));
             visit(Quantity { holder, facet: Facet::Len }, &mut object.len, false);
-            if let Some(share) = &mut object.share {
-                visit(Quantity { holder, facet: Facet::Share }, &mut share.total, false);
-                share
-                    .bytes
-                    .iter_mut()
-                    .for_each(|bytes| visit(Quantity { holder, facet: Facet::SharedBytes }, bytes, false));
+            for (at, bound) in (0..).zip(object.share.bounds_mut()) {
+                bound.into_iter().for_each(|bound| visit(Quantity { holder, facet: Facet::Share(at) }, bound, false));
             }
             object
                 .parts
