@@ -86,7 +86,7 @@ rates! {
     /// Each pass of a loop, and the step of a `for` that finds no more.
     Pass "pass" = 1 per 1 "pass";
     /// Reading or assigning a field.
-    Field "field" = 8 per 1 "use";
+    Field "field" = 12 per 1 "use";
     /// Reading or assigning by index or key, and each part that a pattern takes out of a list or struct.
     Index "index" = 6 per 1 "use";
     /// Each test of a pattern.
@@ -123,7 +123,7 @@ rates! {
     ItemsCopied "items_copied" = 2 per 1 "item";
     /// Shifting the items of a list, to insert or remove one.
     ItemsMoved "items_moved" = 1 per 4 "item";
-    /// Joining two strings or two lists with `+`, and spreading into a literal.
+    /// Joining two strings or two lists with `+`, spreading into a literal, and each list that is flattened.
     Join "join" = 8 per 1 "use";
     /// Each string or pair that a builtin makes as one of many.
     Piece "piece" = 10 per 1 "piece";

@@ -309,7 +309,7 @@ builtins! {
             + [Each(Rate::Hash, NODES), Each(Rate::KeyBytes, BYTES), Each(Rate::NewKey, ITEMS), DECIMALS_HASHED]
             => SELECTION;
         /// The items of each of the lists, in one list.
-        ListFlatten "flatten" "()" = 10 + [Each(Rate::Visit, ITEMS), Each(Rate::ItemsCopied, Of(InnerItems, FIRST))]
+        ListFlatten "flatten" "()" = 10 + [Each(Rate::Join, ITEMS), Each(Rate::ItemsCopied, Of(InnerItems, FIRST))]
             => Within(Bytes, BYTES, &Within(Nodes, NODES, &List(Of(InnerItems, FIRST), &Item(&ITEM))));
         /// A map from each key to the list of the items that have it.
         ListGroupBy "group_by" "(key)" = 12

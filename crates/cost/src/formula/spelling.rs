@@ -44,7 +44,7 @@ impl Speller {
             Term::Each(rate, size) => format!("{}({})", rate.name(), self.size(size)),
             Term::Traverse(traversal, operand) => format!("{}({})", traversal.name(), self.operand(operand)),
             Term::Times(Size::Fixed(1), terms) => self.terms(terms),
-            Term::Times(size, terms @ [_]) => format!("{} × {}", self.factor(size), self.terms(terms)),
+            Term::Times(size, terms @ [Term::Each(..)]) => format!("{} × {}", self.factor(size), self.terms(terms)),
             Term::Times(size, terms) => format!("{} × ({})", self.factor(size), self.terms(terms)),
         })
     }
@@ -88,5 +88,11 @@ mod tests {
         assert_eq!(Builtin::StringRepeat.spelled_formula(), "text_made(bytes(self) × amount(times))");
         assert_eq!(Builtin::Assert.spelled_formula(), "showing(message)");
         assert_eq!(Builtin::ListLen.spelled_formula(), "");
+    }
+
+    #[test]
+    fn a_repeated_sum_is_bracketed() {
+        let formula = Builtin::RegexCapturesAll.spelled_formula();
+        assert!(formula.contains("matches × (new_key(2 × groups) + piece(groups) + text_made(bytes(self)))"));
     }
 }

@@ -59,7 +59,7 @@ pub(super) fn arranged(heap: &mut Heap, order: Vec<u32>, item: impl Fn(&Heap, u6
 
 pub(super) fn flatten(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     let lists = call.sequence(rt, 0)?;
-    rt.till.pay_many(Rate::Visit, lists.len())?;
+    rt.till.pay_many(Rate::Join, lists.len())?;
     let inner = |rt: &Runtime, index| {
         let item = lists.item(&rt.heap, index);
         Sequence::of(&rt.heap, item).ok_or_else(|| wrong_item(rt, Builtin::ListFlatten, "each item to be a list", item))
