@@ -2,11 +2,12 @@
 //!
 //! `// => text` stands for a line that the script prints, and `// error: kind` is on the line where it stops.
 
+use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use tollgate_ir::Host;
-use tollgate_tests::{Limits, Script, check_modes};
+use tollgate_tests::{Limits, Mode, Script, check_modes};
 
 use crate::check_each;
 
@@ -30,6 +31,13 @@ fn scripts(folder: &str) -> impl Iterator<Item = (String, PathBuf)> {
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "toll"));
     paths.sort();
     paths.into_iter().map(|path| (path.file_name().unwrap().display().to_string(), path))
+}
+
+/// A script that compiles, with the input that lies beside it, if one does.
+fn load(path: &Path) -> Option<Script> {
+    let mut script = Script::with_host(&path.display().to_string(), &fs::read_to_string(path).unwrap(), &Files).ok()?;
+    script.input = fs::read_to_string(path.with_extension("input.json")).ok();
+    Some(script)
 }
 
 fn check_file(path: PathBuf) {
@@ -79,11 +87,24 @@ fn manual() {
 #[test]
 fn rules() {
     check_each(scripts("rules"), |path| {
-        let beside = |extension| fs::read_to_string(path.with_extension(extension)).unwrap();
-        let mut script = Script::new(&beside("toll")).unwrap();
-        script.input = Some(beside("input.json"));
-        let result = check_modes(&script, Limits::DEFAULT).result.unwrap();
+        let result = check_modes(&load(&path).unwrap(), Limits::DEFAULT).result.unwrap();
         let parse = |text: &str| serde_json::from_str::<serde_json::Value>(text).unwrap();
-        assert_eq!(parse(&result), parse(&beside("expected.json")));
+        assert_eq!(parse(&result), parse(&fs::read_to_string(path.with_extension("expected.json")).unwrap()));
     });
+}
+
+/// New scripts add lines. A number that changes while its script does not breaks the promise that a released price
+/// never does.
+#[test]
+fn costs_under_v1() {
+    let mut table = String::new();
+    for folder in ["language", "engine", "rules"] {
+        for (name, script) in scripts(folder).filter_map(|(name, path)| Some((name, load(&path)?))) {
+            let outcome = script.run(Mode::DEFAULT, Limits::DEFAULT);
+            if outcome.kind() != Some("memory") {
+                writeln!(table, "{:>10}  {folder}/{name}", outcome.cost).unwrap();
+            }
+        }
+    }
+    insta::assert_snapshot!(table);
 }

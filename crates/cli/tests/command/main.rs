@@ -7,7 +7,9 @@ mod files;
 mod inspect;
 mod lines;
 mod manual;
+mod prices;
 mod profile;
+mod reference;
 mod repl;
 mod run;
 

@@ -1,4 +1,4 @@
-//! The `console` blocks of `docs/exploring.md` are what the command shows. `TOLLGATE_BLESS=1` rewrites them.
+//! The `console` blocks of the manual are what the command shows. `TOLLGATE_BLESS=1` rewrites them.
 
 use std::io::{Read, Seek};
 use std::path::Path;
@@ -13,12 +13,18 @@ fn root() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
 }
 
+/// The words of a command line, in which single quotes hold one together.
+fn words(command: &str) -> impl Iterator<Item = &str> {
+    let parts = command.split('\'').enumerate();
+    parts.flat_map(|(index, part)| if index % 2 == 0 { part.split_whitespace().collect() } else { vec![part] })
+}
+
 /// Both of the command's streams, as a terminal would mix them.
 fn shown(command: &str, entries: &str) -> String {
     let [mut screen, mut typed] = [(); 2].map(|()| tempfile::tempfile().unwrap());
     std::io::Write::write_all(&mut typed, entries.as_bytes()).and_then(|()| typed.rewind()).unwrap();
     let mut tollgate = Command::new(env!("CARGO_BIN_EXE_tollgate"));
-    tollgate.current_dir(root()).args(command.split(' ').skip(2)).stdin(typed);
+    tollgate.current_dir(root()).args(words(command).skip(2)).stdin(typed);
     tollgate.stdout(screen.try_clone().unwrap()).stderr(screen.try_clone().unwrap()).status().unwrap();
     let mut text = String::new();
     screen.rewind().and_then(|()| screen.read_to_string(&mut text)).unwrap();
@@ -43,20 +49,31 @@ fn replay(block: &str) -> String {
     fresh
 }
 
-#[test]
-fn the_transcript_and_the_profile_are_real() {
-    let path = root().join("docs/exploring.md");
-    let page = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
-    let mut parts = page.split(OPENING);
-    let mut fresh = parts.next().unwrap().to_owned();
-    for part in parts {
-        let (block, prose) = part.split_once("```").unwrap();
-        fresh += &format!("{OPENING}{}```{prose}", replay(block));
-    }
-    assert_eq!(fresh.matches(OPENING).count(), 2);
+fn read(name: &str) -> String {
+    fs::read_to_string(root().join(name)).unwrap().replace("\r\n", "\n")
+}
+
+/// Fails unless a page of the manual is `fresh`.
+pub fn keep_up_to_date(name: &str, fresh: &str) {
     if env::var_os("TOLLGATE_BLESS").is_some() {
-        return fs::write(path, fresh).unwrap();
+        return fs::write(root().join(name), fresh).unwrap();
     }
+    let page = read(name);
     let first = page.lines().zip(fresh.lines()).find(|(old, new)| old != new);
-    assert!(page == fresh, "docs/exploring.md is out of date at {first:?}; run this test with TOLLGATE_BLESS=1");
+    assert!(page == fresh, "{name} is out of date at {first:?}; run this test with TOLLGATE_BLESS=1");
+}
+
+#[test]
+fn the_transcripts_are_real() {
+    for name in ["docs/command.md", "docs/exploring.md"] {
+        let page = read(name);
+        let mut parts = page.split(OPENING);
+        let mut fresh = parts.next().unwrap().to_owned();
+        for part in parts {
+            let (block, prose) = part.split_once("```").unwrap();
+            fresh += &format!("{OPENING}{}```{prose}", replay(block));
+        }
+        assert!(fresh.contains(OPENING), "{name} has no transcript");
+        keep_up_to_date(name, &fresh);
+    }
 }
