@@ -91,9 +91,9 @@ rates! {
     Index "index" = 6 per 1 "use";
     /// Each test of a pattern.
     Pattern "pattern" = 1 per 1 "test";
-    /// A call of anything but a builtin or a struct by its own name.
+    /// Any call, of a method too, except that of a builtin function or a struct by its own name.
     Call "call" = 8 per 1 "call";
-    /// Each argument of a call.
+    /// Each argument of a call, that of a builtin too.
     Argument "argument" = 1 per 1 "argument";
     /// Entering a body that holds more than 32 variables and pending operands.
     Frame "frame" = 1 per 2 "variable";

@@ -106,7 +106,7 @@ pub struct Builtin {
     pub signature: &'static str,
     /// What it does.
     pub help: &'static str,
-    /// What every call of it costs.
+    /// What every call of it costs, besides the rates `argument` and, for a method, `call`.
     pub base: u64,
     /// If it calls a function for each item, what it adds for each such call besides the function's own work.
     pub per_callback: Option<u64>,

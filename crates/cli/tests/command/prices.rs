@@ -17,7 +17,9 @@ fn the_list_is_what_a_run_pays() {
 
     let units = |name| named(&list["rates"], name)["units"].as_u64().unwrap();
     assert_eq!(cost("let p = {x: 1}; p.x + p.x") - cost("let p = {x: 1}; p.x"), units("field") + units("operator"));
-    assert_eq!(cost("sqrt(4.0)") - cost("2.0"), named(&list["builtins"], "sqrt")["base"]);
+    let base = |name| named(&list["builtins"], name)["base"].as_u64().unwrap();
+    assert_eq!(cost("let x = sqrt(4.0)") - cost("let x = 2.0"), base("sqrt") + units("argument"));
+    assert_eq!(cost("let x = 'a'.len()") - cost("let x = 1"), base("len") + units("call"));
 }
 
 #[test]

@@ -19,8 +19,8 @@ const RATES: &str =
     "A chunk that is begun is paid for in full, unless a rate says otherwise. Bytes are those of UTF-8.";
 
 const FORMULAS: &str = "\
-A call costs its base price, and then at most its formula, in which `rate(n)` is the price of `n` at that rate and `self`
-is the receiver. A function that is called back pays for its own work.";
+Besides the rates `argument` and, for a method, `call`, a builtin costs its base price and then at most its formula. There
+`rate(n)` is the price of `n` at that rate and `self` is the receiver. A function that is called back pays for its own work.";
 
 fn section<const N: usize>(
     title: &str,
