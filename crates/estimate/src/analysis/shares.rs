@@ -107,7 +107,7 @@ impl Analysis<'_> {
     }
 
     /// Those of `among` that hold any of some objects.
-    fn holders<'a>(&self, among: &[(Address, &'a Object)], held: &BTreeSet<Address>) -> BTreeSet<Address> {
+    fn holders(&self, among: &[(Address, &Object)], held: &BTreeSet<Address>) -> BTreeSet<Address> {
         if held.is_empty() {
             return BTreeSet::new();
         }

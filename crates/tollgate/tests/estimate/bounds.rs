@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 use tollgate::{Engine, ErrorKind, Estimate, Price, Schema};
-use tollgate_cost::{PriceList, Rate};
 
-use crate::run;
+use crate::{one_error, run};
 
 fn estimate(script: &str, schema: &Value) -> Estimate {
     Engine::new().compile("test", script).unwrap().estimate(&Schema::parse(schema.to_string()).unwrap())
@@ -12,11 +11,6 @@ fn estimate(script: &str, schema: &Value) -> Estimate {
 
 fn cost(script: &str, input: &Value) -> u64 {
     run(&Engine::new().compile("test", script).unwrap(), &input.to_string(), u64::MAX).0
-}
-
-/// What every bound allows for a run that fails.
-fn one_error() -> u64 {
-    PriceList::V1.rate(Rate::Error).of(1)
 }
 
 fn ints(most_items: usize) -> Value {
@@ -64,6 +58,39 @@ fn growth_in_nested_loops_is_linear_in_their_passes() {
         );
         assert!(cost <= bound && bound <= 3 * cost + one_error(), "{script}: {bound}, {cost}");
     }
+}
+
+/// Holds a script's bound for 200 digits between the dearer of two runs and four times that.
+fn assert_close(script: &str) {
+    let bound = estimate(script, &ints(200)).bound().unwrap_or_else(|why| panic!("{script}: {why}"));
+    let worst = [1, 10].map(|kinds| cost(script, &(0..200).map(|n| n % kinds).collect())).into_iter().max().unwrap();
+    assert!((worst..4 * worst).contains(&bound), "{script}: {bound}, {worst}");
+}
+
+#[test]
+fn a_while_may_count_in_several_variables_a_flag_or_a_length() {
+    assert_close(
+        "var i = 0; var j = 0; while i < input.len() && j < input.len() { if input[i] < input[j] { i += 1 } else { j += 1 } }",
+    );
+    assert_close("var done = false; var i = 0; while !done { i += 1; if i >= input.len() { done = true } }");
+    assert_close("let out = []; while out.len() < input.len() { out.push(1) }");
+}
+
+#[test]
+fn groups_keep_their_total_in_records_and_rebuilt_entries() {
+    let walk = "for k in m { for x in m[k] { print(x) } }";
+    assert_close(&format!("let m = {{}}; for x in input {{ m[x] = (m[x] ?? []) + [x] }}; {walk}"));
+    assert_close(&format!("let m = {{}}; for x in input {{ let old = m.get(x, []); m[x] = old + [x] }}; {walk}"));
+    assert_close(
+        "for g in input.group_by(x => x).entries().map(([key, rows]) => {key, rows}) { for x in g.rows { print(x) } }",
+    );
+}
+
+#[test]
+fn a_short_table_is_walked_row_by_row() {
+    assert_close(
+        "for tier in [{size: 1}, {size: 2}, {size: 1}, {size: 1}, {size: 1}, {size: 900}] { for i in 0..tier.size { print(i) } }",
+    );
 }
 
 #[test]
@@ -169,6 +196,8 @@ fn a_total_is_not_relied_on_once_it_may_be_wrong() {
         "for k in m { m[k] = m['9'] }; for x in input { m['9'].push(x) }; m",
         "for group in m.values() { for x in input { group.push(x) }; print(group) }",
         "let rows = []; for x in input { rows.push({text: ''}) }; for row in rows { row.text = 'x'.repeat(900) }; rows",
+        "for x in input { m['9'] = [...m.get('9', []), ...0..50] }; m",
+        "for g in m.entries().map(([key, rows]) => {key, rows}) { g.rows = m['9']; for x in g.rows { print(x) } }",
         "let data = parse_json('[[]]'); data[0].push('x'.repeat(9000)); data",
     ] {
         let script = [grouped, script].concat();

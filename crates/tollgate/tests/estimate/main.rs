@@ -4,10 +4,17 @@ mod bounds;
 mod inputs;
 mod rules;
 mod scripts;
+mod searches;
 mod soundness;
 
 use serde::de::IgnoredAny;
 use tollgate::{Json, Limits, Program, Vm};
+use tollgate_cost::{PriceList, Rate};
+
+/// What every bound allows for a run that fails.
+fn one_error() -> u64 {
+    PriceList::V1.rate(Rate::Error).of(1)
+}
 
 /// What a run costs, whether it succeeds or not, and whether it does.
 fn run(program: &Program, input: &str, limit: u64) -> (u64, bool) {

@@ -81,6 +81,11 @@ const FORMS: [(char, &str); 12] = [
            ¦ for x# in 0..4 { for y# in x# - 1..x# + $I { $Z } } ¦ { var c# = 0\nwhile c# < $I { $Z\nc# += 1 } } \
            ¦ { var c# = $N\nwhile c# > 0 && $B { c# -= 2\n$Z } } ¦ while $i < 9 { $Z\n$i += 2 } ¦ { var c# = $I\nwhile c# > 0 { c# = div(c#, 2)\n$Z } } \
            ¦ { let c# = copy($L)\nwhile !c#.is_empty() { c#.pop()\n$Z } } ¦ while $r.count < 6 { $r.count += 1\n$Z } \
+           ¦ { var a# = $I\nvar b# = $I\nwhile a# < b# { let c# = div(a# + b#, 2)\n$Z\nif $B { a# = c# + 1 } else { b# = c# } } } \
+           ¦ { var a# = 0\nvar b# = 0\nwhile a# < $I && b# < $l.len() { if $B { a# += 1 } else { b# += 1 }\n$Z } } \
+           ¦ { var a# = false\nwhile !a# { $i += 1\n$Z\nif $i > $I { a# = true } } } ¦ while $l.len() < $I { $Z\n$l.push(1) } \
+           ¦ for r# in $G.entries().map(([k#, g#]) => Box(1, k#, g#)) { $Z\nfor x# in r#.items { $Z } } \
+           ¦ for r# in [Box(1, $S, $L), Box($I, \"\", [])] { $r = r#\n$Z } ¦ { let k# = $S\nlet o# = $g.get(k#, [])\n$Z\n$g[k#] = o# + [1] } \
            ¦ try { $Z } catch { $Z } ¦ try { $Z\nif $B { throw $A }\n$Z } catch e# { print(e#) } ¦ try { budget($I * 40, () => { $Z }) } catch { $Z } \
            ¦ try { assert($B, $A) } catch e# { $s = e#.message } ¦ if $B { throw $A } ¦ { let t# = lazy { $Z }\nfor x# in $L { if $B { force(t#) } } } \
            ¦ try { budget(300, () => { while true { $Z } }) } catch { $Z } ¦ try { budget(400, () => spin($l)) } catch { $Z }",
