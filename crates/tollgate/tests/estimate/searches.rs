@@ -48,7 +48,7 @@ fn each_form_has_a_close_bound_unless_it_can_go_on_for_ever() {
 #[test]
 fn an_end_that_is_moved_in_another_way_spoils_the_bound() {
     for slip in [
-        "if input == 5 { low = 0 }",
+        "if input == 5 { high = 32 }",
         "if input == 5 { continue }",
         "reopen()",
         "try { if input == 5 { throw 1 } } catch { high = 32; continue }",
