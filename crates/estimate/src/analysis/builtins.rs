@@ -120,6 +120,9 @@ impl Analysis<'_> {
         if builtin == Regex || builtin.receivers() == [Receiver::Regex] {
             call.weights = self.weights_of(&call.arguments[0]);
         }
+        if let (StringReplace | StringSplit, [text, part, ..]) = (builtin, &call.arguments[..]) {
+            call.occurrences = self.occurrences(text, part);
+        }
         let price = match (builtin, &call.arguments[..]) {
             (ListContains | ListIndexOf, [items, wanted]) => self.search_price(&state.heap, items, wanted),
             (Assert, _) if self.aim == Aim::Typical => Bound::ZERO,
@@ -175,9 +178,8 @@ impl Analysis<'_> {
             let total = each.map_or(Interval::between(0, 0), |each| each.times(&count, !value.may_be(Kinds::INEXACT)));
             value.number = Value::number(value.kinds, total).number;
         }
-        if let (StringSlice, [_, from, to @ ..], Some(text)) = (builtin, arguments, &mut value.text) {
-            *text = text.clipped(&slice_len(&text.chars.unlinked(), from, to.first()));
-        }
+        value.text = value.text.map(|text| self.narrow_text(&heap, builtin, call, &text).unwrap_or(text));
+        self.narrow_map(state, builtin, call, &value);
         self.narrow_list(state, builtin, arguments, &value);
         value
     }
@@ -189,6 +191,36 @@ impl Analysis<'_> {
         let up = self.usual(self.len_of(heap, value));
         let least = least.unwrap_or(0).min(up.size()).try_into().unwrap_or(0i64);
         Interval { up, down: Bound::at(-least) }
+    }
+
+    /// What follows from its arguments for a string that a builtin has made, if anything does.
+    fn narrow_text(&self, heap: &Heap, builtin: Builtin, call: &Call, made: &Text) -> Option<Text> {
+        Some(match (builtin, &call.arguments[..]) {
+            (StringSlice, [_, from, to @ ..]) => made.clipped(&slice_len(&made.chars.unlinked(), from, to.first())),
+            (StringReplace, [text, old, new]) => {
+                self.replaced(made, [text.text.as_ref()?, old.text.as_ref()?, new.text.as_ref()?], call.occurrences)
+            }
+            (ListJoin, [list, separator]) => self.joined_items(heap, made, list, separator.text.as_ref()?),
+            (RegexReplace, _) => self.regex_replaced(made, call),
+            _ => return None,
+        })
+    }
+
+    /// Adds to a map that a builtin has just made what is known of its keys and values together.
+    fn narrow_map(&mut self, state: &mut State, builtin: Builtin, call: &Call, made: &Value) {
+        let (ListGroupBy | MapMapValues, Some(returned)) = (builtin, &call.returned) else { return };
+        let heap = state.heap.clone();
+        let (Some((address, map)), Some(list)) = (heap.objects(made).next(), heap.each(Kind::List, returned).next())
+        else {
+            return;
+        };
+        let share = if builtin == ListGroupBy {
+            Share { keys: Some(self.total_length(&heap, returned)), ..map.share.clone() }
+        } else {
+            let keys = heap.each(Kind::Map, &call.arguments[0]).map(|receiver| receiver.share.keys.clone());
+            Share { keys: keys.reduce(|a, b| Some(a?.max(&b?))).flatten(), ..list.share.clone() }
+        };
+        self.write(state, address, Object { share, ..Object::clone(map) });
     }
 
     /// Adds to a list that a builtin has just made what follows from its receiver.
@@ -220,15 +252,17 @@ impl Analysis<'_> {
         if let Some(receiver) = receivers.reduce(|a, b| a.join(&b)).filter(|_| arguments[0].range.is_none()) {
             let (own, keys) = (receiver.share.own_lengths().cloned(), receiver.share.keys.clone().map(Total::of));
             let bulk = self.bulk_within(&heap, &arguments[0]);
-            let halves = |half, lengths| {
+            let halves = |halves, lengths| {
                 let bulk = bulk.clone().map(|bulk| Bulk { nodes: bulk.nodes.plus(&list.len.scaled(2)), ..bulk });
-                Share { lengths, half: Some(half), bulk, ..Share::default() }
+                Share { lengths, halves: Some(halves), bulk, ..Share::default() }
             };
-            let has_lengths = !self.longest(&heap, &receiver.contents()).is_zero();
             (list.share, list.keys_of) = match builtin {
                 MapKeys => (Share { lengths: keys, ..Share::default() }, sole(&heap, &arguments[0])),
-                MapEntries if !has_lengths => (halves(0, keys), None),
-                MapEntries | ListEnumerate => (halves(1, own), None),
+                MapEntries if let Some(keys) = self.shared_keys(&receiver).map(Total::of) => match own {
+                    Some(own) => (halves([true, true], Some(own.plus(&keys))), None),
+                    None => (halves([true, false], Some(keys)), None),
+                },
+                MapEntries | ListEnumerate => (halves([false, true], own), None),
                 _ => (Share { bulk, ..receiver.share }, receiver.keys_of),
             };
         }

@@ -68,6 +68,10 @@ impl Analysis<'_> {
             let lengths = lengths.take_while(|&length| length < longest).collect();
             (unchanged && items.saturating_mul(longest) / 2 > total).then_some(Classes { focus, lengths, items, total })
         };
+        if let Some(keys) = self.shared_keys(&container).filter(|_| course.keys.is_some()) {
+            let (values, total) = self.shared(entry, &container)?;
+            return classes((values.join(&self.keys_of(&container)), total.plus(&keys)), Focus::ShorterEntry, false);
+        }
         self.shared(entry, &container).and_then(|shared| classes(shared, Focus::Shorter, false)).or_else(|| {
             let total = container.share.nested.as_ref().filter(|_| course.keys.is_none())?.most.clone();
             classes((self.nested_lists(entry, &contents), total), Focus::HoldingShorter, true)
@@ -80,19 +84,23 @@ impl Analysis<'_> {
         let mut sources = heap.objects(&course.source).map(|(_, source)| source);
         match focus {
             Focus::At(at) => sources.find_map(|table| table.part(at).cloned()).unwrap_or(items),
-            Focus::Shorter(longest) if course.keys.is_some() => {
+            Focus::Shorter(longest) | Focus::ShorterEntry(longest) if course.keys.is_some() => {
                 let entry = course.source.addresses().next().map(|map| (map, longest));
-                Value { text: items.text.clone().map(|text| Text { entry, ..text }), ..items }
+                let most = if focus == Focus::ShorterEntry(longest) { longest } else { u64::MAX };
+                Value {
+                    text: items.text.as_ref().map(|text| Text { entry, ..text.clipped(&Bound::count(most)) }),
+                    ..items
+                }
             }
             Focus::Shorter(longest) => {
-                let Some(half) = sources.find_map(|source| source.share.half) else {
+                let Some(halves) = sources.find_map(|source| source.share.halves) else {
                     return self.shortened(state, &items, longest);
                 };
                 self.with_stand_ins(state, &items, is_list, |this, state, pair| {
-                    let mut parts: Vec<_> = pair.parts.iter().map(|(_, part)| part.clone()).collect();
-                    let Some(part) = parts.get_mut(half as usize) else { return pair.clone() };
-                    *part = this.shortened(state, part, longest);
-                    Object::tuple(parts)
+                    let half = |((_, half), counted): (&(u32, Value), bool)| {
+                        if counted { this.shortened(state, half, longest) } else { half.clone() }
+                    };
+                    Object::tuple(pair.parts.iter().zip(halves).map(half).collect())
                 })
             }
             Focus::HoldingShorter(longest) => self.with_stand_ins(state, &items, is_data, |this, state, owner| {
@@ -100,7 +108,7 @@ impl Analysis<'_> {
                 owner.held_mut().for_each(|held| *held = this.with_shorter_lists(state, held, longest));
                 owner
             }),
-            Focus::Any | Focus::Ways => items,
+            Focus::Any | Focus::Ways | Focus::ShorterEntry(_) => items,
         }
     }
 

@@ -109,8 +109,8 @@ impl Extent {
 enum Emptied {
     None,
     Itself,
-    /// One half of a pair.
-    Half(u32),
+    /// These halves of a pair.
+    Halves([bool; 2]),
     /// The lists that it holds.
     Nested,
     /// Itself, if it is a list.
@@ -225,9 +225,9 @@ impl Surveyor<'_, '_> {
         };
         match (object.kind, emptied, &object.parts[..]) {
             (Kind::List, Emptied::Itself | Emptied::List, _) => return Extent::default().enclosed(&Bound::ZERO),
-            (Kind::List, Emptied::Half(half), [(_, first), (_, second)]) => {
-                let (emptied, other) = if half == 0 { (first, second) } else { (second, first) };
-                return self.value(other).plus(&self.value_with(emptied, Emptied::Itself)).enclosed(&Bound::at(2));
+            (Kind::List, Emptied::Halves(halves), [(_, first), (_, second)]) => {
+                let [one, other] = halves.map(|counted| if counted { Emptied::Itself } else { Emptied::None });
+                return self.value_with(first, one).plus(&self.value_with(second, other)).enclosed(&Bound::at(2));
             }
             (_, Emptied::Nested, _) => return self.whole(object, Emptied::List),
             _ => {}
@@ -290,7 +290,7 @@ impl Surveyor<'_, '_> {
             return whole;
         }
         if let Some((members, total)) = analysis.shared(self.heap, object) {
-            let shells = self.value_with(&object.contents(), share.half.map_or(Emptied::Itself, Emptied::Half));
+            let shells = self.value_with(&object.contents(), share.halves.map_or(Emptied::Itself, Emptied::Halves));
             whole = whole.least(&shells.times(&len).plus(&self.unit(&members).times(&total)));
         }
         if let Some(total) = share.nested.as_ref().filter(|total| !total.most.is_zero()) {

@@ -2,16 +2,16 @@
 
 use std::cell::OnceCell;
 
-use tollgate_cost::formula::{Measure, Operand, RegexMeasure, Size, Term, Traversal, halvings};
-use tollgate_primitives::regex::{self, Mode, Weight};
+use tollgate_cost::formula::{Measure, Operand, Size, Term, Traversal, halvings};
+use tollgate_primitives::regex::Weight;
 
 use super::Analysis;
 use super::extent::Extent;
-use crate::domain::{Atom, Bound, Heap, Kind, Kinds, Value};
+use crate::domain::{Bound, Heap, Kind, Kinds, Value};
 use crate::ledger::Aim;
 
 /// How far apart the separators or matches in a text usually are, as a multiple of how close they could be.
-const USUAL_SPACING: u64 = 4;
+pub(super) const USUAL_SPACING: u64 = 4;
 
 /// The values in a call of a builtin.
 pub(super) struct Call {
@@ -21,13 +21,21 @@ pub(super) struct Call {
     pub returned: Option<Value>,
     /// The weights of the patterns that the first argument may be.
     pub weights: Vec<Weight>,
+    /// How often the second argument can occur in the first, if more is known of that than their lengths say.
+    pub occurrences: Option<u64>,
     /// Of the arguments, and then of what was returned.
     pub extents: Vec<OnceCell<Extent>>,
 }
 
 impl Call {
     pub fn new(arguments: Vec<Value>) -> Self {
-        Self { extents: vec![OnceCell::new(); arguments.len() + 1], arguments, returned: None, weights: Vec::new() }
+        Self {
+            extents: vec![OnceCell::new(); arguments.len() + 1],
+            arguments,
+            returned: None,
+            weights: Vec::new(),
+            occurrences: None,
+        }
     }
 
     fn index(&self, operand: Operand) -> Option<usize> {
@@ -81,31 +89,6 @@ impl<'b> Analysis<'b> {
             .chain(value.range.iter().map(|range| range.len.clone()));
         others.fold(self.longest(heap, value), |most, len| if most == Bound::ZERO { len } else { most.max(&len) })
     }
-
-    /// The weights of the patterns that a regex may have, or that a string may be. One that is no pattern has none.
-    pub(super) fn weights_of(&mut self, value: &Value) -> Vec<Weight> {
-        let mut patterns: Vec<_> = value
-            .atoms
-            .iter()
-            .filter_map(|atom| if let Atom::Regex(name) = *atom { Some(name) } else { None })
-            .collect();
-        match value.text.as_ref().map(|text| &text.known) {
-            Some(Some(known)) => patterns.extend(known.iter().copied().map(Some)),
-            Some(None) => patterns.push(None),
-            None => {}
-        }
-        let weigh = |pattern: Option<crate::domain::Name>| {
-            let Some(name) = pattern else {
-                return if self.aim == Aim::Worst { Some(Weight::MAX) } else { regex::weigh(r"\w+").ok() };
-            };
-            let text = &self.spellings[name.0 as usize].text;
-            *self.weights.entry(name).or_insert_with(|| {
-                self.allowance.spend(text.len());
-                if self.allowance.is_spent() { None } else { regex::weigh(text).ok() }
-            })
-        };
-        patterns.into_iter().filter_map(weigh).collect()
-    }
 }
 
 impl Reading<'_, '_> {
@@ -125,7 +108,7 @@ impl Reading<'_, '_> {
         self.analysis.usual(match size {
             Size::Fixed(number) => Bound::count(number),
             Size::Of(measure, operand) => self.measure(measure, self.traversed.unwrap_or(operand)),
-            Size::OfRegex(measure) => self.of_regex(measure),
+            Size::OfRegex(measure) => self.analysis.of_regex(self.call, measure),
             Size::AnyDecimal => {
                 usize::from((0..self.call.extents.len()).any(|index| self.extent_at(index).decimal)).into()
             }
@@ -135,7 +118,10 @@ impl Reading<'_, '_> {
             Size::Product(parts) => fold(parts, Bound::times),
             Size::Least(parts) => fold(parts, Bound::min),
             Size::Quotient(&dividend, &divisor) => {
-                self.size(dividend).map(|most| most.div_ceil(self.least(divisor).max(1)))
+                let quotient = self.size(dividend).map(|most| most.div_ceil(self.least(divisor).max(1)));
+                let occurrences =
+                    self.call.occurrences.filter(|_| matches!(divisor, Size::Of(_, Operand::Argument(1))));
+                occurrences.map_or(quotient.clone(), |most| quotient.min(&Bound::count(most)))
             }
             Size::Excess(&size, floor) => self.size(size).map(|most| most.saturating_sub(floor)),
             Size::Halvings(&size) => self.size(size).map(halvings),
@@ -207,37 +193,5 @@ impl Reading<'_, '_> {
                 len.times(&shown(&items)).min(&strings.plus(&others))
             }
         }
-    }
-
-    fn of_regex(self, measure: RegexMeasure) -> Bound {
-        let [pattern, text, template] = [0, 1, 2].map(|index| {
-            let value = self.call.value(Operand::Argument(index));
-            self.analysis
-                .usual(value.and_then(|value| value.text.as_ref()).map_or(Bound::ZERO, |text| text.bytes.unlinked()))
-        });
-        let chars = self.call.value(Operand::Argument(1)).and_then(|value| Some(value.text.as_ref()?.chars.size()));
-        let (bytes, with) = (text.size(), template.size());
-        let spacing = if self.analysis.aim == Aim::Typical { USUAL_SPACING } else { 1 };
-        let of = |weight: &Weight| match measure {
-            RegexMeasure::Compiling => weight.compile_steps(),
-            RegexMeasure::FirstMatch => weight.first_match_steps(Mode::Whole, bytes),
-            RegexMeasure::FirstCaptures => weight.first_match_steps(Mode::Groups, bytes),
-            RegexMeasure::AllMatches | RegexMeasure::Replacing if spacing > 1 => {
-                weight.first_match_steps(Mode::Whole, 2 * bytes)
-            }
-            RegexMeasure::AllCaptures if spacing > 1 => weight.first_match_steps(Mode::Groups, 2 * bytes),
-            RegexMeasure::ReplacedBytes if spacing > 1 => bytes.saturating_add(with),
-            RegexMeasure::AllMatches => weight.all_matches_steps(Mode::Whole, bytes),
-            RegexMeasure::AllCaptures => weight.all_matches_steps(Mode::Groups, bytes),
-            RegexMeasure::Replacing => weight.replace_steps(bytes, with),
-            RegexMeasure::ReplacedBytes => weight.replaced_bytes(bytes, with),
-            RegexMeasure::Matches => weight.most_matches(chars.unwrap_or(0)).div_ceil(spacing),
-            RegexMeasure::Groups => weight.groups as u64 + 1,
-        };
-        let refusal = (measure == RegexMeasure::Compiling)
-            .then(|| regex::parse_steps(pattern.size().min(regex::MAX_PATTERN_BYTES as u64) as usize));
-        let most = Bound::count(self.call.weights.iter().map(of).chain(refusal).max().unwrap_or(0));
-        let read = text.plus(&template);
-        if read.is_open() && !matches!(measure, RegexMeasure::Compiling | RegexMeasure::Groups) { read } else { most }
     }
 }

@@ -104,9 +104,9 @@ impl Analysis<'_> {
                 let name = self.name(text);
                 self.known_text([name])
             }
-            Form::Text { chars, bytes, ref usual } => {
+            Form::Text { chars, bytes, ascii, ref usual } => {
                 let (chars, bytes) = (self.length(chars, path, "maxLength"), self.length(bytes, path, "maxLength"));
-                let mut text = Text::new(&chars, &bytes, !typical || bytes.exceeds(&chars));
+                let mut text = Text::new(&chars, &bytes, if typical { bytes.exceeds(&chars) } else { !ascii });
                 if typical && !usual.is_empty() {
                     let mut names: Vec<_> = usual.iter().map(|usual| self.name(usual)).collect();
                     names.sort();

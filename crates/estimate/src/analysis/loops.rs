@@ -43,6 +43,8 @@ pub(super) enum Focus {
     Any,
     /// Only the items that are no longer than this.
     Shorter(u64),
+    /// Only the keys that are no longer than this, and whose values are not.
+    ShorterEntry(u64),
     /// Only the items that hold no list which is longer than this.
     HoldingShorter(u64),
     /// Only the item at this position of a table.

@@ -20,7 +20,9 @@ mod loops;
 mod operations;
 mod operators;
 mod refinement;
+mod regexes;
 mod shares;
+mod strings;
 mod walks;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -312,6 +314,7 @@ impl<'a> Analysis<'a> {
         };
         let wide = spellings().any(|it| it.chars != it.text.len());
         let shortest = spellings().map(|it| it.chars as u64).min().unwrap_or(0);
-        Text { chars: chars.into(), bytes: bytes.into(), shortest, wide, known: Some(names), entry: None }.into()
+        Text { chars: chars.into(), bytes: bytes.into(), shortest, wide, known: Some(names), entry: None, filler: None }
+            .into()
     }
 }

@@ -51,10 +51,19 @@ impl Analysis<'_> {
     /// The strings and lists whose lengths a container's share adds up, with that sum.
     pub(super) fn shared(&self, heap: &Heap, container: &Object) -> Option<(Value, Bound)> {
         let (total, contents) = (container.share.lengths.as_ref()?.most.clone(), container.contents());
-        let Some(half) = container.share.half else { return Some((contents, total)) };
-        let halves = heap.objects(&contents).map(|(_, pair)| pair.part(half).filter(|_| pair.kind == Kind::List));
-        let members = Value::any_of(halves.collect::<Option<Vec<_>>>()?);
+        let Some(halves) = container.share.halves else { return Some((contents, total)) };
+        let mut members = Value::never();
+        for (_, pair) in heap.objects(&contents) {
+            let (Kind::List, [_, _]) = (pair.kind, &pair.parts[..]) else { return None };
+            pair.held().zip(halves).filter(|&(_, counted)| counted).for_each(|(half, _)| members.include(half));
+        }
         contents.text.is_none().then_some((members, total))
+    }
+
+    /// The characters of a map's keys in all, if that is far less than each alone suggests.
+    pub(super) fn shared_keys(&self, map: &Object) -> Option<Bound> {
+        let apart = map.length().times(&self.keys_of(map).text?.chars);
+        map.share.keys.clone().filter(|total| total.size() < apart.size() / 4)
     }
 
     /// The lengths of the strings and lists that one of these containers holds, added up.
@@ -136,7 +145,7 @@ impl Analysis<'_> {
             };
             let own = &holder.share;
             let share = Share {
-                lengths: grown(&own.lengths, if own.half.is_some() { is_grandparent } else { is_parent }),
+                lengths: grown(&own.lengths, if own.halves.is_some() { is_grandparent } else { is_parent }),
                 nested: grown(&own.nested, is_grandparent).filter(|_| !(is_parent && stores_list)),
                 bulk: None,
                 ..own.clone()

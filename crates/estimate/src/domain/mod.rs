@@ -13,4 +13,4 @@ pub(crate) use self::heap::{Address, Heap, Kind, Object};
 pub(crate) use self::number::Interval;
 pub(crate) use self::share::{Bulk, Share, Total};
 pub(crate) use self::state::{Facet, Locals, Quantity, State};
-pub(crate) use self::value::{Atom, Kinds, Name, Range, Text, Value};
+pub(crate) use self::value::{Atom, Filler, Kinds, Name, Range, Text, Value};

@@ -61,8 +61,8 @@ impl Bulk {
 pub(crate) struct Share {
     /// Of those that are strings or lists.
     pub lengths: Option<Total>,
-    /// If they are pairs, which half of each `lengths` is about instead.
-    pub half: Option<u32>,
+    /// If they are pairs, which of their halves `lengths` is about instead.
+    pub halves: Option<[bool; 2]>,
     /// Of the longest list that each of them holds.
     pub nested: Option<Total>,
     /// Known only while nothing in them has been changed.
@@ -74,7 +74,7 @@ pub(crate) struct Share {
 impl Share {
     pub const EMPTY: Self = Self {
         lengths: Some(Total::ZERO),
-        half: None,
+        halves: None,
         nested: Some(Total::ZERO),
         bulk: Some(Bulk { nodes: Bound::ZERO, bytes: Bound::ZERO }),
         keys: Some(Bound::ZERO),
@@ -82,14 +82,14 @@ impl Share {
 
     /// The `lengths`, if they are those of the items themselves.
     pub fn own_lengths(&self) -> Option<&Total> {
-        self.lengths.as_ref().filter(|_| self.half.is_none())
+        self.lengths.as_ref().filter(|_| self.halves.is_none())
     }
 
     /// For the items of both.
     pub fn plus(&self, more: &Self) -> Self {
         Self {
             lengths: self.own_lengths().zip(more.own_lengths()).map(|(ours, theirs)| ours.plus(theirs)),
-            half: None,
+            halves: None,
             nested: both(&self.nested, &more.nested, Total::plus),
             bulk: both(&self.bulk, &more.bulk, Bulk::plus),
             keys: both(&self.keys, &more.keys, Bound::plus),
@@ -97,10 +97,10 @@ impl Share {
     }
 
     pub fn join(&self, other: &Self) -> Self {
-        let alike = self.half == other.half;
+        let alike = self.halves == other.halves;
         Self {
             lengths: both(&self.lengths, &other.lengths, Total::join).filter(|_| alike),
-            half: self.half.filter(|_| alike),
+            halves: self.halves.filter(|_| alike),
             nested: both(&self.nested, &other.nested, Total::join),
             bulk: both(&self.bulk, &other.bulk, Bulk::join),
             keys: both(&self.keys, &other.keys, Bound::max),

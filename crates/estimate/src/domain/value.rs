@@ -70,6 +70,29 @@ impl BitOr for Kinds {
     }
 }
 
+/// Says that all but a few characters of a string are of a set, so that a chain of replacements does not multiply.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Filler {
+    /// A bit for each ASCII character.
+    pub set: [u64; 2],
+    /// The most characters that are not in the set.
+    pub others: u64,
+}
+
+impl Filler {
+    pub fn has(self, character: char) -> bool {
+        self.set.get(character as usize / 64).is_some_and(|bits| bits >> (character as usize % 64) & 1 == 1)
+    }
+
+    /// The same, with these characters in the set too, unless one is not ASCII.
+    pub fn with(mut self, text: &str) -> Option<Self> {
+        for character in text.chars() {
+            *self.set.get_mut(character as usize / 64)? |= 1 << (character as usize % 64);
+        }
+        Some(self)
+    }
+}
+
 /// Some strings.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Text {
@@ -83,6 +106,8 @@ pub(crate) struct Text {
     pub known: Option<Rc<[Name]>>,
     /// A map, and the greatest length of what it holds under this key.
     pub entry: Option<(Address, u64)>,
+    /// What replacements have put in.
+    pub filler: Option<Filler>,
 }
 
 impl Text {
@@ -90,7 +115,15 @@ impl Text {
         let widest = if wide { chars.scaled(4) } else { chars.clone() };
         // Each keeps its own link: a pass adds to the characters and to the bytes separately.
         let cap = |own: &Bound, other: &Bound| own.min(&other.unlinked());
-        Self { chars: cap(chars, bytes), bytes: cap(bytes, &widest), shortest: 0, wide, known: None, entry: None }
+        Self {
+            chars: cap(chars, bytes),
+            bytes: cap(bytes, &widest),
+            shortest: 0,
+            wide,
+            known: None,
+            entry: None,
+            filler: None,
+        }
     }
 
     pub fn ascii(bytes: &Bound) -> Self {
@@ -122,6 +155,7 @@ impl Text {
             shortest: self.shortest.min(other.shortest),
             wide: self.wide || other.wide,
             entry: self.entry.filter(|_| self.entry == other.entry),
+            filler: self.filler.filter(|_| self.filler == other.filler),
             known,
         }
     }

@@ -1,5 +1,6 @@
 //! Descriptions of data: what a schema allows, or what is no larger than a sample.
 
+mod pattern;
 mod sample;
 mod schema;
 
@@ -37,6 +38,14 @@ pub(crate) struct Node {
 pub(crate) struct Length {
     pub most: Option<u64>,
     pub usual: u64,
+}
+
+impl Length {
+    /// The same, and no more than `most` if that is given.
+    fn within(self, most: Option<u64>) -> Self {
+        let most = self.most.into_iter().chain(most).min();
+        Self { most, usual: self.usual.min(most.unwrap_or(u64::MAX)) }
+    }
 }
 
 /// Why values may be anything.
@@ -80,6 +89,7 @@ pub(crate) enum Form {
     Text {
         chars: Length,
         bytes: Length,
+        ascii: bool,
         usual: Vec<Arc<str>>,
     },
     List {

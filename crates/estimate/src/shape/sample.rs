@@ -29,7 +29,7 @@ fn text(strings: &[&str]) -> Form {
     let chars = Length { usual: length(strings.iter().map(|string| string.chars().count())).usual, ..bytes };
     let distinct: BTreeSet<_> = strings.iter().copied().collect();
     let usual = if distinct.len() > MOST_USUAL { Vec::new() } else { distinct.into_iter().map(Arc::from).collect() };
-    Form::Text { chars, bytes, usual }
+    Form::Text { chars, bytes, ascii: false, usual }
 }
 
 fn describe(nodes: &mut Vec<Node>, path: Arc<str>, values: &[&Json]) -> NodeId {

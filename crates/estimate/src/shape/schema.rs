@@ -2,7 +2,7 @@
 //!
 //! A value must fit several schemas at once: its own, and those that `$ref`, `allOf` and a chosen branch of `anyOf` or
 //! `oneOf` bring in. Leaving any constraint out only allows more, so a keyword that is not read does no harm, unless it
-//! changes what another means: `prefixItems`, `patternProperties`, `$id` and the draft's rule for `$ref` are heeded.
+//! changes what another means, as `$id` and the draft's rule for `$ref` do.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 use tollgate_primitives::clip;
 
-use super::{Field, Form, Length, Node, NodeId, Openness, Shape, USUAL_SIZE, field_path, step};
+use super::{Field, Form, Length, Node, NodeId, Openness, Shape, USUAL_SIZE, field_path, pattern, step};
 
 /// The steps of reading one schema, after which all that is left may be anything.
 const STEPS: usize = 1_000_000;
@@ -27,6 +27,9 @@ pub struct SchemaError {
 
 type Object = serde_json::Map<String, Json>;
 type Result<T> = std::result::Result<T, SchemaError>;
+
+/// A value fits all the schemas of one of these.
+type Cases<'a> = Vec<Vec<&'a Json>>;
 
 /// Schemas that must all be fitted.
 #[derive(Clone, Default)]
@@ -45,9 +48,9 @@ struct Reader<'a> {
     references_stand_alone: bool,
     nodes: Vec<Node>,
     /// By the addresses of the schemas that a node was read from.
-    known: BTreeMap<Vec<*const Json>, NodeId>,
+    known: BTreeMap<Vec<Vec<*const Json>>, NodeId>,
     /// Nodes that are yet to be read, with their schemas.
-    pending: Vec<(NodeId, Vec<&'a Json>)>,
+    pending: Vec<(NodeId, Cases<'a>)>,
     steps: usize,
 }
 
@@ -63,10 +66,10 @@ pub(super) fn read(root: &Json) -> Result<Shape> {
         steps: STEPS,
     };
     reader.nodes.push(Node::default());
-    reader.pending.push((NodeId(0), vec![root]));
-    while let Some((id, schemas)) = reader.pending.pop() {
+    reader.pending.push((NodeId(0), vec![vec![root]]));
+    while let Some((id, cases)) = reader.pending.pop() {
         let path = Arc::clone(&reader.nodes[id.0].path);
-        reader.nodes[id.0].forms = reader.forms(&path, schemas).map_err(|problem| SchemaError { path, problem })?;
+        reader.nodes[id.0].forms = reader.forms(&path, cases).map_err(|problem| SchemaError { path, problem })?;
     }
     Ok(Shape { nodes: reader.nodes })
 }
@@ -135,16 +138,16 @@ impl<'a> Reader<'a> {
         NodeId(self.nodes.len() - 1)
     }
 
-    /// The node of the values that fit all these schemas.
-    fn node(&mut self, path: Arc<str>, schemas: Vec<&'a Json>) -> NodeId {
-        self.spend(schemas.len());
-        let key: Vec<_> = schemas.iter().map(|&schema| std::ptr::from_ref(schema)).collect();
-        if let Some(&id) = self.known.get(&key).filter(|_| !key.is_empty()) {
+    fn node(&mut self, path: Arc<str>, cases: Cases<'a>) -> NodeId {
+        self.spend(cases.iter().map(Vec::len).sum());
+        let key: Vec<Vec<_>> =
+            cases.iter().map(|case| case.iter().copied().map(std::ptr::from_ref).collect()).collect();
+        if let Some(&id) = self.known.get(&key).filter(|_| !key.iter().any(Vec::is_empty)) {
             return id;
         }
         let id = self.add(path, Vec::new());
         self.known.insert(key, id);
-        self.pending.push((id, schemas));
+        self.pending.push((id, cases));
         id
     }
 
@@ -188,12 +191,18 @@ impl<'a> Reader<'a> {
         self.root.pointer(pointer).map(Some).ok_or_else(|| format!("\"$ref\" points to nothing: {:?}", clip(reference)))
     }
 
-    fn forms(&mut self, path: &Arc<str>, schemas: Vec<&'a Json>) -> Reading<Vec<Form>> {
+    fn forms(&mut self, path: &Arc<str>, cases: Cases<'a>) -> Reading<Vec<Form>> {
         let anything = Ok(vec![Form::Any(Openness::Undescribed)]);
         if self.steps == 0 {
             return anything;
         }
-        let (mut forms, mut branches) = (Vec::new(), vec![self.demand(Demands::default(), schemas)?]);
+        let (mut forms, mut branches) = (Vec::new(), Vec::new());
+        for schemas in cases {
+            branches.push(self.demand(Demands::default(), schemas)?);
+            if self.steps == 0 {
+                return anything;
+            }
+        }
         while let Some(mut demands) = branches.pop() {
             match demands.choices.pop() {
                 _ if self.steps == 0 => return anything,
@@ -215,6 +224,7 @@ impl<'a> Reader<'a> {
     /// The forms that fit demands with no choice left.
     fn settled(&mut self, path: &Arc<str>, demands: &Demands<'a>) -> Reading<Vec<Form>> {
         let types = demands.types()?;
+        self.spend(types.iter().map(Vec::len).sum());
         let allows = |wanted: &[&str]| types.iter().all(|names| names.iter().any(|name| wanted.contains(name)));
         let (chars, items, entries) =
             (demands.length("maxLength")?, demands.length("maxItems")?, demands.length("maxProperties")?);
@@ -249,8 +259,8 @@ impl<'a> Reader<'a> {
             });
         }
         if allows(&["string"]) {
-            let bytes = Length { most: chars.most.map(|most| most.saturating_mul(4)), ..chars };
-            forms.push(Form::Text { chars, bytes, usual: Vec::new() });
+            let patterns = demands.schemas.iter().filter_map(|schema| schema.get("pattern")?.as_str());
+            forms.push(self.text(chars, patterns));
         }
         if allows(&["array"]) {
             forms.push(self.list(path, demands, items));
@@ -259,6 +269,19 @@ impl<'a> Reader<'a> {
             forms.push(self.map(path, demands, entries)?);
         }
         Ok(forms)
+    }
+
+    /// The strings of so many characters that fit all these patterns.
+    fn text(&mut self, mut chars: Length, patterns: impl Iterator<Item = &'a str>) -> Form {
+        let mut ascii = false;
+        for pattern in patterns {
+            self.spend(pattern.len() / 8);
+            let Some(longest) = (self.steps > 0).then(|| pattern::longest(pattern)).flatten() else { continue };
+            chars = chars.within(Some(longest.chars).filter(|&chars| chars < u64::MAX));
+            ascii |= !longest.is_wide;
+        }
+        let bytes = Length { most: chars.most.map(|most| most.saturating_mul(if ascii { 1 } else { 4 })), ..chars };
+        Form::Text { chars, bytes, ascii, usual: Vec::new() }
     }
 
     fn constant(&mut self, path: &Arc<str>, value: &Json) -> Form {
@@ -300,10 +323,32 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn list(&mut self, path: &str, demands: &Demands<'a>, len: Length) -> Form {
-        let uniform = demands.schemas.iter().filter(|schema| !schema.contains_key("prefixItems"));
-        let items = uniform.filter_map(|schema| schema.get("items")).filter(|items| !items.is_array()).collect();
-        Form::List { len, items: self.node(step(path, "[]"), items) }
+    fn list(&mut self, path: &str, demands: &Demands<'a>, mut len: Length) -> Form {
+        // The schemas of the first items and of the rest, by the present keywords or by those of the old drafts.
+        let parts = |schema: &'a Object| match (schema.get("prefixItems"), schema.get("items")) {
+            (_, Some(Json::Array(first))) => (&first[..], schema.get("additionalItems")),
+            (Some(Json::Array(first)), rest) => (&first[..], rest),
+            (Some(_), _) => (&[][..], None),
+            (None, all) => (&[][..], all),
+        };
+        let (uniform, tuples): (Vec<_>, Vec<_>) =
+            demands.schemas.iter().map(|&schema| parts(schema)).partition(|(first, _)| first.is_empty());
+        let mut cases = vec![Vec::from_iter(uniform.into_iter().filter_map(|(_, all)| all))];
+        if let Some(&(first, rest)) =
+            tuples.first().filter(|(first, _)| first.len() * (1 + cases[0].len()) < self.steps)
+        {
+            len = len.within(rest.is_some_and(|rest| rest == false).then_some(first.len() as u64));
+            let has_rest = len.most.is_none_or(|most| most > first.len() as u64);
+            let shared = cases.pop().unwrap_or_default();
+            cases.extend(
+                first
+                    .iter()
+                    .map(Some)
+                    .chain(has_rest.then_some(rest))
+                    .map(|own| shared.iter().copied().chain(own).collect()),
+            );
+        }
+        Form::List { len, items: self.node(step(path, "[]"), cases) }
     }
 
     fn map(&mut self, path: &Arc<str>, demands: &Demands<'a>, len: Length) -> Reading<Form> {
@@ -321,18 +366,34 @@ impl<'a> Reader<'a> {
                 schema.get("properties").and_then(|all| all.get(name)).or_else(|| additional(schema))
             };
             let schemas = demands.schemas.iter().take(self.steps).filter_map(own).collect();
-            let (node, required) = (self.node(field_path(path, name), schemas), required.contains(name.as_str()));
+            let (node, required) = (self.node(field_path(path, name), vec![schemas]), required.contains(name.as_str()));
             fields.push(Field { name: name.as_str().into(), node, required, usual: required });
         }
         let others: Vec<_> = demands.schemas.iter().filter_map(|&schema| additional(schema)).collect();
         if others.contains(&&Json::Bool(false)) {
             return Ok(Form::Map { len, fields, others: None });
         }
-        let values = match others.iter().all(|schema| schema.is_boolean()) {
-            true => self.add(Arc::clone(path), vec![Form::Any(Openness::Extensible)]),
-            false => self.node(step(path, "[]"), others),
+        let names = vec![demands.schemas.iter().filter_map(|schema| schema.get("propertyNames")).collect()];
+        let mut keys = self.node(step(path, ".keys()[]"), names);
+        let values = match demands.schemas.iter().find_map(|&schema| by_patterns(schema)) {
+            Some((patterns, rest)) => {
+                if rest == false && !demands.schemas.iter().any(|schema| schema.contains_key("propertyNames")) {
+                    let any = Length { most: None, usual: USUAL_SIZE };
+                    let forms = patterns.keys().map(|pattern| self.text(any, std::iter::once(&**pattern))).collect();
+                    keys = self.add(step(path, ".keys()[]"), forms);
+                }
+                self.node(step(path, "[]"), patterns.values().chain([rest]).map(|own| vec![own]).collect())
+            }
+            None if others.iter().all(|schema| schema.is_boolean()) => {
+                self.add(Arc::clone(path), vec![Form::Any(Openness::Extensible)])
+            }
+            None => self.node(step(path, "[]"), vec![others]),
         };
-        let names = demands.schemas.iter().filter_map(|schema| schema.get("propertyNames")).collect();
-        Ok(Form::Map { len, fields, others: Some((self.node(step(path, ".keys()[]"), names), values)) })
+        Ok(Form::Map { len, fields, others: Some((keys, values)) })
     }
+}
+
+/// The schemas of the properties whose names fit patterns, and that of the rest, if both are given.
+fn by_patterns(schema: &Object) -> Option<(&Object, &Json)> {
+    schema.get("patternProperties")?.as_object().zip(schema.get("additionalProperties").filter(|&rest| rest != true))
 }
