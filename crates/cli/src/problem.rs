@@ -62,7 +62,7 @@ impl Problem {
     }
 
     pub fn not_utf8(file: &str, line: usize, column: usize) -> Self {
-        let message = "the file is not UTF-8 text; save it in that encoding".to_owned();
+        let message = "the file is not UTF-8 text; save it as UTF-8".to_owned();
         Self::outside(ErrorKind::Input, message, Some(file), Some(line), Some(column))
     }
 

@@ -52,6 +52,8 @@ pub struct Estimate {
     pub bound: Result<u64, Unbounded>,
     /// The lines that make up the bound, or without one the expected cost, dearest first.
     pub lines: Vec<Line>,
+    /// If there is a bound and no run can succeed, a place at which runs fail.
+    pub failure: Option<Span>,
 }
 
 /// Why there is no bound.
@@ -84,9 +86,14 @@ pub fn estimate(program: &Program, entry: FunctionId, setting: Setting<'_>) -> E
     match worst {
         Ok(worst) => {
             let bound = worst.units.ceil() as u64;
-            Estimate { expected: expected.min(bound), bound: Ok(bound), lines: worst.lines(program) }
+            Estimate {
+                expected: expected.min(bound),
+                bound: Ok(bound),
+                lines: worst.lines(program),
+                failure: worst.failure,
+            }
         }
-        Err(unbounded) => Estimate { expected, bound: Err(unbounded), lines: typical.lines(program) },
+        Err(unbounded) => Estimate { expected, bound: Err(unbounded), lines: typical.lines(program), failure: None },
     }
 }
 
@@ -94,6 +101,8 @@ pub fn estimate(program: &Program, entry: FunctionId, setting: Setting<'_>) -> E
 struct Bill {
     units: f64,
     spans: BTreeMap<Span, f64>,
+    /// Where runs fail, if they all do.
+    failure: Option<Span>,
 }
 
 impl Bill {

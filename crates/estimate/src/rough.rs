@@ -61,5 +61,5 @@ pub(crate) fn cost(program: &Program, entry: FunctionId) -> Bill {
                 .for_each(|(callee, times)| calls[callee.index()] += entries * runs * times);
         }
     }
-    Bill { units: spans.values().sum(), spans }
+    Bill { units: spans.values().sum(), spans, failure: None }
 }

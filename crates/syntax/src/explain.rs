@@ -162,14 +162,20 @@ impl<'a> Failure<'a> {
                 format!("`{word}` starts a statement, but an expression is needed here"),
                 "finish the expression before it, or put the statement in a block: `{ … }`",
             ),
-            (E::Expression | E::StatementEnd, Kind::Else) => {
-                self.error("this `else` has no `if`", "`else` must come straight after the `}` of an `if`")
-            }
-            (E::Expression | E::StatementEnd, Kind::Catch) => {
-                self.error("this `catch` has no `try`", "`catch` must come straight after the `}` of a `try`")
-            }
+            (E::Expression | E::StatementEnd, Kind::Else) => self.error(
+                "this `else` has no `if`",
+                "`else` must follow the `}` of an `if`, and in a session be on its line",
+            ),
+            (E::Expression | E::StatementEnd, Kind::Catch) => self.error(
+                "this `catch` has no `try`",
+                "`catch` must follow the `}` of a `try`, and in a session be on its line",
+            ),
             (E::Expression, Kind::Dot) if next == Kind::Number => self
                 .error("a number must start with a digit", format!("write `0.{}`", clip(self.spelling(self.at + 1)))),
+            (E::Expression, Kind::Dot | Kind::QuestionDot) if self.at == 0 => self.error(
+                format!("there is no value before this `{word}`"),
+                "a session runs each entry once it is whole: end the line before with the dot, or `:load` a file",
+            ),
             (E::ArmEnd, Kind::Arrow) | (E::Expression, Kind::ParenClose) | (E::Paren, Kind::Comma)
                 if is_guarded() && (found == Kind::Arrow || self.is_in_parameters()) =>
             {

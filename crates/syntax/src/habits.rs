@@ -320,6 +320,8 @@ fn expression(failure: &Failure<'_>) -> Option<Diagnostic> {
         (E::Expression, Kind::Bar | Kind::Or) if starts_operand => {
             failure.error("bars do not make a lambda", USE_LAMBDA)
         }
+        (E::Expression, Kind::BracketClose) if previous == Kind::Range => slice(failure),
+        (E::Expression, Kind::Range | Kind::RangeInclusive) if previous == Kind::BracketOpen => slice(failure),
         (E::Expression, Kind::Ampersand) if starts_operand => {
             failure.error("there are no references", "leave the `&` out: lists, maps and structs are always shared")
         }

@@ -21,6 +21,8 @@ struct Frame {
     content: Content,
     /// How many of [`Layout::due`] belong to the frames around this one.
     due_outside: usize,
+    /// Whether it holds a struct's fields or methods.
+    has_members: bool,
 }
 
 struct Layout<'a> {
@@ -38,7 +40,7 @@ pub(crate) fn lay_out(text: Text<'_>, input: &[Token]) -> Vec<Token> {
         text,
         input,
         output: Vec::with_capacity(input.len() + input.len() / 4),
-        frame: Frame { content: Content::Statements, due_outside: 0 },
+        frame: Frame { content: Content::Statements, due_outside: 0, has_members: false },
         outer: Vec::new(),
         due: Vec::new(),
     };
@@ -94,6 +96,11 @@ impl Layout<'_> {
             Kind::BlockOpen if self.is_body(index) => {
                 let keyword = if matches!(previous, Kind::Else | Kind::Try) { None } else { self.due.pop() };
                 self.enter(if keyword == Some(Kind::Match) { Content::ArmHead } else { Content::Statements });
+                self.frame.has_members = keyword == Some(Kind::Struct);
+            }
+            Kind::ParenOpen if self.output.iter().nth_back(1).is_some_and(|token| token.kind == Kind::Struct) => {
+                self.enter(Content::Expressions);
+                self.frame.has_members = true;
             }
             Kind::BlockOpen if self.is_map(index) => {
                 token.kind = Kind::MapOpen;
@@ -116,7 +123,10 @@ impl Layout<'_> {
     }
 
     fn enter(&mut self, content: Content) {
-        self.outer.push(std::mem::replace(&mut self.frame, Frame { content, due_outside: self.due.len() }));
+        self.outer.push(std::mem::replace(
+            &mut self.frame,
+            Frame { content, due_outside: self.due.len(), has_members: false },
+        ));
     }
 
     fn leave(&mut self) {
@@ -176,6 +186,7 @@ impl Layout<'_> {
     fn is_field_name(&self, index: usize) -> bool {
         match self.previous() {
             Kind::Dot | Kind::QuestionDot => true,
+            Kind::ParenOpen | Kind::Comma | Kind::Fn if self.frame.has_members => true,
             Kind::MapOpen | Kind::Comma if self.frame.content == Content::Entries => {
                 self.kind_at(index + 1) == Kind::Colon
                     && !matches!(self.kind_at(index), Kind::True | Kind::False | Kind::Null)

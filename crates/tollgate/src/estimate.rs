@@ -10,6 +10,7 @@ use tollgate_primitives::grouped;
 use tollgate_syntax::one_line;
 use tollgate_vm::runtime::Runtime;
 
+use crate::convert::read_tree;
 use crate::engine::HostValue;
 use crate::table::{Align, Table, source_line};
 use crate::{EngineBuilder, Error, ErrorKind, FromScript, LineCost, Literal, Location, Program, Result};
@@ -23,8 +24,8 @@ const CONSTANT_MEMORY: usize = 64 << 20;
 
 /// What some data may be: the input of an [`Estimate`], or what [`EngineBuilder::describe`] says of the host's own.
 ///
-/// It describes data as it is read from JSON, so no number in it is a [`Decimal`](crate::Decimal) unless JSON would
-/// make it one. It is cheap to clone.
+/// It describes data as it is read from JSON. If the host's data can hold a [`Decimal`](crate::Decimal), a bound holds only
+/// [`with_decimals`](Self::with_decimals). It is cheap to clone.
 #[derive(Clone)]
 pub struct Schema(Arc<Shape>);
 
@@ -38,14 +39,20 @@ impl Schema {
     ///
     /// Text that is not JSON, or not a schema, is an error of kind [`Input`](ErrorKind::Input).
     pub fn parse(json_schema: impl AsRef<[u8]>) -> Result<Self> {
-        let shape = Shape::of_schema(&read_json(json_schema.as_ref())?);
+        let shape = Shape::of_schema(&read_tree("schema", json_schema.as_ref())?);
         shape.map(|shape| Self(Arc::new(shape))).map_err(|error| Error::new(ErrorKind::Input, error.to_string()))
     }
 
     /// The values that are no larger than some JSON: at each path they have only the types and keys that it has there, no
     /// list is longer, no string has more bytes and no number is further from zero.
     pub fn from_sample(json: impl AsRef<[u8]>) -> Result<Self> {
-        Ok(Self(Arc::new(Shape::of_sample(&read_json(json.as_ref())?))))
+        Ok(Self(Arc::new(Shape::of_sample(&read_tree("sample", json.as_ref())?))))
+    }
+
+    /// The same, where each number may also be a [`Decimal`](crate::Decimal), whose arithmetic is dearer.
+    #[must_use]
+    pub fn with_decimals(self) -> Self {
+        Self(Arc::new(Arc::unwrap_or_clone(self.0).with_decimals()))
     }
 }
 
@@ -53,11 +60,6 @@ impl fmt::Debug for Schema {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Schema").finish_non_exhaustive()
     }
-}
-
-fn read_json(text: &[u8]) -> Result<serde_json::Value> {
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-    serde_json::from_slice(text).map_err(|error| Error::new(ErrorKind::Input, format!("this is not JSON: {error}")))
 }
 
 /// What a run will cost, from [`Program::estimate`]. It shows as a report, with the lines that cost most.
@@ -68,6 +70,7 @@ pub struct Estimate {
     expected: u64,
     bound: Result<u64, Unbounded>,
     lines: Vec<LineCost>,
+    certain_failure: Option<Location>,
     /// The source of the lines that are shown.
     sources: Vec<String>,
 }
@@ -99,6 +102,12 @@ impl Estimate {
     pub fn lines(&self) -> &[LineCost] {
         &self.lines
     }
+
+    /// Where runs fail, if it is plain that no fitting input lets one succeed. The bound is then only the cost of failing,
+    /// and the script or the schema has a mistake.
+    pub fn certain_failure(&self) -> Option<&Location> {
+        self.certain_failure.as_ref()
+    }
 }
 
 impl fmt::Display for Unbounded {
@@ -119,6 +128,13 @@ impl fmt::Display for Estimate {
                 writeln!(out, "help      {}", unbounded.help)?;
             }
         }
+        if let Some(location) = &self.certain_failure {
+            writeln!(
+                out,
+                "warning   every run on such an input fails, as at {}",
+                one_line(&location.to_string(), 1000)
+            )?;
+        }
         let total: f64 = self.lines.iter().map(|line| line.cost as f64).sum();
         let mut table = Table::new([Align::Right, Align::Right, Align::Left, Align::Left]);
         table.row([if self.bound.is_ok() { "at most" } else { "expected" }, "share", "line", ""].map(String::from));
@@ -134,6 +150,7 @@ impl fmt::Display for Estimate {
 impl Program {
     /// Finds, without running it, what the top level of this program costs for an input that fits `input`.
     ///
+    /// A later [`Vm::call`](crate::Vm::call) is not covered.
     /// A host function counts as its [`Price`](crate::Price); what it adds through [`Call`](crate::Call) is not foreseen.
     /// The analysis has an allowance of its own, so no script or schema can make it take long.
     ///
@@ -169,6 +186,7 @@ impl Program {
                 reason,
                 help,
             }),
+            certain_failure: found.failure.map(|span| Location::of(span, sources)),
             sources: places
                 .clone()
                 .take(LINES_SHOWN)

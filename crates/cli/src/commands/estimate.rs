@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
-use tollgate::{ErrorKind, LineCost, Schema};
+use tollgate::{ErrorKind, LineCost, Location, Schema};
 
 use crate::options::{EngineOptions, ScriptOptions, parse_limit};
 use crate::problem::{Complaint, Problem, Status};
@@ -98,6 +98,9 @@ impl Estimate {
             let unbounded = json!({"reason": reason, "help": help, "file": file, "line": line, "column": column});
             report::member(out, "unbounded", &unbounded)?;
         }
+        if let Some(Location { file, line, column, .. }) = estimate.certain_failure() {
+            report::member(out, "certain_failure", &json!({"file": file, "line": line, "column": column}))?;
+        }
         let line = |LineCost { file, line, cost, .. }: &LineCost| json!({"file": file, "line": line, "cost": cost});
         report::member(out, "lines", &estimate.lines().iter().map(line).collect::<Vec<_>>())?;
         writeln!(out, "}}")
@@ -105,11 +108,11 @@ impl Estimate {
 }
 
 fn read(path: &Path, describe: fn(Vec<u8>) -> tollgate::Result<Schema>) -> Result<Schema, Problem> {
-    let refuse = |message: String| {
-        let file = Some(files::name(path));
-        Problem::Outside(Box::new(Complaint { kind: ErrorKind::Input, message, file, line: None, column: None }))
+    let refuse = |message: String, place: Option<&Location>| {
+        let (file, (line, column)) = (Some(files::name(path)), place.map(|place| (place.line, place.column)).unzip());
+        Problem::Outside(Box::new(Complaint { kind: ErrorKind::Input, message, file, line, column }))
     };
     let text = files::open(path)?.read_up_to(MOST_BYTES)?;
-    let text = text.ok_or_else(|| refuse(format!("a schema or a sample may hold {} MiB", MOST_BYTES >> 20)))?;
-    describe(text).map_err(|error| refuse(error.message().to_owned()))
+    let text = text.ok_or_else(|| refuse(format!("a schema or a sample may hold {} MiB", MOST_BYTES >> 20), None))?;
+    describe(text).map_err(|error| refuse(error.message().to_owned(), error.location()))
 }

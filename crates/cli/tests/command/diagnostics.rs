@@ -82,7 +82,13 @@ fn resolver_errors() {
 
 #[test]
 fn warnings() {
-    assert_snapshot!(told(&["check"], &["let 未使用 = 1\nvar items = [2, 1]\nitems.sorted()\nitems == []\nitems"]));
+    assert_snapshot!(told(
+        &["check"],
+        &[
+            "let 未使用 = 1\nvar items = [2, 1]\nitems.sorted()\nitems == []\nitems",
+            "let GOLD = 1\nmatch GOLD + 1 { GOLD => 5 }"
+        ]
+    ));
 }
 
 #[test]
@@ -135,6 +141,7 @@ fn hints_for_members() {
 fn hints_for_operands_and_patterns() {
     assert_snapshot!(hints(&[
         "'a' + 1",
+        "'a1'.replace(regex('1'), '')",
         "'a' .. 'b'",
         "str + 1",
         "if 1 { 2 }",

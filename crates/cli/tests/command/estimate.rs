@@ -52,9 +52,17 @@ fn a_session_knows_earlier_functions_but_not_earlier_variables() {
 }
 
 #[test]
+fn a_script_that_cannot_succeed_is_pointed_out() {
+    let words = ["estimate", "-e", "1\ninput.flag.len()", "--schema", "s.json"];
+    assert!(folder().tollgate(&words).out.contains("every run on such an input fails, as at <code>:2:7"));
+    let report = folder().tollgate(&[&words[..], &["--json"]].concat()).report();
+    assert_eq!(report["certain_failure"], serde_json::json!({"file": "<code>", "line": 2, "column": 7}));
+}
+
+#[test]
 fn a_bad_schema_is_wrong_usage() {
     let with = |schema: &str| folder().with("s.json", schema).tollgate(&["estimate", "a.toll", "--schema", "s.json"]);
-    with("{\n  type: 1}").fails(2, &["s.json: this is not JSON", "line 2"]);
+    with("{\n  type: 1}").fails(2, &["s.json:2:3: invalid JSON: key must be a string, found `type`"]);
     with(r#"{"type": "list"}"#).fails(2, &["s.json", "\"type\" must be", "\"list\""]);
     tollgate(&["estimate", "-e", "1", "--schema", "gone.json"]).fails(2, &["gone.json"]);
     tollgate(&["estimate", "-e", "1 +"]).fails(3, &[]);

@@ -89,6 +89,8 @@ fn what_is_not_json_is_quoted() {
         ("// prices\n{}", ":1:1: invalid JSON: expected value, found `//`"),
         ("{\n\"é\": NaN, \"b\": 1}", ":2:6: invalid JSON: expected value, found `NaN`"),
         ("\u{feff}{'a': 1}", ":1:2: invalid JSON: key must be a string, found `'a'`"),
+        ("[1,\u{a0}2]", ":1:4: invalid JSON: expected value, found the unusual space U+00A0"),
+        ("{}\r{}\r", "invalid JSON: its lines end in a lone CR"),
         (" \r\n", "invalid JSON: the text is empty"),
     ] {
         Folder::new().piping(&["run", "-e", "1", "--input", "-"], text).fails(2, &[told]);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use tollgate_cost::Builtin;
 use tollgate_ir::{Block, BlockId, Exit, Frequencies, Function, FunctionId, Liveness, Op, OpKind, Point, Test};
 
 use super::appends::Writers;
@@ -198,7 +199,10 @@ impl Analysis<'_> {
                     }
                 }
                 Exit::Return => self.leave(paths, Target::Return, State { locals: Locals::default(), value, ..state }),
-                Exit::Throw => self.throw(State { value, ..state }),
+                Exit::Throw => {
+                    self.dead_end = Some(self.place.span);
+                    self.throw(State { value, ..state });
+                }
                 Exit::NoMatch | Exit::NextCount { .. } | Exit::NextItem { .. } => self.fail(&state, 1.0),
             }
         }
@@ -242,6 +246,9 @@ impl Analysis<'_> {
         if value.is_never() || before.is_some() && !matches!(op.kind, OpKind::Catch { .. }) {
             let heap = before.unwrap_or_else(|| state.heap.clone());
             self.fail(&State { heap, ..state.clone() }, if value.is_never() { 1.0 } else { RARELY });
+        }
+        if let (OpKind::CallBuiltin(Builtin::Assert), [condition, ..]) = (op.kind, &operands[..]) {
+            self.asserted(&mut state, condition, origins);
         }
         if let Some(dst) = op.dst {
             origins.extend(self.origin(&state, op.kind, &operands, origins).map(|origin| (Rc::clone(&value), origin)));

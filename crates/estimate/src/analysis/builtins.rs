@@ -179,7 +179,7 @@ impl Analysis<'_> {
             value.number = Value::number(value.kinds, total).number;
         }
         value.text = value.text.map(|text| self.narrow_text(&heap, builtin, call, &text).unwrap_or(text));
-        self.narrow_map(state, builtin, call, &value);
+        self.narrow_share(state, builtin, call, &value);
         self.narrow_list(state, builtin, arguments, &value);
         value
     }
@@ -206,21 +206,30 @@ impl Analysis<'_> {
         })
     }
 
-    /// Adds to a map that a builtin has just made what is known of its keys and values together.
-    fn narrow_map(&mut self, state: &mut State, builtin: Builtin, call: &Call, made: &Value) {
-        let (ListGroupBy | MapMapValues, Some(returned)) = (builtin, &call.returned) else { return };
+    /// Adds to a container that a builtin has just made what is known of all that it holds together.
+    fn narrow_share(&mut self, state: &mut State, builtin: Builtin, call: &Call, made: &Value) {
         let heap = state.heap.clone();
-        let (Some((address, map)), Some(list)) = (heap.objects(made).next(), heap.each(Kind::List, returned).next())
-        else {
-            return;
+        let Some((address, container)) = heap.objects(made).next() else { return };
+        let returned = call.returned.as_ref().and_then(|list| Some((list, heap.each(Kind::List, list).next()?)));
+        let share = match (builtin, &call.arguments[..], returned) {
+            (ListGroupBy, _, Some((keys, _))) => {
+                Share { keys: Some(self.total_length(&heap, keys)), ..container.share.clone() }
+            }
+            (MapMapValues, [map, ..], Some((_, values))) => {
+                let keys = heap.each(Kind::Map, map).map(|map| map.share.keys.clone());
+                Share { keys: keys.reduce(|a, b| Some(a?.max(&b?))).flatten(), ..values.share.clone() }
+            }
+            (ListToMap, [pairs], _) => {
+                let keys = Some(self.total_of_texts(&heap, pairs));
+                Share { keys, bulk: self.bulk_within(&heap, pairs), ..Share::default() }
+            }
+            // Matches do not overlap, and no group is longer than its match.
+            (RegexCapturesAll, [_, Value { text: Some(text), .. }], _) => {
+                Share { texts: Some(text.chars.unlinked()), ..Share::default() }
+            }
+            _ => return,
         };
-        let share = if builtin == ListGroupBy {
-            Share { keys: Some(self.total_length(&heap, returned)), ..map.share.clone() }
-        } else {
-            let keys = heap.each(Kind::Map, &call.arguments[0]).map(|receiver| receiver.share.keys.clone());
-            Share { keys: keys.reduce(|a, b| Some(a?.max(&b?))).flatten(), ..list.share.clone() }
-        };
-        self.write(state, address, Object { share, ..Object::clone(map) });
+        self.write(state, address, Object { share, ..Object::clone(container) });
     }
 
     /// Adds to a list that a builtin has just made what follows from its receiver.

@@ -72,10 +72,17 @@ impl Analysis<'_> {
             let (values, total) = self.shared(entry, &container)?;
             return classes((values.join(&self.keys_of(&container)), total.plus(&keys)), Focus::ShorterEntry, false);
         }
-        self.shared(entry, &container).and_then(|shared| classes(shared, Focus::Shorter, false)).or_else(|| {
-            let total = container.share.nested.as_ref().filter(|_| course.keys.is_none())?.most.clone();
+        let held = Some(&container.share).filter(|_| course.keys.is_none());
+        let by_lists = || {
+            let total = held?.nested.as_ref()?.most.clone();
             classes((self.nested_lists(entry, &contents), total), Focus::HoldingShorter, true)
-        })
+        };
+        let by_texts = || {
+            let total = held?.texts.clone()?;
+            classes((self.nested_texts(entry, &contents), total), Focus::HoldingShorterText, true)
+        };
+        let by_lengths = self.shared(entry, &container).and_then(|shared| classes(shared, Focus::Shorter, false));
+        by_lengths.or_else(by_lists).or_else(by_texts)
     }
 
     /// The items that are in focus. A list is replaced by a shorter stand-in.
@@ -106,6 +113,12 @@ impl Analysis<'_> {
             Focus::HoldingShorter(longest) => self.with_stand_ins(state, &items, is_data, |this, state, owner| {
                 let mut owner = owner.clone();
                 owner.held_mut().for_each(|held| *held = this.with_shorter_lists(state, held, longest));
+                owner
+            }),
+            Focus::HoldingShorterText(longest) => self.with_stand_ins(state, &items, is_data, |_, _, owner| {
+                let mut owner = owner.clone();
+                let texts = owner.held_mut().filter_map(|held| held.text.as_mut());
+                texts.for_each(|text| *text = text.clipped(&Bound::count(longest)));
                 owner
             }),
             Focus::Any | Focus::Ways | Focus::ShorterEntry(_) => items,

@@ -115,6 +115,10 @@ enum Emptied {
     Nested,
     /// Itself, if it is a list.
     List,
+    /// The strings that it holds.
+    NestedTexts,
+    /// Itself, if it is a string.
+    Text,
 }
 
 pub(super) struct Surveyor<'a, 'b> {
@@ -195,7 +199,7 @@ impl Surveyor<'_, '_> {
             parts.push(Extent { decimal, boxed: decimal || value.may_be(Kinds::TIME), ..leaf });
         }
         parts.extend(value.text.as_ref().map(|text| match emptied {
-            Emptied::Itself => Extent::leaf(Bound::ZERO, Bound::at(2)),
+            Emptied::Itself | Emptied::Text => Extent::leaf(Bound::ZERO, Bound::at(2)),
             _ => Extent {
                 boxed: analysis.may_be_long(text),
                 ..Extent::leaf(text.bytes.clone(), analysis.escaped_bytes(text).offset(2))
@@ -230,6 +234,7 @@ impl Surveyor<'_, '_> {
                 return self.value_with(first, one).plus(&self.value_with(second, other)).enclosed(&Bound::at(2));
             }
             (_, Emptied::Nested, _) => return self.whole(object, Emptied::List),
+            (_, Emptied::NestedTexts, _) => return self.whole(object, Emptied::Text),
             _ => {}
         }
         if let Some(size) = object.parsed {
@@ -298,6 +303,12 @@ impl Surveyor<'_, '_> {
             let units = self.heap.objects(&items).map(|(_, item)| self.nested_unit(item)).collect::<Vec<_>>();
             let unit = units.iter().fold(Extent::default(), |most, unit| most.max(unit));
             whole = whole.least(&self.value_with(&items, Emptied::Nested).times(&len).plus(&unit.times(&total.most)));
+        }
+        if let Some(total) = share.texts.as_ref().filter(|total| !total.is_zero()) {
+            let items = object.contents();
+            let each = self.heap.objects(&items).fold(Bound::ZERO, |most, (_, item)| most.max(&item.length()));
+            let texts = self.unit(&analysis.nested_texts(self.heap, &items)).times(&each).times(total);
+            whole = whole.least(&self.value_with(&items, Emptied::NestedTexts).times(&len).plus(&texts));
         }
         share.bulk.as_ref().map_or(whole.clone(), |bulk| whole.least(&Extent::of_bulk(bulk)))
     }

@@ -47,6 +47,8 @@ pub(super) enum Focus {
     ShorterEntry(u64),
     /// Only the items that hold no list which is longer than this.
     HoldingShorter(u64),
+    /// The same, for the strings that they hold.
+    HoldingShorterText(u64),
     /// Only the item at this position of a table.
     At(u32),
     /// Only the ways round a `while`, each by itself.

@@ -79,6 +79,8 @@ pub(crate) struct Analysis<'a> {
     place: Place,
     /// The failures since the block began.
     thrown: Option<State>,
+    /// The latest place at which a path was sure to fail.
+    dead_end: Option<Span>,
     /// For an assignment to an entry that is made from the one which it replaces, what it adds to the map's lengths.
     appended: Option<Total>,
     next_address: Address,
@@ -126,6 +128,7 @@ impl<'a> Analysis<'a> {
             obstacle: None,
             place: Place { span: Span::default(), context: 0, made: 0, guarded: false },
             thrown: None,
+            dead_end: None,
             appended: None,
             next_address: Address(program.globals.len() as u32),
             anchors: Vec::new(),
@@ -148,7 +151,7 @@ impl<'a> Analysis<'a> {
         self.place.span = returns.map_or(function.span, |block| block.exit.span);
         let mut state = self.first_state(entry);
         state.value = self.call_function(&mut state, entry, Vec::new());
-        let mut total = None;
+        let (mut total, failure) = (None, self.dead_end.filter(|_| state.value.is_never()));
         for mut end in [Some(state), self.thrown.take()].into_iter().flatten() {
             let price = self.handover_price(&end.heap, &end.value);
             self.charge(&mut end, &price);
@@ -165,7 +168,7 @@ impl<'a> Analysis<'a> {
                 Err(self.reasons.explain(function.span, cause))
             }
             Some((span, cause)) => Err(self.reasons.explain(span, cause)),
-            None => Ok(Bill { units: total.units, spans: self.ledger.itemise(total) }),
+            None => Ok(Bill { units: total.units, spans: self.ledger.itemise(total), failure }),
         }
     }
 
@@ -245,6 +248,10 @@ impl<'a> Analysis<'a> {
     }
 
     fn fail(&mut self, state: &State, chance: f64) {
+        // A call that cannot return comes here too, with no mass left, and the place inside it says more.
+        if chance == 1.0 && state.cost.mass > 0.0 {
+            self.dead_end = Some(self.place.span);
+        }
         self.raise(state, Kinds::ABSENT.into(), chance);
     }
 

@@ -24,6 +24,8 @@ pub(super) enum Origin {
     Text(Rc<Value>),
     /// Another number, plus an offset.
     Offset(Rc<Value>, Interval),
+    /// A comparison of two values.
+    Comparison(BinaryOperator, [Rc<Value>; 2]),
 }
 
 /// Those of the values that a block has made so far.
@@ -116,6 +118,9 @@ impl Analysis<'_> {
             {
                 (of(&operands[1]).filter(|_| is_just_objects(&operands[1].without(Kinds::NULL)))?, None)
             }
+            OpKind::Binary(operator) if is_comparison(operator) => {
+                return Some(Origin::Comparison(operator, [0, 1].map(|at| Rc::clone(&operands[at]))));
+            }
             _ => return offset(kind, operands, origins),
         };
         Some(Origin::Object(address, object, part))
@@ -175,6 +180,18 @@ impl Analysis<'_> {
             self.learn(&mut state, &rhs, right, origins);
         }
         Some(state)
+    }
+
+    /// Learns from an `assert` that has been passed, if its condition is a comparison.
+    pub(super) fn asserted(&mut self, state: &mut State, condition: &Rc<Value>, origins: &Origins) {
+        let origin = origins.iter().rfind(|(made, _)| Rc::ptr_eq(made, condition));
+        if let Some((_, Origin::Comparison(operator, [lhs, rhs]))) = origin
+            && let Some((left, right)) = assume(*operator, true, lhs, rhs)
+        {
+            self.allowance.spend(state.locals.len() / 8 + origins.len() / 8);
+            self.learn(state, lhs, left, origins);
+            self.learn(state, rhs, right, origins);
+        }
     }
 
     /// Narrows a value wherever it is kept.

@@ -48,6 +48,23 @@ impl Analysis<'_> {
         })
     }
 
+    /// The strings that some lists, maps and structs hold.
+    pub(super) fn nested_texts(&self, heap: &Heap, owners: &Value) -> Value {
+        let owners = heap.objects(owners).filter(|(_, owner)| is_data(owner.kind));
+        let texts = owners.flat_map(|(_, owner)| owner.held()).inspect(|_| self.allowance.spend(1));
+        let text = texts.filter_map(|held| held.text.clone()).reduce(|all, more| all.join(&more));
+        Value { text, ..Value::never() }
+    }
+
+    /// The characters of the longest string in each item of one of these lists, added up.
+    pub(super) fn total_of_texts(&self, heap: &Heap, lists: &Value) -> Bound {
+        let total = |list: &Object| {
+            let apart = list.len.times(&self.longest(heap, &self.nested_texts(heap, &list.items)));
+            list.share.texts.as_ref().map_or(apart.clone(), |total| total.min(&apart))
+        };
+        heap.each(Kind::List, lists).map(total).reduce(|a, b| a.max(&b)).unwrap_or_default()
+    }
+
     /// The strings and lists whose lengths a container's share adds up, with that sum.
     pub(super) fn shared(&self, heap: &Heap, container: &Object) -> Option<(Value, Bound)> {
         let (total, contents) = (container.share.lengths.as_ref()?.most.clone(), container.contents());
@@ -84,6 +101,7 @@ impl Analysis<'_> {
         Share {
             lengths: Some(Total { most: self.longest(heap, item), distinct: are_new(heap, &lists, &held) }),
             nested: Some(Total { most: self.longest(heap, &nested), distinct: is_apart }),
+            texts: Some(self.longest(heap, &self.nested_texts(heap, item))),
             bulk: extent.map(|extent| Bulk { nodes: extent.nodes, bytes: extent.bytes }),
             ..Share::EMPTY
         }
@@ -104,6 +122,7 @@ impl Analysis<'_> {
                 most: nested.reduce(|a, b| a.max(&b)).unwrap_or_default(),
                 distinct: lists.is_never(),
             }),
+            texts: Some(self.total_of_texts(heap, source)),
             bulk: self.bulk_within(heap, source),
             ..Share::EMPTY
         }
@@ -147,6 +166,7 @@ impl Analysis<'_> {
             let share = Share {
                 lengths: grown(&own.lengths, if own.halves.is_some() { is_grandparent } else { is_parent }),
                 nested: grown(&own.nested, is_grandparent).filter(|_| !(is_parent && stores_list)),
+                texts: own.texts.clone().filter(|_| !(is_parent && change.stored.text.is_some())),
                 bulk: None,
                 ..own.clone()
             };

@@ -65,6 +65,8 @@ pub(crate) struct Share {
     pub halves: Option<[bool; 2]>,
     /// Of the longest list that each of them holds.
     pub nested: Option<Total>,
+    /// Of the longest string that each of them holds.
+    pub texts: Option<Bound>,
     /// Known only while nothing in them has been changed.
     pub bulk: Option<Bulk>,
     /// The characters of a map's keys.
@@ -76,6 +78,7 @@ impl Share {
         lengths: Some(Total::ZERO),
         halves: None,
         nested: Some(Total::ZERO),
+        texts: Some(Bound::ZERO),
         bulk: Some(Bulk { nodes: Bound::ZERO, bytes: Bound::ZERO }),
         keys: Some(Bound::ZERO),
     };
@@ -91,6 +94,7 @@ impl Share {
             lengths: self.own_lengths().zip(more.own_lengths()).map(|(ours, theirs)| ours.plus(theirs)),
             halves: None,
             nested: both(&self.nested, &more.nested, Total::plus),
+            texts: both(&self.texts, &more.texts, Bound::plus),
             bulk: both(&self.bulk, &more.bulk, Bulk::plus),
             keys: both(&self.keys, &more.keys, Bound::plus),
         }
@@ -102,15 +106,16 @@ impl Share {
             lengths: both(&self.lengths, &other.lengths, Total::join).filter(|_| alike),
             halves: self.halves.filter(|_| alike),
             nested: both(&self.nested, &other.nested, Total::join),
+            texts: both(&self.texts, &other.texts, Bound::max),
             bulk: both(&self.bulk, &other.bulk, Bulk::join),
             keys: both(&self.keys, &other.keys, Bound::max),
         }
     }
 
     /// Its bounds, each always in the same place.
-    pub fn bounds_mut(&mut self) -> [Option<&mut Bound>; 5] {
+    pub fn bounds_mut(&mut self) -> [Option<&mut Bound>; 6] {
         let [lengths, nested] = [&mut self.lengths, &mut self.nested].map(|total| Some(&mut total.as_mut()?.most));
         let (nodes, bytes) = self.bulk.as_mut().map(|bulk| (&mut bulk.nodes, &mut bulk.bytes)).unzip();
-        [lengths, nested, nodes, bytes, self.keys.as_mut()]
+        [lengths, nested, self.texts.as_mut(), nodes, bytes, self.keys.as_mut()]
     }
 }

@@ -173,6 +173,7 @@ impl Resolver<'_, '_> {
                     Declared::Lazy => ("declared with `lazy let`", "declare it with `var`"),
                     Declared::Parameter => ("a parameter", "copy it into a `var`"),
                     Declared::LoopItem => ("a loop variable", "copy it into a `var`"),
+                    Declared::Matched => ("part of a pattern", "copy it into a `var`"),
                     Declared::Caught => ("the caught value", "copy it into a `var`"),
                     Declared::Function | Declared::Own => ("a function", "keep a lambda in a `var`"),
                 };
@@ -198,7 +199,7 @@ impl Resolver<'_, '_> {
         }
         for arm in arms {
             self.scoped(|this| {
-                this.patterns(&[arm.pattern], Declared::Let);
+                this.patterns(&[arm.pattern], Declared::Matched);
                 this.each(arm.guard.into_iter().chain([arm.body]));
             });
         }

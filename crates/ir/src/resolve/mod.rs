@@ -29,6 +29,8 @@ pub(crate) enum Declared {
     Lazy,
     Parameter,
     LoopItem,
+    /// In the pattern of an arm.
+    Matched,
     Caught,
     /// An inner `fn`, in its block.
     Function,

@@ -259,7 +259,12 @@ impl Resolver<'_, '_> {
             let exempt = matches!(variable.declared, Declared::Parameter | Declared::Caught | Declared::Own);
             if !(variable.read || exempt || text.starts_with('_')) {
                 let message = format!("{} is never used", self.quoted(variable.name.symbol));
-                let help = "remove it, or start its name with `_`";
+                let help = match variable.declared {
+                    Declared::Matched => {
+                        "a name in a pattern fits any value: write `_`, or compare in a guard, as in `x if x == y`"
+                    }
+                    _ => "remove it, or start its name with `_`",
+                };
                 self.compiler.warn(
                     Diagnostic::warning(variable.name.span, message)
                         .with_label(variable.name.span, "declared here")

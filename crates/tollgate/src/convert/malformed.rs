@@ -3,6 +3,9 @@
 use tollgate_syntax::one_line;
 use tollgate_vm::data::Malformed;
 
+use super::refusal::Misfit;
+use crate::{ErrorKind, Result};
+
 /// The most characters that are quoted.
 const MOST_QUOTED: usize = 20;
 
@@ -17,12 +20,25 @@ pub(super) fn explain(malformed: Malformed, bytes: &[u8]) -> Malformed {
         format!("{PREFIX}the text has NUL bytes, as UTF-16 does; save it as UTF-8")
     } else if bytes.trim_ascii().is_empty() {
         format!("{PREFIX}the text is empty")
+    } else if cause.starts_with("trailing characters") && bytes.trim_ascii().contains(&b'\r') && !bytes.contains(&b'\n')
+    {
+        format!("{PREFIX}its lines end in a lone CR; save it with LF or CRLF")
     } else if is_at_culprit && let Some(word) = word_at(bytes, malformed.line, malformed.column) {
-        format!("{}, found `{}`", malformed.message, one_line(word, MOST_QUOTED))
+        match word.chars().next().filter(|first| first.is_whitespace()) {
+            Some(space) => format!("{}, found the unusual space U+{:04X}", malformed.message, u32::from(space)),
+            None => format!("{}, found `{}`", malformed.message, one_line(word, MOST_QUOTED)),
+        }
     } else {
         return malformed;
     };
     Malformed { message, ..malformed }
+}
+
+/// Reads JSON as a tree. An error is placed in a file of this name.
+pub(crate) fn read_tree(name: &str, text: &[u8]) -> Result<serde_json::Value> {
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    serde_json::from_slice(text)
+        .map_err(|error| Misfit::from(explain(Malformed::new(text, &error), text)).into_error(ErrorKind::Input, name))
 }
 
 /// The character at a place, and those after it up to white space or JSON's punctuation.

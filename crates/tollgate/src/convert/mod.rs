@@ -18,6 +18,7 @@ use tollgate_vm::fault::{Cause, Fault};
 use tollgate_vm::runtime::Runtime;
 use tollgate_vm::value::Value as Raw;
 
+pub(crate) use self::malformed::read_tree;
 pub(crate) use self::refusal::Refusal;
 use crate::{Error, ErrorKind, PriceList, Result};
 

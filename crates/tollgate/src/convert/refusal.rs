@@ -50,8 +50,8 @@ impl Refusal {
     }
 
     #[cold]
-    pub(crate) fn in_text(Malformed { message, line, column }: Malformed) -> Self {
-        Self(Box::new(Reason::Misfit(Misfit { message, path: Vec::new(), position: Some((line, column)) })))
+    pub(crate) fn in_text(malformed: Malformed) -> Self {
+        Self(Box::new(Reason::Misfit(malformed.into())))
     }
 
     fn within(mut self, step: impl FnOnce() -> String) -> Self {
@@ -110,6 +110,12 @@ impl Misfit {
         let mut error = Error::new(kind, self.message);
         error.0.location = Some(Location { file: root.to_owned(), line, column });
         error
+    }
+}
+
+impl From<Malformed> for Misfit {
+    fn from(Malformed { message, line, column }: Malformed) -> Self {
+        Self { message, path: Vec::new(), position: Some((line, column)) }
     }
 }
 

@@ -1,7 +1,7 @@
 //! One construct at a time: the bound is exact where it can be, and where there is none the reason says why.
 
 use serde_json::{Value, json};
-use tollgate::{Engine, ErrorKind, Estimate, Price, Schema};
+use tollgate::{Decimal, Engine, ErrorKind, Estimate, Limits, Price, Schema, Vm};
 
 use crate::{one_error, run};
 
@@ -98,6 +98,8 @@ fn a_test_or_a_budget_limits_what_the_schema_does_not() {
     let open = json!({"type": "array", "items": {"type": "integer"}});
     for script in [
         "if input.len() > 50 { throw 'too many' }; input.sum()",
+        "assert(input.len() <= 50, 'too many'); input.sum()",
+        "let n = input[0]; assert(n < 20); for i in 0..n { print(i) }",
         "input.slice(0, 10).sum()",
         "for i in 0..min(input[0], 20) { print(i) }",
         "fn f(n) { f(n + 1) }; try { budget(1000, () => f(0)) } catch { 0 }; 0",
@@ -123,6 +125,16 @@ fn no_bound_names_the_line_and_the_reason() {
         ("input", dictionary, "`input` has no propertyNames with a maxLength"),
         ("print(input.a)", json!(true), "`input` may be of any type and size"),
         ("input", tree, "the cost depends on data that may nest to any depth"),
+        (
+            "var n = 1; assert(n < 9, { n = input }); for i in 0..n {}",
+            json!({"type": "integer"}),
+            "`input` has no maximum",
+        ),
+        (
+            "try { assert(input < 9) } catch {}; for i in 0..input {}",
+            json!({"type": "integer"}),
+            "`input` has no maximum",
+        ),
         ("while input { print() }", json!({}), "this `while` does not count toward a limit"),
         ("var i = 0; while true { i += 1 }", json!({}), "this `while` does not count toward a limit"),
         ("fn f(n) { f(n + 1) }; f(0)", json!({}), "`f` is recursive"),
@@ -158,6 +170,8 @@ fn keywords_that_are_not_read_never_make_a_bound_wrong() {
             json!({"type": "object", "patternProperties": {"a": true}, "additionalProperties": false}),
             json!({"a": long}),
         ),
+        (json!({"type": "array", "prefixItems": [short], "maxItems": 2}), json!(["a", long])),
+        (json!({"type": "string", "pattern": "^a|x$"}), json!(long)),
         (json!({"$ref": "other.json"}), json!(long)),
         (json!({"not": short}), json!(long)),
         (json!({"maxLength": 1}), json!([long])),
@@ -170,9 +184,29 @@ fn keywords_that_are_not_read_never_make_a_bound_wrong() {
 }
 
 #[test]
+fn patterns_and_tuples_limit_sizes() {
+    let code = json!({"type": "string", "pattern": "^[A-Z]{3}$"});
+    let by_code = json!({"^[A-Z]{3}$": code});
+    for (schema, input) in [
+        (&code, json!("EUR\n")),
+        (&json!({"type": "array", "prefixItems": [code, {"type": "null"}], "items": false}), json!(["EUR", null])),
+        (
+            &json!({"type": "object", "patternProperties": by_code, "additionalProperties": false, "maxProperties": 1}),
+            json!({"EUR": "DKK"}),
+        ),
+    ] {
+        let cost = cost("input", &input);
+        assert!(
+            estimate("input", schema).bound().is_ok_and(|bound| (cost..2 * cost + one_error()).contains(&bound)),
+            "{schema}"
+        );
+    }
+}
+
+#[test]
 fn a_schema_that_is_not_one_is_refused() {
     for (schema, message) in [
-        ("{", "this is not JSON: EOF while parsing an object at line 1 column 1"),
+        ("{", "invalid JSON: EOF while parsing an object"),
         ("[]", "in the schema of `$`, a schema must be an object or a bool, not []"),
         (
             r#"{"items": {"maxItems": -1}}"#,
@@ -206,6 +240,29 @@ fn a_total_is_not_relied_on_once_it_may_be_wrong() {
             "{script}"
         );
     }
+}
+
+#[test]
+fn a_run_that_cannot_succeed_is_pointed_out() {
+    let schema = json!({"type": "object", "properties": {"staff": ints(5)}, "additionalProperties": false});
+    for (script, line) in [
+        ("input.staf", Some(1)),
+        ("fn first(data) {\n data.staf[0] }\nfirst(input)", Some(2)),
+        ("try { throw 1 } catch {}\nthrow 2", Some(2)),
+        ("input.staff.sum()", None),
+        ("if input.staff.is_empty() { throw 'none' }", None),
+        ("try { input.staf } catch { 0 }", None),
+    ] {
+        assert_eq!(estimate(script, &schema).certain_failure().map(|place| place.line), line, "{script}");
+    }
+}
+
+#[test]
+fn a_hosts_decimals_are_covered_once_they_are_declared() {
+    let program = Engine::new().compile("test", "input.sum(price => price * 3 / 7)").unwrap();
+    let cost = Vm::new(&program, Limits::default()).run::<Decimal>(&[Decimal::ONE; 30]).unwrap().cost;
+    let schema = Schema::parse(ints(30).to_string()).unwrap().with_decimals();
+    assert!(program.estimate(&schema).bound().is_ok_and(|bound| (cost..2 * cost).contains(&bound)));
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod rules;
 mod scripts;
 mod searches;
 mod soundness;
+mod texts;
 
 use serde::de::IgnoredAny;
 use tollgate::{Json, Limits, Program, Vm};

@@ -49,12 +49,15 @@ const FORMS: [(char, &str); 12] = [
         'W',
         "$w ¦ input.words ¦ [$S] ¦ $S.split(\",\") ¦ $S.split($S, $I) ¦ $S.words() ¦ $S.lines() ¦ $S.chars() ¦ $M.keys() ¦ $W.sorted() \
            ¦ $W.unique() ¦ $L.map(str) ¦ $W.map(w# => w# + $S) ¦ $W.flat_map(w# => w#.chars()) ¦ [...$W, ...$W] ¦ regex(\"a|1\").find_all($S) \
-           ¦ regex(\",\").split($S) ¦ $W.enumerate().map(([i#, w#]) => w#.upper()) ¦ input.rows.map(r# => r#.name)",
+           ¦ regex(\",\").split($S) ¦ $W.enumerate().map(([i#, w#]) => w#.upper()) ¦ input.rows.map(r# => r#.name) \
+           ¦ $W.map(w# => {name: w#, more: $S}).filter(r# => $B).map(r# => r#.name + r#.more) ¦ $W.group_by(w# => w#).keys() \
+           ¦ regex(\"(a+|1)(,)?\").captures_all($S).map(c# => c#[0] + c#[1]) ¦ [$S.replace(\"a\", \",,\").replace(\",\", $S)]",
     ),
     (
         'M',
         "$m ¦ $m ¦ input.table ¦ {} ¦ {a: $I, b: $I} ¦ {...$M, [$S]: $I} ¦ {a: 1, ...$M, ...$M} ¦ $W.zip($L).to_map() ¦ $M.map_values($F) \
-           ¦ $G.map_values(g# => g#.sum()) ¦ $M.entries().to_map() ¦ copy($M)",
+           ¦ $G.map_values(g# => g#.sum()) ¦ $M.entries().to_map() ¦ copy($M) ¦ $W.map(w# => [w#, $I]).to_map() \
+           ¦ $W.group_by(w# => w#).map_values(g# => g#.len())",
     ),
     (
         'G',
@@ -86,6 +89,7 @@ const FORMS: [(char, &str); 12] = [
            ¦ { var a# = false\nwhile !a# { $i += 1\n$Z\nif $i > $I { a# = true } } } ¦ while $l.len() < $I { $Z\n$l.push(1) } \
            ¦ for r# in $G.entries().map(([k#, g#]) => Box(1, k#, g#)) { $Z\nfor x# in r#.items { $Z } } \
            ¦ for r# in [Box(1, $S, $L), Box($I, \"\", [])] { $r = r#\n$Z } ¦ { let k# = $S\nlet o# = $g.get(k#, [])\n$Z\n$g[k#] = o# + [1] } \
+           ¦ assert($i < $I) ¦ assert($l.len() <= $I, $S) ¦ for r# in $W.map(w# => Box(1, w#, [])) { $r = r#\n$Z\n$s += r#.name } \
            ¦ try { $Z } catch { $Z } ¦ try { $Z\nif $B { throw $A }\n$Z } catch e# { print(e#) } ¦ try { budget($I * 40, () => { $Z }) } catch { $Z } \
            ¦ try { assert($B, $A) } catch e# { $s = e#.message } ¦ if $B { throw $A } ¦ { let t# = lazy { $Z }\nfor x# in $L { if $B { force(t#) } } } \
            ¦ try { budget(300, () => { while true { $Z } }) } catch { $Z } ¦ try { budget(400, () => spin($l)) } catch { $Z }",

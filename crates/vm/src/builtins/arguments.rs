@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use tollgate_cost::Builtin;
+use tollgate_cost::{Builtin, Receiver};
 use tollgate_primitives::Number;
 
 use crate::data::{Sequence, clipped, described};
-use crate::fault::{ErrorKind, Fault, Result};
+use crate::fault::{ErrorKind, Fault, Hint, Result};
 use crate::runtime::Runtime;
-use crate::value::Value;
+use crate::value::{Tag, Value};
 
 /// A builtin with its arguments, of which a method's receiver is the first.
 #[derive(Clone, Copy)]
@@ -79,7 +79,11 @@ impl<'a> Call<'a> {
 
     #[cold]
     pub(super) fn wrong_type(self, rt: &Runtime, index: usize, wanted: &str) -> Fault {
-        self.complain(ErrorKind::Type, index, wanted, &described(rt, self.get(index)))
+        let fault = self.complain(ErrorKind::Type, index, wanted, &described(rt, self.get(index)));
+        if self.get(index).tag == Tag::Regex && self.builtin.receivers() == [Receiver::String] {
+            return fault.with_hint(Hint::Text("a regex has methods of its own, as in `pattern.replace(text, with)`"));
+        }
+        fault
     }
 
     #[cold]

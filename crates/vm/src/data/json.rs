@@ -33,10 +33,24 @@ pub struct Malformed {
     pub column: usize,
 }
 
+impl Malformed {
+    /// What the parser found wrong with a text that has no BOM.
+    #[cold]
+    pub fn new(text: &[u8], error: &serde_json::Error) -> Self {
+        let (line, place) = (error.line().max(1), format!(" at line {} column {}", error.line(), error.column()));
+        let on_line = text.split(|&byte| byte == b'\n').nth(line - 1).unwrap_or_default();
+        let column = characters(&on_line[..error.column().min(on_line.len())]).max(1);
+        Self { message: invalid(error).replace(&place, ""), line, column }
+    }
+}
+
+fn characters(utf8: &[u8]) -> usize {
+    utf8.iter().filter(|&&byte| byte as i8 >= -0x40).count()
+}
+
 /// The value of a run's input, or else what is wrong with its text.
 pub fn read_input(rt: &mut Runtime, bytes: &[u8]) -> Result<Result<Value, Malformed>> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let characters = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte as i8 >= -0x40).count();
     let text = match str::from_utf8(bytes) {
         Ok(text) => text,
         Err(error) => {
@@ -46,12 +60,7 @@ pub fn read_input(rt: &mut Runtime, bytes: &[u8]) -> Result<Result<Value, Malfor
             return Ok(Err(Malformed { message, line, column: characters(before) + 1 }));
         }
     };
-    Ok(parse(rt, text, false)?.map_err(|error| {
-        let (line, place) = (error.line().max(1), format!(" at line {} column {}", error.line(), error.column()));
-        let on_line = text.split('\n').nth(line - 1).unwrap_or_default().as_bytes();
-        let column = characters(&on_line[..error.column().min(on_line.len())]).max(1);
-        Malformed { message: invalid(&error).replace(&place, ""), line, column }
-    }))
+    Ok(parse(rt, text, false)?.map_err(|error| Malformed::new(bytes, &error)))
 }
 
 fn parse(rt: &mut Runtime, text: &str, metered: bool) -> Result<serde_json::Result<Value>> {
