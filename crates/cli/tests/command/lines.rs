@@ -70,7 +70,7 @@ fn stats_sum_the_runs() {
 
 #[test]
 fn a_file_of_another_kind_is_explained() {
-    for text in ["[\n  {}\n]", "{}\r{}\r"] {
+    for text in ["[\n  {}\n]", "{} {}\n"] {
         Folder::new()
             .piping(&["run", "-e", "1", "--lines"], text)
             .fails(2, &["<stdin>:1:", "one whole value on each line"]);

@@ -79,8 +79,9 @@ impl Analysis<'_> {
 
     /// The characters of a map's keys in all, if that is far less than each alone suggests.
     pub(super) fn shared_keys(&self, map: &Object) -> Option<Bound> {
+        let total = map.share.keys.clone().filter(|_| map.kind == Kind::Map)?;
         let apart = map.length().times(&self.keys_of(map).text?.chars);
-        map.share.keys.clone().filter(|total| total.size() < apart.size() / 4)
+        (total.size() < apart.size() / 4).then_some(total)
     }
 
     /// The lengths of the strings and lists that one of these containers holds, added up.

@@ -90,6 +90,11 @@ impl Part {
         self.shortest.0 == 0
     }
 
+    /// Whether it must start with a character that `before` cannot read.
+    pub fn cuts_off(self, before: Self) -> bool {
+        !self.may_be_empty() && !before.reads.meets(self.first)
+    }
+
     /// `self` and then `next`.
     pub fn then(self, next: Self) -> Self {
         let reads = self.reads.union(next.reads);

@@ -120,7 +120,7 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn generated_patterns(pattern in patterns(), text in "[aaabbé1 \n😀]{0,12}|a{40}", template in "[$${}012aé]{0,6}") {
+    fn generated_patterns(pattern in patterns(), text in "[aaabbé1 \n😀]{0,12}|a{40}|(ab){20}|(a1 ){15}", template in "[$${}012aé]{0,6}") {
         check(&pattern, &text, &template);
     }
 }

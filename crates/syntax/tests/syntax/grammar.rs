@@ -178,7 +178,7 @@ fn assignments_and_loops_are_statements_or_bodies() {
         "this cannot be assigned to",
         &["1 = a", "a() = 1", "a?.b.c = 1", "[a, b] = c", "(a) = 1", "lazy a = 1", "a + b = 1"],
     );
-    refuse("`match` is a keyword, so it cannot be a name", &["let match = 1", "fn match() {}", "struct P(match)"]);
+    refuse("`match` is a keyword, so it cannot be a name", &["let match = 1", "fn match() {}", "struct match(a)"]);
 }
 
 #[test]
