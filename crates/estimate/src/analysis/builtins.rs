@@ -159,6 +159,8 @@ impl Analysis<'_> {
                 let lengths = self.lengths(&heap, owner);
                 return Value::truth(!lengths.at_least(1), !lengths.up.is_zero());
             }
+            (RegexFind | RegexCaptures, _) if self.is_too_short(call) => return Kinds::NULL.into(),
+            (RegexTest, _) if self.is_too_short(call) => return Value::truth(false, true),
             (ListExtend, [list, source]) => {
                 self.extend(state, list, source);
                 return Kinds::NULL.into();

@@ -145,6 +145,11 @@ impl Analysis<'_> {
         Bound::count(call.weights.iter().map(|weight| of(search, weight, measure)).max().unwrap_or(0))
     }
 
+    /// Whether the text is sure to be shorter than any match.
+    pub(super) fn is_too_short(&self, call: &Call) -> bool {
+        self.aim == Aim::Worst && self.of_regex(call, RegexMeasure::Matches).is_zero()
+    }
+
     /// Narrows the result of a regex's `replace`.
     pub(super) fn regex_replaced(&self, result: &Text, call: &Call) -> Text {
         let Ok(search) = self.search(call) else { return result.clone() };

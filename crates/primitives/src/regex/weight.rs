@@ -110,7 +110,8 @@ impl Weight {
 
     /// The most matches in a text of `bytes` bytes.
     pub fn most_matches(&self, bytes: u64) -> u64 {
-        if self.anchored { 1 } else { bytes.checked_div(self.shortest).unwrap_or(bytes.saturating_add(1)) }
+        let apart = bytes.checked_div(self.shortest).unwrap_or(bytes.saturating_add(1));
+        if self.anchored { apart.min(1) } else { apart }
     }
 
     /// The most steps of finding every match in a text of `bytes` bytes, or of splitting it. This is quadratic only if

@@ -28,7 +28,7 @@ const FORMS: [(char, &str); 12] = [
         'B',
         "true ¦ input.flag ¦ input.flag ¦ ($I < $I) ¦ ($i >= $I) ¦ ($i != $I) ¦ ($N <= $N) ¦ ($n > $N) ¦ ($S < $S) ¦ ($L <= $L) ¦ ($A == $A) \
            ¦ ($S in $W) ¦ ($S in $S) ¦ ($S in $M) ¦ ($N in $L) ¦ !$B ¦ ($B && $B) ¦ ($B || $B) ¦ $L.any(x# => $B) ¦ $W.contains($A) \
-           ¦ ($s.len() < $I) ¦ ($l.len() <= $I) ¦ ($r.count < $I) ¦ regex(r\"a+,?\").test($S) ¦ ($s == \"a\") ¦ (input?.extra == null)",
+           ¦ ($s.len() < $I) ¦ ($l.len() <= $I) ¦ ($r.count < $I) ¦ regex(r\"a+,?\").test($S) ¦ regex(\"(?s)...\").test($S) ¦ ($s == \"a\") ¦ (input?.extra == null)",
     ),
     (
         'S',

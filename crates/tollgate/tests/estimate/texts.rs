@@ -36,6 +36,17 @@ fn work_on_each_piece_is_not_quadratic() {
 }
 
 #[test]
+fn a_line_too_short_to_match_is_not_charged_as_a_match() {
+    let script =
+        r"let row = regex(r'(?s)^.{40}'); for line in input.lines() { if row.test(line) { for i in 0..9000 {} } }";
+    let program = Engine::new().compile("test", script).unwrap();
+    let text = json!(format!("{}\n", "a".repeat(40)).repeat(30)).to_string();
+    let (bound, (cost, _)) =
+        (program.estimate(&Schema::from_sample(&text).unwrap()).bound().unwrap(), run(&program, &text, u64::MAX));
+    assert!((cost..3 * cost).contains(&bound), "{bound}, {cost}");
+}
+
+#[test]
 fn a_total_is_dropped_when_a_piece_may_be_there_twice() {
     for change in [
         "for row in rows { row.name = input }",
