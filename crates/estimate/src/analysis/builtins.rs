@@ -240,7 +240,8 @@ impl Analysis<'_> {
             builtin,
             ListSlice | ListFilter | ListSorted | ListSortedBy | ListReversed | ListUnique | ListToList | MapValues
         );
-        let follows = selects || matches!(builtin, MapKeys | MapEntries | ListEnumerate | StringSplit);
+        let follows = selects
+            || matches!(builtin, MapKeys | MapEntries | ListEnumerate | StringSplit | StringLines | StringWords);
         let heap = state.heap.clone();
         let Some((address, list)) = heap.objects(made).next().filter(|_| follows) else { return };
         let mut list = Object::clone(list);
@@ -248,6 +249,9 @@ impl Analysis<'_> {
             (ListSlice, [from, to @ ..]) => Some(slice_len(&list.len.unlinked(), from, to.first())),
             (StringSplit, [_, parts]) if parts.is_only(Kinds::NUMBER) => {
                 parts.ints().map(|parts| parts.up.unlinked().natural())
+            }
+            (StringSplit | StringLines | StringWords, _) if self.aim == Aim::Typical => {
+                self.usual_parts(builtin, arguments)
             }
             (ListUnique, _)
                 if Value { text: None, ..list.items.clone() }.is_only(Kinds::NULL | Kinds::BOOL | Kinds::INT) =>

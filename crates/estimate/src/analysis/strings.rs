@@ -1,4 +1,6 @@
-//! What is known of the strings that `replace` and `join` make, beyond what they declare.
+//! What is known of the results of `replace`, `join` and `split`, beyond what they declare.
+
+use tollgate_cost::Builtin;
 
 use super::Analysis;
 use crate::domain::{Bound, Filler, Heap, Text, Value};
@@ -16,6 +18,18 @@ impl Analysis<'_> {
         let filler = text.text.as_ref()?.filler?;
         let mut parts = self.spelled(part.text.as_ref()?)?;
         parts.all(|part| !part.chars().all(|character| filler.has(character))).then_some(filler.others)
+    }
+
+    /// How many parts `split`, `lines` or `words` makes on average, if the texts are known, as those of a sample are.
+    pub(super) fn usual_parts(&self, builtin: Builtin, arguments: &[Value]) -> Option<Bound> {
+        let spelled = |at: usize| self.spelled(arguments.get(at)?.text.as_ref()?);
+        let count = |text: &str| match builtin {
+            Builtin::StringLines => Some(text.lines().count()),
+            Builtin::StringWords => Some(text.split_whitespace().count()),
+            _ => Some(text.split(spelled(1)?.next()?).count()),
+        };
+        let counts = spelled(0)?.map(count).collect::<Option<Vec<_>>>()?;
+        counts.iter().sum::<usize>().checked_div(counts.len()).map(Bound::from)
     }
 
     /// Narrows the result of `text.replace(old, new)`, in which `old` occurs at most so often.

@@ -47,6 +47,18 @@ fn a_line_too_short_to_match_is_not_charged_as_a_match() {
 }
 
 #[test]
+fn the_expected_cost_counts_the_parts_of_a_sample() {
+    let sample = json!("a_long_first_word,and_another_one here\n".repeat(20)).to_string();
+    for parts in ["lines()", "words()", "split(',')"] {
+        let script = format!("for part in input.{parts} {{ for i in 0..900 {{}} }}");
+        let program = Engine::new().compile("test", &script).unwrap();
+        let (expected, (cost, _)) =
+            (program.estimate(&Schema::from_sample(&sample).unwrap()).expected(), run(&program, &sample, u64::MAX));
+        assert!((cost / 2..2 * cost).contains(&expected), "{parts}: {expected}, {cost}");
+    }
+}
+
+#[test]
 fn a_total_is_dropped_when_a_piece_may_be_there_twice() {
     for change in [
         "for row in rows { row.name = input }",
