@@ -75,6 +75,9 @@ fn a_file_of_another_kind_is_explained() {
             .piping(&["run", "-e", "1", "--lines"], text)
             .fails(2, &["<stdin>:1:", "one whole value on each line"]);
     }
+    Folder::new()
+        .piping(&["run", "-e", "1", "--lines"], "{}\r{}\r")
+        .fails(2, &["<stdin>:1:", "lines end in a lone CR"]);
     let ran = Folder::new().tollgate(&["run", "-e", "1", "--lines", "--json", "--input", "."]);
     assert_eq!((ran.status, &ran.report()["error"]["kind"]), (2, &json!("input")));
 }

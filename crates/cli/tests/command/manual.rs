@@ -65,7 +65,7 @@ pub fn keep_up_to_date(name: &str, fresh: &str) {
 
 #[test]
 fn the_transcripts_are_real() {
-    for name in ["docs/command.md", "docs/exploring.md"] {
+    for (name, transcripts) in [("docs/command.md", 3), ("docs/exploring.md", 2)] {
         let page = read(name);
         let mut parts = page.split(OPENING);
         let mut fresh = parts.next().unwrap().to_owned();
@@ -73,7 +73,7 @@ fn the_transcripts_are_real() {
             let (block, prose) = part.split_once("```").unwrap();
             fresh += &format!("{OPENING}{}```{prose}", replay(block));
         }
-        assert!(fresh.contains(OPENING), "{name} has no transcript");
+        assert_eq!(fresh.matches(OPENING).count(), transcripts, "{name}");
         keep_up_to_date(name, &fresh);
     }
 }

@@ -102,7 +102,8 @@ fn the_bound_is_linear_unless_a_pattern_can_read_far_past_a_match() {
     for pattern in [r"/\d+", r"\d+(\.\d+)?", "cat|dog", r"^\w+@", "a*", r"(\w+)=(\d+)"] {
         assert!(growth(pattern) <= 1001, "{pattern}");
     }
-    for pattern in ["[A-Z]*[a-z]|[A-Z]", "a+=[a=]*z|a", "a+=(?:[a=]*z)?"] {
+    assert!(growth("[A-Z]*[a-z]|[A-Z]") > 900_000);
+    for pattern in ["a+=[a=]*z|a", "a+=(?:[a=]*z)?"] {
         assert!(growth(pattern) > 100_000, "{pattern}");
     }
     assert_eq!(Weight::MAX.replace_steps(u64::MAX, u64::MAX), u64::MAX);
