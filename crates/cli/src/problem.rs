@@ -77,6 +77,12 @@ impl Problem {
         Self::outside(ErrorKind::Memory, message, Some(file), line, None)
     }
 
+    /// A file that was read but cannot be used.
+    pub fn refused(message: &str, file: &str, place: Option<&tollgate::Location>) -> Self {
+        let (line, column) = place.map(|place| (place.line, place.column)).unzip();
+        Self::outside(ErrorKind::Input, message.to_owned(), Some(file), line, column)
+    }
+
     /// The library's refusal of a file of JSON.
     pub fn bad_input(error: &Error, file: &str) -> Self {
         let starts_later_line = error.location().is_some_and(|place| place.line > 1 && place.column == 1);

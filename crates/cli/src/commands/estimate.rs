@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
-use tollgate::{ErrorKind, LineCost, Location, Schema};
+use tollgate::{LineCost, Location, Schema};
 
 use crate::options::{EngineOptions, ScriptOptions, parse_limit};
-use crate::problem::{Complaint, Problem, Status};
+use crate::problem::{Problem, Status};
 use crate::{Ended, files, report, terminal};
 
 const EXAMPLES: &str = "\
@@ -108,11 +108,9 @@ impl Estimate {
 }
 
 fn read(path: &Path, describe: fn(Vec<u8>) -> tollgate::Result<Schema>) -> Result<Schema, Problem> {
-    let refuse = |message: String, place: Option<&Location>| {
-        let (file, (line, column)) = (Some(files::name(path)), place.map(|place| (place.line, place.column)).unzip());
-        Problem::Outside(Box::new(Complaint { kind: ErrorKind::Input, message, file, line, column }))
-    };
-    let text = files::open(path)?.read_up_to(MOST_BYTES)?;
-    let text = text.ok_or_else(|| refuse(format!("a schema or a sample may hold {} MiB", MOST_BYTES >> 20), None))?;
-    describe(text).map_err(|error| refuse(error.message().to_owned(), error.location()))
+    let name = files::name(path);
+    let text = files::open(path)?.read_up_to(MOST_BYTES)?.ok_or_else(|| {
+        Problem::refused(&format!("a schema or a sample may hold {} MiB", MOST_BYTES >> 20), &name, None)
+    })?;
+    describe(text).map_err(|error| Problem::refused(error.message(), &name, error.location()))
 }

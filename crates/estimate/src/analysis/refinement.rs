@@ -31,6 +31,10 @@ pub(super) enum Origin {
 /// Those of the values that a block has made so far.
 pub(super) type Origins = Vec<(Rc<Value>, Origin)>;
 
+fn origin_of<'a>(value: &Rc<Value>, origins: &'a Origins) -> Option<&'a Origin> {
+    origins.iter().rfind(|(made, _)| Rc::ptr_eq(made, value)).map(|(_, origin)| origin)
+}
+
 /// The number that an int was worked out from, and its distance from that.
 fn base(value: &Rc<Value>, origins: &Origins) -> (Rc<Value>, Interval) {
     match origins.iter().rev().take(RECENT).find(|(made, _)| Rc::ptr_eq(made, value)) {
@@ -174,24 +178,34 @@ impl Analysis<'_> {
         }
         state.locals.refine(&tested, narrowed);
         if let Some((operator, lhs, rhs)) = comparison(block).filter(|_| test == Test::True) {
-            let [lhs, rhs] = [lhs, rhs].map(|operand| self.operand(&state, operand));
-            let (left, right) = assume(operator, holds, &lhs, &rhs)?;
-            self.learn(&mut state, &lhs, left, origins);
-            self.learn(&mut state, &rhs, right, origins);
+            let operands = [lhs, rhs].map(|operand| self.operand(&state, operand));
+            self.compared(&mut state, operator, holds, &operands, origins)?;
         }
         Some(state)
     }
 
     /// Learns from an `assert` that has been passed, if its condition is a comparison.
     pub(super) fn asserted(&mut self, state: &mut State, condition: &Rc<Value>, origins: &Origins) {
-        let origin = origins.iter().rfind(|(made, _)| Rc::ptr_eq(made, condition));
-        if let Some((_, Origin::Comparison(operator, [lhs, rhs]))) = origin
-            && let Some((left, right)) = assume(*operator, true, lhs, rhs)
+        if let Some(Origin::Comparison(operator, operands)) = origin_of(condition, origins)
+            && self.compared(state, *operator, true, operands, origins).is_some()
         {
             self.allowance.spend(state.locals.len() / 8 + origins.len() / 8);
-            self.learn(state, lhs, left, origins);
-            self.learn(state, rhs, right, origins);
         }
+    }
+
+    /// Narrows the operands of a comparison that has come out as `holds`, unless it cannot.
+    fn compared(
+        &mut self,
+        state: &mut State,
+        operator: BinaryOperator,
+        holds: bool,
+        [lhs, rhs]: &[Rc<Value>; 2],
+        origins: &Origins,
+    ) -> Option<()> {
+        let (left, right) = assume(operator, holds, lhs, rhs)?;
+        self.learn(state, lhs, left, origins);
+        self.learn(state, rhs, right, origins);
+        Some(())
     }
 
     /// Narrows a value wherever it is kept.
@@ -200,7 +214,7 @@ impl Analysis<'_> {
             return state.locals.refine(old, new);
         }
         let length = new.number.as_ref().map(|length| length.up.unlinked().natural());
-        match (origins.iter().rfind(|(read, _)| Rc::ptr_eq(read, old)).map(|(_, origin)| origin), length) {
+        match (origin_of(old, origins), length) {
             (Some(Origin::Text(text)), Some(length)) => {
                 let clipped = text.text.as_ref().map(|own| Text { shortest: own.shortest, ..own.clipped(&length) });
                 state.locals.refine(text, Value { text: clipped, ..Value::clone(text) });

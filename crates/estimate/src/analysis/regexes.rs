@@ -34,7 +34,7 @@ impl Search {
 
     /// The characters or bytes of the result of a replacement, from those of the text and of the template.
     fn replaced(self, weight: &Weight, text: u64, template: u64) -> u64 {
-        let shortest = (0..MOST_SET_OFF).take_while(|&chars| weight.most_matches(chars) == 0).count() as u64;
+        let shortest = weight.shortest.min(MOST_SET_OFF);
         let added = if self.references == 0 { template.saturating_sub(shortest) } else { template };
         // Over all the matches, a reference gives at most the whole text.
         text.saturating_mul(self.references.max(1))
@@ -130,19 +130,17 @@ impl Analysis<'_> {
     }
 
     pub(super) fn of_regex(&self, call: &Call, measure: RegexMeasure) -> Bound {
-        let search = match (measure, self.search(call)) {
-            (RegexMeasure::Compiling, _) => {
-                // A text that is no pattern has no weight, but is read before it is refused.
-                let pattern =
-                    call.arguments[0].text.as_ref().map_or(Bound::ZERO, |text| self.usual(text.bytes.unlinked()));
-                let refusal = regex::parse_steps(pattern.size().min(regex::MAX_PATTERN_BYTES as u64) as usize);
-                return Bound::count(call.weights.iter().map(Weight::compile_steps).fold(refusal, u64::max));
-            }
-            (_, Ok(search)) => search,
-            (_, Err(open)) => return open,
+        let search = match self.search(call) {
+            Ok(search) => search,
+            Err(open) => return open,
         };
         let of = if self.aim == Aim::Worst { Search::most } else { Search::usual };
-        Bound::count(call.weights.iter().map(|weight| of(search, weight, measure)).max().unwrap_or(0))
+        // A text that is no pattern has no weight, but is read before it is refused.
+        let refusal = (measure == RegexMeasure::Compiling).then(|| {
+            let pattern = call.arguments[0].text.as_ref().map_or(Bound::ZERO, |text| self.usual(text.bytes.unlinked()));
+            regex::parse_steps(pattern.size().min(regex::MAX_PATTERN_BYTES as u64) as usize)
+        });
+        Bound::count(call.weights.iter().map(|weight| of(search, weight, measure)).chain(refusal).max().unwrap_or(0))
     }
 
     /// Whether the text is sure to be shorter than any match.

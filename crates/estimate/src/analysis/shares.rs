@@ -37,6 +37,20 @@ fn are_new(heap: &Heap, objects: &Value, others: &Value) -> bool {
     heap.objects(objects).all(|(address, object)| !object.many && !others.atoms.contains(&Atom::Object(address)))
 }
 
+/// The greatest sum of lengths in any of some containers. `of` gives the limit on each length in one, and on their sum
+/// if its share has that.
+fn greatest_total<'a>(
+    containers: impl Iterator<Item = &'a Object>,
+    of: impl Fn(&'a Object) -> (Bound, Option<&'a Bound>),
+) -> Bound {
+    let total = |container: &'a Object| {
+        let (each, together) = of(container);
+        let apart = container.length().times(&each);
+        together.map_or(apart.clone(), |total| total.min(&apart))
+    };
+    containers.map(total).reduce(|a, b| a.max(&b)).unwrap_or_default()
+}
+
 impl Analysis<'_> {
     /// The lists that some lists, maps and structs hold.
     pub(super) fn nested_lists(&self, heap: &Heap, owners: &Value) -> Value {
@@ -58,11 +72,9 @@ impl Analysis<'_> {
 
     /// The characters of the longest string in each item of one of these lists, added up.
     pub(super) fn total_of_texts(&self, heap: &Heap, lists: &Value) -> Bound {
-        let total = |list: &Object| {
-            let apart = list.len.times(&self.longest(heap, &self.nested_texts(heap, &list.items)));
-            list.share.texts.as_ref().map_or(apart.clone(), |total| total.min(&apart))
-        };
-        heap.each(Kind::List, lists).map(total).reduce(|a, b| a.max(&b)).unwrap_or_default()
+        greatest_total(heap.each(Kind::List, lists), |list| {
+            (self.longest(heap, &self.nested_texts(heap, &list.items)), list.share.texts.as_ref())
+        })
     }
 
     /// The strings and lists whose lengths a container's share adds up, with that sum.
@@ -86,11 +98,9 @@ impl Analysis<'_> {
 
     /// The lengths of the strings and lists that one of these containers holds, added up.
     pub(super) fn total_length(&self, heap: &Heap, containers: &Value) -> Bound {
-        let total = |object: &Object| {
-            let apart = object.length().times(&self.longest(heap, &object.contents()));
-            object.share.own_lengths().map_or(apart.clone(), |total| total.most.min(&apart))
-        };
-        heap.objects(containers).map(|(_, object)| total(object)).reduce(|a, b| a.max(&b)).unwrap_or_default()
+        greatest_total(heap.objects(containers).map(|(_, object)| &**object), |object| {
+            (self.longest(heap, &object.contents()), object.share.own_lengths().map(|total| &total.most))
+        })
     }
 
     /// What one more item adds to a container's share.
@@ -112,17 +122,13 @@ impl Analysis<'_> {
     pub(super) fn share_of_all(&self, heap: &Heap, source: &Value) -> Share {
         let items = self.items_of(heap, source);
         let lists = self.nested_lists(heap, &items);
-        let nested = heap.each(Kind::List, source).map(|list| {
-            let apart = list.len.times(&self.longest(heap, &lists));
-            list.share.nested.as_ref().map_or(apart.clone(), |total| total.most.min(&apart))
+        let nested = greatest_total(heap.each(Kind::List, source), |list| {
+            (self.longest(heap, &lists), list.share.nested.as_ref().map(|total| &total.most))
         });
         let has_no_list = heap.each(Kind::List, &items).next().is_none();
         Share {
             lengths: Some(Total { most: self.total_length(heap, source), distinct: has_no_list }),
-            nested: Some(Total {
-                most: nested.reduce(|a, b| a.max(&b)).unwrap_or_default(),
-                distinct: lists.is_never(),
-            }),
+            nested: Some(Total { most: nested, distinct: lists.is_never() }),
             texts: Some(self.total_of_texts(heap, source)),
             bulk: self.bulk_within(heap, source),
             ..Share::EMPTY

@@ -103,7 +103,10 @@ impl Weigher {
             Ast::Repetition(repetition) => self.repetition(repetition),
             Ast::Group(group) => self.group(group),
             Ast::Alternation(alternation) => self.alternation(&alternation.asts),
-            Ast::Concat(sequence) => self.sequence(&sequence.asts),
+            Ast::Concat(sequence) if self.depth == 1 => self.outermost(&sequence.asts),
+            Ast::Concat(sequence) => {
+                sequence.asts.iter().fold(Part::default(), |head, item| head.then(self.part(item)))
+            }
         };
         self.depth -= 1;
         part.copies += 1;
@@ -112,15 +115,13 @@ impl Weigher {
 
     /// A match of a whole pattern such as `\w+=\d+` has read a character that no thread before the `=` can. So the threads
     /// that outlive the match are all in the rest of the pattern, and only that can confine them.
-    fn sequence(&mut self, items: &[Ast]) -> Part {
+    fn outermost(&mut self, items: &[Ast]) -> Part {
         let (mut whole, mut rest) = (Part::default(), Part::default());
         for item in items {
             let next = self.part(item);
             (whole, rest) = (whole.then(next), if next.cuts_off(rest) { next } else { rest.then(next) });
         }
-        if self.depth == 1 {
-            whole.confined = whole.confined.min(rest.confined);
-        }
+        whole.confined = whole.confined.min(rest.confined);
         whole
     }
 

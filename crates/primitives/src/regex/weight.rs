@@ -58,7 +58,7 @@ pub struct Weight {
     /// Every match starts at the start of the text.
     pub(super) anchored: bool,
     /// The fewest characters in a match.
-    pub(super) shortest: u64,
+    pub shortest: u64,
     /// The most characters that a search reads past the end of its match.
     pub(super) overshoot: u64,
 }
