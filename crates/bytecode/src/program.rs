@@ -8,9 +8,10 @@ use std::ops::{Index, IndexMut, Range};
 use foldhash::fast::RandomState;
 use rustc_hash::FxHashMap;
 use tollgate_cost::PriceList;
-use tollgate_ir::{self as ir, BinaryOperator, Constant, FunctionId, KeysId, Missing, Span, StructId, TextId};
+use tollgate_ir::{self as ir, BinaryOperator, Constant, FunctionId, KeysId, Missing, Point, Span, StructId, TextId};
 use tollgate_syntax::Diagnostic;
 
+use crate::registers::{Life, dead_cells};
 use crate::{Address, ConstantId, Instruction, Op, RegisterAlloc, SiteId, emit};
 
 /// How to compile. No option changes a result or a cost.
@@ -43,6 +44,8 @@ pub struct Code {
     pub registers: u32,
     /// How many spill slots lie below them, once its first instruction has run.
     pub spills: u32,
+    /// One past its last row in the program's table of lives.
+    pub(crate) lives_end: u32,
 }
 
 /// What the cold paths need to know of an instruction.
@@ -56,8 +59,10 @@ pub struct Info {
     pub handler: Option<Address>,
     /// Its site.
     pub site: Option<SiteId>,
-    /// Those of the first 64 registers whose values are not needed again, and which a collection should clear.
-    pub dead: u64,
+    /// Where it is among its function's lives. The default, before them all, says that any cell may be needed.
+    pub(crate) point: Point,
+    /// The registers from this one up are its scratch space, and have no lives.
+    pub(crate) first_scratch: u8,
     /// No register from this one up is needed.
     pub extent: u32,
     pub(crate) parts_end: u32,
@@ -164,6 +169,7 @@ pub struct Program {
     /// The most registers that any frame uses.
     pub most_registers: u32,
     pub(crate) parts: Vec<(Span, u32)>,
+    pub(crate) lives: Vec<Life>,
     pub(crate) constant_ids: HashMap<(u8, u64), ConstantId, RandomState>,
     fields: FxHashMap<(StructId, TextId), u32>,
     methods: FxHashMap<(StructId, TextId), FunctionId>,
@@ -189,6 +195,7 @@ impl Program {
             constants: Vec::new(),
             most_registers: 2,
             parts: Vec::new(),
+            lives: Vec::new(),
             constant_ids: HashMap::default(),
             fields: FxHashMap::default(),
             methods: FxHashMap::default(),
@@ -225,6 +232,18 @@ impl Program {
     pub fn parts(&self, address: usize) -> &[(Span, u32)] {
         let start = address.checked_sub(1).map_or(0, |before| self.infos[before].parts_end);
         &self.parts[start as usize..self.infos[address].parts_end as usize]
+    }
+
+    /// The registers and spill slots that hold nothing needed when an instruction starts, as offsets from the frame's
+    /// first register.
+    pub fn dead_slots(&self, address: usize) -> impl Iterator<Item = isize> {
+        let Info { function, point, first_scratch, .. } = self.infos[address];
+        function.filter(|_| point > Point::ENTRY).into_iter().flat_map(move |id| {
+            let Code { spills, lives_end, .. } = self.functions[id.index()];
+            let start = id.index().checked_sub(1).map_or(0, |before| self.functions[before].lives_end);
+            let lives = &self.lives[start as usize..lives_end as usize];
+            dead_cells(lives, spills + u32::from(first_scratch), point).map(move |cell| cell as isize - spills as isize)
+        })
     }
 
     /// The site of an instruction that has one.

@@ -22,11 +22,6 @@ impl Point {
     pub fn writing(index: usize) -> Self {
         Self(2 * index as u32 + 3)
     }
-
-    /// The first operation that reads after this point.
-    pub fn next_operation(self) -> usize {
-        self.0 as usize / 2
-    }
 }
 
 /// The life of a local.

@@ -11,7 +11,7 @@ mod pairs;
 
 use std::any::Any;
 
-use tollgate_ir::{self as ir, BlockId, Constant, Function, FunctionId, Local, Operand, Span};
+use tollgate_ir::{self as ir, BlockId, Constant, Function, FunctionId, Local, Operand, Point, Span};
 
 use self::layout::Layout;
 use crate::registers::{Allocation, Place};
@@ -81,7 +81,9 @@ pub(crate) fn function(program: &mut Program, id: FunctionId) {
     }
     let (parameters, captures, spills) = (function.parameters, function.captures, allocation.spills);
     let end = program.instructions.len() as u32;
-    program.functions.push(Code { entry: entry as u32, end, parameters, captures, registers, spills });
+    program.lives.extend(allocation.lives.iter().flatten());
+    let lives_end = program.lives.len() as u32;
+    program.functions.push(Code { entry: entry as u32, end, parameters, captures, registers, spills, lives_end });
     program.most_registers = program.most_registers.max(registers);
 }
 
@@ -114,9 +116,10 @@ impl Emitter<'_> {
     fn operation(&mut self, block: BlockId, index: usize, span: Span, price: u32, emit: impl FnOnce(&mut Self)) {
         let (operation, first) = (self.first_operations[block.index()] + index, self.program.infos.len());
         let handler = self.function.blocks[block.index()].handler.map(|handler| Address::new(handler.index()));
-        let dead = self.allocation.dead(operation);
-        self.info = Info { span, function: Some(self.id), handler, dead, ..Info::default() };
+        let point = if self.allocation.lives.is_some() { Point::reading(operation) } else { Point::default() };
         self.free = self.allocation.first_free(operation);
+        let first_scratch = self.free.0;
+        self.info = Info { span, function: Some(self.id), handler, point, first_scratch, ..Info::default() };
         self.charge(span, price);
         emit(self);
         self.store_spills();
@@ -226,7 +229,7 @@ impl Emitter<'_> {
     fn store_spills(&mut self) {
         while let Some((slot, src)) = self.stores.pop() {
             // The instruction before has written a register that was dead when the operation started.
-            self.info.dead = 0;
+            self.info.point = Point::default();
             self.emit(Op::Spill { below: self.below(slot), src });
         }
     }

@@ -8,9 +8,9 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tollgate_cost::PriceList;
-use tollgate_ir::{Block, Function, FunctionKind, Local, Program};
+use tollgate_ir::{Block, Function, FunctionKind, Local, Point, Program};
 
-use super::{Allocation, Passing, Place, RegisterAlloc};
+use super::{Allocation, Passing, Place, RegisterAlloc, dead_cells};
 use crate::Reg;
 
 const POLICIES: [RegisterAlloc; 3] =
@@ -106,18 +106,22 @@ fn faults(function: &Function, entries: &[Locals], allocation: &Allocation) -> B
     for block in &function.blocks {
         walk_back(function, entries, block, |index, step, Around { across, after }| {
             let operation = first_operation + index;
-            let (free, dead) = (usize::from(allocation.first_free(operation).0), allocation.dead(operation));
+            let free = usize::from(allocation.first_free(operation).0);
+            let cells = allocation.spills + free as u32;
+            let lives = allocation.lives.iter();
+            let dead: Vec<_> = lives.flat_map(|lives| dead_cells(lives, cells, Point::reading(operation))).collect();
             for written in step.dst.into_iter().chain(step.updates) {
                 let is_alone = after.iter().all(|&other| other == written || place(other) != place(written));
                 require(is_alone, "a live value is overwritten");
             }
             for (local, offset) in across.iter().map(|&local| (local, None)).chain(step.reads.iter().copied()) {
+                let is_dead = place(local).is_some_and(|place| dead.binary_search(&allocation.cell(place)).is_ok());
+                require(!is_dead, "a live value is marked dead");
                 match place(local) {
                     Some(Place::Register(Reg(register))) => {
                         let register = usize::from(register);
                         let is_safe = register < free || offset.is_some_and(|offset| register == free + offset);
                         require(is_safe, "a live value is where a call may overwrite it");
-                        require(register >= 64 || dead >> register & 1 == 0, "a live register is marked dead");
                     }
                     Some(Place::Spill(slot)) => require(slot < allocation.spills, "a spill slot is outside the frame"),
                     None => require(false, "a live value has no place"),
@@ -266,5 +270,5 @@ fn the_checker_finds_each_kind_of_fault() {
     }
     let exposed = after(&|allocation| allocation.places[kept.index()] = Some(Place::Register(Reg(200))));
     assert_eq!(exposed, ["a live value is where a call may overwrite it"].into());
-    assert_eq!(after(&|allocation| allocation.live.fill(0)), ["a live register is marked dead"].into());
+    assert_eq!(after(&|allocation| allocation.lives = Some(Vec::new())), ["a live value is marked dead"].into());
 }

@@ -5,11 +5,13 @@
 
 #[cfg(test)]
 mod checker;
+mod lives;
 mod outgoing;
 mod policies;
 
-use tollgate_ir::{Function, Liveness, Local};
+use tollgate_ir::{Function, FunctionKind, Liveness, Local, Point};
 
+pub(crate) use self::lives::{Life, dead_cells};
 pub(crate) use self::outgoing::Passing;
 use crate::Reg;
 
@@ -43,8 +45,8 @@ pub(crate) struct Allocation {
     pub(crate) spills: u32,
     /// By operation, how much of the outgoing area is taken by operands of later ones.
     pending: Vec<u8>,
-    /// By operation, which of the first 64 registers hold a live value when it starts.
-    live: Vec<u64>,
+    /// Sorted. `None` under a policy that does not know them.
+    pub(crate) lives: Option<Vec<Life>>,
 }
 
 impl Allocation {
@@ -53,7 +55,7 @@ impl Allocation {
         let exact = match policy {
             RegisterAlloc::Heuristic => {
                 let places = policies::one_each(function);
-                return Self::with_places(function, places, vec![0; operations], vec![u64::MAX; operations]);
+                return Self::with_places(function, places, vec![0; operations]);
             }
             RegisterAlloc::ExactStaticBuff => policies::ring,
             RegisterAlloc::ExactDynamicBuff => policies::free_list,
@@ -63,15 +65,15 @@ impl Allocation {
         let mut lives: Vec<_> = liveness.iter().filter(|(local, _)| slots[local.index()].is_none()).collect();
         lives.sort_by_key(|(_, life)| life.start);
         let places = exact(function, &lives);
-        let mut allocation = Self::with_places(function, places, pending, vec![0; operations + 2]);
+        let mut allocation = Self::with_places(function, places, pending);
         for (place, slot) in allocation.places.iter_mut().zip(slots) {
             *place = slot.map(|slot| Place::Register(Reg(allocation.homes + slot))).or(*place);
         }
-        allocation.note_live(&liveness);
+        allocation.lives = Some(allocation.lives_of(function, &liveness));
         allocation
     }
 
-    fn with_places(function: &Function, places: Vec<Option<Place>>, pending: Vec<u8>, live: Vec<u64>) -> Self {
+    fn with_places(function: &Function, places: Vec<Option<Place>>, pending: Vec<u8>) -> Self {
         let (mut homes, mut spills) = (0, 0);
         for place in places.iter().flatten() {
             match *place {
@@ -82,21 +84,28 @@ impl Allocation {
         if spills > 0 {
             spills = spills.max(function.inputs() as u32);
         }
-        Self { places, homes, spills, pending, live }
+        Self { places, homes, spills, pending, lives: None }
     }
 
-    /// The lives of one register's values are apart, so a bit that flips at the ends of each is set just within them.
-    fn note_live(&mut self, liveness: &Liveness) {
-        for (local, life) in liveness.iter() {
-            if let Some(Place::Register(Reg(register @ 0..64))) = self.places[local.index()] {
-                self.live[life.start.next_operation()] ^= 1 << register;
-                self.live[life.end.next_operation()] ^= 1 << register;
-            }
-        }
-        self.live.iter_mut().fold(0, |live, flips| {
-            *flips ^= live;
-            *flips
+    fn lives_of(&self, function: &Function, liveness: &Liveness) -> Vec<Life> {
+        let placed = liveness.iter().filter_map(|(local, life)| {
+            Some(Life { cell: self.cell(self.place(local)?), start: life.start, end: life.end })
         });
+        let mut lives: Vec<_> = placed.filter(|life| life.start < life.end).collect();
+        // The unwinder finds a running thunk where it arrived, even if it has since been fetched into a register.
+        if function.kind == FunctionKind::Thunk && self.spills > 0 {
+            lives.retain(|life| life.cell != 0);
+            lives.push(Life { cell: 0, start: Point::ENTRY, end: Point(u32::MAX) });
+        }
+        lives.sort_unstable();
+        lives
+    }
+
+    fn cell(&self, place: Place) -> u32 {
+        match place {
+            Place::Spill(slot) => slot,
+            Place::Register(register) => self.spills + u32::from(register.0),
+        }
     }
 
     pub(crate) fn place(&self, local: Local) -> Option<Place> {
@@ -106,10 +115,5 @@ impl Allocation {
     /// The first register that an operation may use as it likes.
     pub(crate) fn first_free(&self, operation: usize) -> Reg {
         Reg(self.homes + self.pending[operation])
-    }
-
-    /// Which registers below [`first_free`](Self::first_free) hold nothing that is needed when an operation starts.
-    pub(crate) fn dead(&self, operation: usize) -> u64 {
-        !self.live[operation] & !u64::MAX.checked_shl(self.first_free(operation).0.into()).unwrap_or(0)
     }
 }

@@ -157,10 +157,8 @@ impl Machine {
             .iter()
             .map(|scope| (scope.payload.resume - 1, scope.payload.base as usize));
         for (address, base) in callers.chain([(self.pc, self.base)]) {
-            let mut dead = infos[address as usize].dead;
-            while dead != 0 {
-                self.stack[base + dead.trailing_zeros() as usize] = Value::NULL;
-                dead &= dead - 1;
+            for offset in self.program.dead_slots(address as usize) {
+                self.stack[base.wrapping_add_signed(offset)] = Value::NULL;
             }
         }
         let extent = match self.pc {
