@@ -1,4 +1,4 @@
-//! The operations on numbers, times and regexes that need no heap.
+//! The operations on numbers, times, regexes and JSON text that need no heap.
 //!
 //! Every function gives the same result on every platform and never panics. Nothing here knows a price: a function
 //! whose time depends on its arguments says how, so that its caller can pay first.
@@ -8,6 +8,7 @@
 mod duration;
 mod error;
 pub mod format;
+pub mod json;
 pub mod number;
 pub mod regex;
 mod time;

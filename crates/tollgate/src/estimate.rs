@@ -224,7 +224,7 @@ impl Declared<'_> {
         let mut runtime = Runtime::new(self.engine.prices.table(), u64::MAX, CONSTANT_MEMORY);
         let value = constant.to_heap(&mut runtime).ok()?;
         let Literal(text) = Literal::from_heap(&mut runtime, value).ok()?;
-        Some(Shape::of_sample(&serde_json::from_str(&text).ok()?).with_decimals())
+        Some(Shape::of_sample(&read_tree("constant", text.as_bytes()).ok()?).with_decimals())
     }
 }
 

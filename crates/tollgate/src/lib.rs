@@ -46,7 +46,7 @@ mod table;
 mod value;
 mod vm;
 
-pub use convert::{Arguments, FromScript, Json, Literal, ToScript};
+pub use convert::{Arguments, DecimalJson, FromScript, Json, Literal, ToScript};
 pub use diagnostic::{Diagnostic, Location};
 pub use engine::{Engine, EngineBuilder, RegisterAlloc};
 pub use error::{Error, ErrorKind, Frame, Loop, Result};

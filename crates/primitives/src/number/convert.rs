@@ -137,3 +137,13 @@ pub fn parse_decimal(text: &str) -> Result<Decimal, Error> {
     let digits = Digits::parse(text).ok_or_else(|| Error::value(format!("{} is not a decimal", quote(text))))?;
     digits.to_decimal().ok_or_else(|| Error::arithmetic(format!("{} does not fit a decimal", quote(text))))
 }
+
+/// As [`parse_decimal`], if no digit but a zero is rounded away.
+pub fn exact_decimal(text: &str) -> Option<Decimal> {
+    let digits = Digits::parse(text)?;
+    let decimal = digits.to_decimal()?;
+    // `Digits` itself drops what lies far past a decimal's 29 digits, so those are looked at in the text.
+    let written = text.bytes().take_while(|byte| !matches!(byte, b'e' | b'E')).filter(u8::is_ascii_digit);
+    let is_short = written.skip_while(|&digit| digit == b'0').skip(29).all(|digit| digit == b'0');
+    (is_short && Digits::of_decimal(decimal).compare(digits).is_eq()).then_some(decimal)
+}

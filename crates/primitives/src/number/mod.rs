@@ -14,7 +14,7 @@ mod spell;
 
 pub use arithmetic::{float_floor_divide, float_remainder, int_floor_divide, int_power, int_remainder};
 pub use compare::NumberKey;
-pub use convert::{may_parse_slowly, parse_decimal, parse_float, parse_int};
+pub use convert::{exact_decimal, may_parse_slowly, parse_decimal, parse_float, parse_int};
 pub(crate) use digits::Digits;
 pub use maths::{atan2, cos, exp, ln, log10, sin, sqrt, tan};
 pub(crate) use spell::float_spelling;

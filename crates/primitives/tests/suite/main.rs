@@ -1,6 +1,8 @@
 //! The crate's behaviour through its public interface, one module for each topic.
 
 mod formats;
+mod json;
+mod json_peer;
 mod numbers;
 mod regex_limits;
 mod regex_matching;

@@ -1,10 +1,7 @@
-//! Says what stands where a JSON text goes wrong. The parser's own words name only what it wanted there.
+//! Says what stands where a JSON text goes wrong. The reader's own words name only what it wanted there.
 
+use tollgate_primitives::json::{Flaw, Malformed};
 use tollgate_syntax::one_line;
-use tollgate_vm::data::Malformed;
-
-use super::refusal::Misfit;
-use crate::{ErrorKind, Result};
 
 /// The most characters that are quoted.
 const MOST_QUOTED: usize = 20;
@@ -12,7 +9,8 @@ const MOST_QUOTED: usize = 20;
 const PREFIX: &str = "invalid JSON: ";
 
 #[cold]
-pub(super) fn explain(malformed: Malformed, bytes: &[u8]) -> Malformed {
+pub(super) fn explain(flaw: Flaw, bytes: &[u8]) -> Malformed {
+    let malformed = Malformed::from(flaw);
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let cause = malformed.message.strip_prefix(PREFIX).unwrap_or_default();
     let is_at_culprit = ["expected", "key must", "trailing characters"].iter().any(|start| cause.starts_with(start));
@@ -32,13 +30,6 @@ pub(super) fn explain(malformed: Malformed, bytes: &[u8]) -> Malformed {
         return malformed;
     };
     Malformed { message, ..malformed }
-}
-
-/// Reads JSON as a tree. An error is placed in a file of this name.
-pub(crate) fn read_tree(name: &str, text: &[u8]) -> Result<serde_json::Value> {
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-    serde_json::from_slice(text)
-        .map_err(|error| Misfit::from(explain(Malformed::new(text, &error), text)).into_error(ErrorKind::Input, name))
 }
 
 /// The character at a place, and those after it up to white space or JSON's punctuation.

@@ -5,6 +5,7 @@
 mod malformed;
 mod read;
 mod refusal;
+mod tree;
 mod write;
 
 use std::mem;
@@ -13,13 +14,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use smallvec::SmallVec;
 use tollgate_cost::CostAccumulator;
+use tollgate_primitives::json::Numbers;
 use tollgate_vm::data;
 use tollgate_vm::fault::{Cause, Fault};
 use tollgate_vm::runtime::Runtime;
 use tollgate_vm::value::Value as Raw;
 
-pub(crate) use self::malformed::read_tree;
 pub(crate) use self::refusal::Refusal;
+pub(crate) use self::tree::read_tree;
 use crate::{Error, ErrorKind, PriceList, Result};
 
 /// The name of the newtype that holds the spelling of a decimal.
@@ -74,9 +76,39 @@ pub struct Json<Text = String>(pub Text);
 
 impl<Text: AsRef<[u8]>> ToScript for Json<Text> {
     fn to_heap(&self, runtime: &mut Runtime) -> Result<Raw, Refusal> {
-        let bytes = self.0.as_ref();
-        data::read_input(runtime, bytes)?.map_err(|fault| Refusal::in_text(malformed::explain(fault, bytes)))
+        read_json(runtime, self.0.as_ref(), Numbers::Floats)
     }
+}
+
+impl<Text: AsRef<[u8]>> Json<Text> {
+    /// The same text, where each number that is no int is read as a decimal, digit for digit. A number that no decimal
+    /// holds exactly is still a float.
+    ///
+    /// ```
+    /// use tollgate::{Engine, Json, Limits, Vm};
+    ///
+    /// let program = Engine::new().compile("triple.toll", "input.price * 3")?;
+    /// let Json(text) = Vm::new(&program, Limits::default()).run(&Json(r#"{"price": 0.10}"#).with_decimals())?.value;
+    /// assert_eq!(text, "0.30");
+    /// # Ok::<(), tollgate::Error>(())
+    /// ```
+    pub fn with_decimals(self) -> DecimalJson<Text> {
+        DecimalJson(self.0)
+    }
+}
+
+/// JSON text whose numbers are read as ints and decimals, from [`Json::with_decimals`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DecimalJson<Text = String>(Text);
+
+impl<Text: AsRef<[u8]>> ToScript for DecimalJson<Text> {
+    fn to_heap(&self, runtime: &mut Runtime) -> Result<Raw, Refusal> {
+        read_json(runtime, self.0.as_ref(), Numbers::Decimals)
+    }
+}
+
+fn read_json(runtime: &mut Runtime, bytes: &[u8], numbers: Numbers) -> Result<Raw, Refusal> {
+    data::read_input(runtime, bytes, numbers)?.map_err(|flaw| Refusal::in_text(malformed::explain(flaw, bytes)))
 }
 
 impl FromScript for Json {

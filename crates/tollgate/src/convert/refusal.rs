@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use serde::de::{self, Expected, Unexpected};
 use tollgate_primitives::clip;
-use tollgate_vm::data::Malformed;
+use tollgate_primitives::json::Malformed;
 use tollgate_vm::fault::Fault;
 use tollgate_vm::heap::Heap;
 use tollgate_vm::value::Value as Raw;

@@ -1,16 +1,17 @@
 //! Reads JSON straight into the heap.
 //!
 //! The items and values of the open containers wait on one stack, so that each container is made once, at its full
-//! size. The parser's own limit of 127 levels bounds the recursion.
+//! size. The reader's limit on nesting bounds the recursion.
 
-use std::fmt;
+use std::mem;
 
-use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use tollgate_cost::Rate;
+use tollgate_primitives::Number;
+use tollgate_primitives::json::{self, Flaw, Numbers, Reader, Token};
 
 use crate::fault::{ErrorKind, Fault, Result};
 use crate::heap::{KeyOrigin, ShapeId};
-use crate::runtime::Runtime;
+use crate::runtime::{KEPT_BUFFER_BYTES, Runtime};
 use crate::value::Value;
 
 /// The value of a JSON text. A run's input is not `metered`: it costs memory but no units.
@@ -18,216 +19,161 @@ pub fn read_json(rt: &mut Runtime, text: &str, metered: bool) -> Result<Value> {
     if metered {
         rt.till.pay(Rate::TextRead, text.len())?;
     }
-    let parsed = parse(rt, text.strip_prefix('\u{feff}').unwrap_or(text), metered)?;
-    parsed.map_err(|error| Fault::new(ErrorKind::Value, invalid(&error)))
-}
-
-/// What is wrong with an input's text.
-#[derive(Clone, Debug)]
-pub struct Malformed {
-    /// The cause, without the place.
-    pub message: String,
-    /// The line, from 1.
-    pub line: usize,
-    /// The column, from 1, in code points.
-    pub column: usize,
-}
-
-impl Malformed {
-    /// What the parser found wrong with a text that has no BOM.
-    #[cold]
-    pub fn new(text: &[u8], error: &serde_json::Error) -> Self {
-        let (line, place) = (error.line().max(1), format!(" at line {} column {}", error.line(), error.column()));
-        let on_line = text.split(|&byte| byte == b'\n').nth(line - 1).unwrap_or_default();
-        let column = characters(&on_line[..error.column().min(on_line.len())]).max(1);
-        Self { message: invalid(error).replace(&place, ""), line, column }
-    }
-}
-
-fn characters(utf8: &[u8]) -> usize {
-    utf8.iter().filter(|&&byte| byte as i8 >= -0x40).count()
+    let reader = Reader::new(text.strip_prefix('\u{feff}').unwrap_or(text), Numbers::Floats);
+    build(rt, reader, metered)?.map_err(|flaw| Fault::new(ErrorKind::Value, flaw.to_string()))
 }
 
 /// The value of a run's input, or else what is wrong with its text.
-pub fn read_input(rt: &mut Runtime, bytes: &[u8]) -> Result<Result<Value, Malformed>> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let text = match str::from_utf8(bytes) {
-        Ok(text) => text,
-        Err(error) => {
-            let lines = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n');
-            let (line, before) = (1..).zip(lines).last().unwrap_or_default();
-            let message = "invalid JSON: the text is not UTF-8".to_owned();
-            return Ok(Err(Malformed { message, line, column: characters(before) + 1 }));
-        }
-    };
-    Ok(parse(rt, text, false)?.map_err(|error| Malformed::new(bytes, &error)))
+pub fn read_input(rt: &mut Runtime, bytes: &[u8], numbers: Numbers) -> Result<Result<Value, Flaw>> {
+    match json::decode(bytes) {
+        Ok(text) => build(rt, Reader::new(text, numbers), false),
+        Err(flaw) => Ok(Err(flaw)),
+    }
 }
 
-fn parse(rt: &mut Runtime, text: &str, metered: bool) -> Result<serde_json::Result<Value>> {
-    let mut parser = serde_json::Deserializer::from_str(text);
-    let mut reader = Reader { rt, metered, waiting: Vec::new(), fault: None };
-    let value = reader.deserialize(&mut parser).and_then(|value| parser.end().map(|()| value));
-    reader.fault.map_or(Ok(value), Err)
+fn build(rt: &mut Runtime, reader: Reader<'_>, metered: bool) -> Result<Result<Value, Flaw>> {
+    let waiting = mem::take(&mut rt.value_buffer);
+    let mut builder = Builder { rt, reader, metered, waiting, unescaped: String::new() };
+    let built = builder.value().and_then(|value| Ok(builder.reader.end().map(|()| value)?));
+    if builder.waiting.capacity() * size_of::<Value>() <= KEPT_BUFFER_BYTES {
+        builder.waiting.clear();
+        builder.rt.value_buffer = builder.waiting;
+    }
+    match built {
+        Ok(value) => Ok(Ok(value)),
+        Err(Stop::Flaw(flaw)) => Ok(Err(flaw)),
+        Err(Stop::Fault(fault)) => Err(fault),
+    }
 }
 
-#[cold]
-fn invalid(error: &serde_json::Error) -> String {
-    format!("invalid JSON: {error}").replace("recursion limit exceeded", "nested over 127 deep")
+/// Why reading has stopped short.
+enum Stop {
+    Flaw(Flaw),
+    Fault(Fault),
 }
 
-struct Reader<'a> {
+impl From<Flaw> for Stop {
+    fn from(flaw: Flaw) -> Self {
+        Self::Flaw(flaw)
+    }
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+struct Builder<'a> {
     rt: &'a mut Runtime,
+    reader: Reader<'a>,
     metered: bool,
     waiting: Vec<Value>,
-    /// Why reading stopped, if that was not the text's fault.
-    fault: Option<Fault>,
+    /// The last string that had escapes.
+    unescaped: String,
 }
 
-impl Reader<'_> {
-    /// Carries a fault out through the parser.
+impl Builder<'_> {
+    /// A value is paid for before it is read, and a key after.
     #[inline(always)]
-    fn attempt<T, E: de::Error>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T, E> {
-        work(self).map_err(|fault| {
-            self.fault = Some(fault);
-            E::custom("stopped")
+    fn value(&mut self) -> Result<Value, Stop> {
+        if self.metered {
+            self.rt.till.pay(Rate::Parse, 1)?;
+        }
+        let heap = &mut self.rt.heap;
+        Ok(match self.reader.value()? {
+            Token::Null => Value::NULL,
+            Token::Bool(truth) => Value::bool(truth),
+            Token::Number(Number::Int(int), _) => Value::int(int),
+            Token::Number(Number::Float(float), _) => Value::float(float),
+            Token::Number(Number::Decimal(decimal), _) => heap.new_decimal(decimal)?,
+            Token::String => {
+                let text =
+                    self.reader.string(&mut self.unescaped, |bytes| heap.check_room(bytes).map_err(Stop::Fault))?;
+                heap.new_text(text)?
+            }
+            Token::List => self.list()?,
+            Token::Map => self.map()?,
         })
     }
 
     #[inline(always)]
-    fn pay_for_node(&mut self) -> Result<()> {
-        if self.metered { self.rt.till.pay(Rate::Parse, 1) } else { Ok(()) }
+    fn key(&mut self) -> Result<(&mut Runtime, &str), Stop> {
+        let key =
+            self.reader.string(&mut self.unescaped, |bytes| self.rt.heap.check_room(bytes).map_err(Stop::Fault))?;
+        if self.metered {
+            self.rt.till.pay(Rate::Parse, 1)?;
+        }
+        Ok((self.rt, key))
+    }
+
+    #[inline(never)]
+    fn list(&mut self) -> Result<Value, Stop> {
+        let first = self.waiting.len();
+        while self.reader.has_item()? {
+            let item = self.value()?;
+            self.wait(item)?;
+        }
+        let list = self.rt.heap.new_list(self.waiting[first..].iter().copied())?;
+        self.waiting.truncate(first);
+        Ok(list)
+    }
+
+    #[inline(never)]
+    fn map(&mut self) -> Result<Value, Stop> {
+        let (first, mut shape) = (self.waiting.len(), ShapeId::EMPTY);
+        while self.reader.has_key()? {
+            let (rt, key) = self.key()?;
+            let Some(longer) = rt.heap.shape_with_text(shape, key) else {
+                let key = rt.heap.new_text(key)?;
+                let map = self.record(shape, first)?;
+                return self.irregular(map, key);
+            };
+            shape = longer;
+            self.reader.colon()?;
+            let value = self.value()?;
+            self.wait(value)?;
+        }
+        Ok(self.record(shape, first)?)
+    }
+
+    /// Reads the rest of an object that no shape fits, from the colon after `key` on.
+    #[inline(never)]
+    fn irregular(&mut self, map: Value, mut key: Value) -> Result<Value, Stop> {
+        loop {
+            self.reader.colon()?;
+            let value = self.value()?;
+            self.rt.heap.insert(map, key, value, KeyOrigin::Data)?;
+            if !self.reader.has_key()? {
+                return Ok(map);
+            }
+            let (rt, text) = self.key()?;
+            key = rt.heap.new_text(text)?;
+        }
+    }
+
+    #[inline(always)]
+    fn record(&mut self, shape: ShapeId, first: usize) -> Result<Value> {
+        let record = self.rt.heap.new_record(shape, self.waiting[first..].iter().copied());
+        self.waiting.truncate(first);
+        record
     }
 
     #[inline(always)]
     fn wait(&mut self, value: Value) -> Result<()> {
-        self.rt.heap.check_room(size_of_val(&*self.waiting))?;
+        if self.waiting.len() == self.waiting.capacity() {
+            self.make_room_to_wait()?;
+        }
         self.waiting.push(value);
         Ok(())
     }
 
-    fn record(&mut self, shape: ShapeId, first: usize) -> Result<Value> {
-        self.rt.heap.new_record(shape, self.waiting.drain(first..))
-    }
-
-    /// Reads the rest of an object that no shape fits, from the value of `key` on.
-    fn irregular<'de, A: MapAccess<'de>>(&mut self, map: Value, key: Value, mut entries: A) -> Result<Value, A::Error> {
-        let mut next = Some(Key::Loose(key));
-        while let Some(Key::Loose(key)) = next {
-            let value = entries.next_value_seed(&mut *self)?;
-            self.attempt(|reader| reader.rt.heap.insert(map, key, value, KeyOrigin::Data))?;
-            next = entries.next_key_seed(KeyReader { reader: self, shape: None })?;
-        }
-        Ok(map)
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for &mut Reader<'_> {
-    type Value = Value;
-
-    #[inline]
-    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
-        self.attempt(Reader::pay_for_node)?;
-        parser.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for &mut Reader<'_> {
-    type Value = Value;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("a value")
-    }
-
-    fn visit_unit<E>(self) -> Result<Value, E> {
-        Ok(Value::NULL)
-    }
-
-    fn visit_bool<E>(self, truth: bool) -> Result<Value, E> {
-        Ok(Value::bool(truth))
-    }
-
-    fn visit_i64<E>(self, int: i64) -> Result<Value, E> {
-        Ok(Value::int(int))
-    }
-
-    fn visit_u64<E: de::Error>(self, whole: u64) -> Result<Value, E> {
-        match i64::try_from(whole) {
-            Ok(int) => Ok(Value::int(int)),
-            Err(_) => self.attempt(|reader| reader.rt.heap.new_decimal(whole.into())),
-        }
-    }
-
-    fn visit_f64<E>(self, float: f64) -> Result<Value, E> {
-        Ok(Value::float(float))
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Value, E> {
-        self.attempt(|reader| reader.rt.heap.new_text(text))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
-        let first = self.waiting.len();
-        while let Some(item) = items.next_element_seed(&mut *self)? {
-            self.attempt(|reader| reader.wait(item))?;
-        }
-        self.attempt(|reader| reader.rt.heap.new_list(reader.waiting.drain(first..)))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
-        let (first, mut shape) = (self.waiting.len(), ShapeId::EMPTY);
-        while let Some(key) = entries.next_key_seed(KeyReader { reader: self, shape: Some(shape) })? {
-            match key {
-                Key::Shaped(longer) => shape = longer,
-                Key::Loose(key) => {
-                    let map = self.attempt(|reader| reader.record(shape, first))?;
-                    return self.irregular(map, key, entries);
-                }
-            }
-            let value = entries.next_value_seed(&mut *self)?;
-            self.attempt(|reader| reader.wait(value))?;
-        }
-        self.attempt(|reader| reader.record(shape, first))
-    }
-}
-
-enum Key {
-    /// The shape of the keys so far.
-    Shaped(ShapeId),
-    /// A string.
-    Loose(Value),
-}
-
-struct KeyReader<'r, 'a> {
-    reader: &'r mut Reader<'a>,
-    /// That of the keys before this one, if they have one.
-    shape: Option<ShapeId>,
-}
-
-impl<'de> DeserializeSeed<'de> for KeyReader<'_, '_> {
-    type Value = Key;
-
-    #[inline]
-    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Key, D::Error> {
-        parser.deserialize_str(self)
-    }
-}
-
-impl Visitor<'_> for KeyReader<'_, '_> {
-    type Value = Key;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("a key")
-    }
-
-    #[inline]
-    fn visit_str<E: de::Error>(self, key: &str) -> Result<Key, E> {
-        self.reader.attempt(|reader| {
-            reader.pay_for_node()?;
-            let heap = &mut reader.rt.heap;
-            match self.shape.and_then(|shape| heap.shape_with_text(shape, key)) {
-                Some(shape) => Ok(Key::Shaped(shape)),
-                None => heap.new_text(key).map(Key::Loose),
-            }
-        })
+    /// Grows by only a quarter, so that a list is not refused while it is well within the limit.
+    #[cold]
+    fn make_room_to_wait(&mut self) -> Result<()> {
+        let more = self.waiting.len() / 4 + 32;
+        self.rt.heap.check_room((self.waiting.len() + more) * size_of::<Value>())?;
+        self.waiting.reserve_exact(more);
+        Ok(())
     }
 }
