@@ -71,6 +71,9 @@ pub struct RunOptions {
     /// A JSON file to bind to `input`; - is standard input
     #[arg(long, short, value_name = "FILE")]
     pub input: Option<PathBuf>,
+    /// Read the input's numbers that are no int as decimals, digit for digit
+    #[arg(long)]
+    decimals: bool,
     #[command(flatten)]
     limits: LimitOptions,
     /// Show cost, peak memory and time on standard error
@@ -102,7 +105,12 @@ impl RunOptions {
 
     /// Begins a run. The text is freed before the script needs the memory.
     pub fn start(&self, vm: &mut Vm, input: Json<Vec<u8>>) -> Result<(), Problem> {
-        vm.start(&input).map_err(|error| self.problem(error, Duration::ZERO))
+        self.start_on(vm, &input.0).map_err(|error| self.problem(error, Duration::ZERO))
+    }
+
+    /// Begins a run on a JSON text.
+    pub fn start_on(&self, vm: &mut Vm, text: &[u8]) -> tollgate::Result<()> {
+        if self.decimals { vm.start(&Json(text).with_decimals()) } else { vm.start(&Json(text)) }
     }
 
     /// Takes a run to its end, in slices if they were asked for.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use indicatif::HumanCount;
-use tollgate::{ErrorKind, Json, Outcome};
+use tollgate::{Json, Outcome};
 
 use crate::problem::Problem;
 
@@ -55,25 +55,15 @@ pub fn member(out: &mut impl Write, key: &str, value: &(impl serde::Serialize + 
 
 fn write_error(out: &mut impl Write, problem: &Problem) -> io::Result<()> {
     let (message, file, line, column) = match problem {
-        Problem::Script(error, _) => {
-            let place = error.location();
-            (error.message(), place.map(|at| &*at.file), place.map(|at| at.line), place.map(|at| at.column))
-        }
-        Problem::Outside(complaint) => {
-            (&*complaint.message, complaint.file.as_deref(), complaint.line, complaint.column)
-        }
-        Problem::Output(_, cause) => (&**cause, None, None, None),
+        Problem::Script(error, _) => return Ok(serde_json::to_writer(out, error)?),
+        Problem::Outside(complaint) => (&complaint.message, complaint.file.as_ref(), complaint.line, complaint.column),
+        Problem::Output(_, cause) => (cause, None, None, None),
     };
+    // The library has no error for a file that cannot be read, and none with a line but no column.
     write!(out, r#"{{"kind":"{}""#, problem.kind())?;
     member(out, "message", message)?;
     member(out, "file", &file)?;
     member(out, "line", &line)?;
     member(out, "column", &column)?;
-    if let Problem::Script(error, _) = problem
-        && error.kind() == ErrorKind::Thrown
-    {
-        let thrown = error.thrown().and_then(|value| value.convert().ok());
-        write!(out, r#","value":{}"#, thrown.as_ref().map_or("null", |Json(text): &Json| text))?;
-    }
     out.write_all(b"}")
 }

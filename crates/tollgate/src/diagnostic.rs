@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tollgate_syntax::{SourceMap, Span};
+use tollgate_syntax::{Severity, SourceMap, Span};
 
 /// A place in a script or an input. It shows as `file:line:column`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -54,6 +54,7 @@ impl fmt::Display for Location {
 pub struct Diagnostic {
     found: tollgate_syntax::Diagnostic,
     location: Location,
+    end: Location,
     sources: Arc<SourceMap>,
 }
 
@@ -62,6 +63,7 @@ impl Diagnostic {
         let mut shared = None;
         let place = |found: tollgate_syntax::Diagnostic| Self {
             location: Location::of(found.span, sources),
+            end: Location::of(Span { start: found.span.end, ..found.span }, sources),
             sources: Arc::clone(shared.get_or_insert_with(|| Arc::new(sources.clone()))),
             found,
         };
@@ -76,6 +78,15 @@ impl Diagnostic {
     /// The place.
     pub fn location(&self) -> &Location {
         &self.location
+    }
+
+    /// The place just after its last character.
+    pub fn end(&self) -> &Location {
+        &self.end
+    }
+
+    pub(crate) fn severity(&self) -> Severity {
+        self.found.severity
     }
 
     /// What to do about it.

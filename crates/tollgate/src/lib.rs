@@ -40,6 +40,7 @@ mod limits;
 pub mod prices;
 mod profile;
 mod program;
+mod reports;
 mod resolver;
 mod session;
 mod table;

@@ -119,7 +119,7 @@ impl Batch<'_> {
             return Err(Problem::oversized_input(line.file, Some(line.number)));
         }
         let text = line.text.strip_suffix(b"\r").unwrap_or(line.text);
-        vm.start(&Json(text)).and_then(|()| self.options.finish(vm)).map_err(|error| match error.kind() {
+        self.options.start_on(vm, text).and_then(|()| self.options.finish(vm)).map_err(|error| match error.kind() {
             ErrorKind::Input => Problem::bad_line(&error, line.file, line.number),
             _ => Problem::failed(error, None),
         })

@@ -4,8 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use serde_json::json;
-use tollgate::{LineCost, Location, Schema};
+use tollgate::Schema;
 
 use crate::options::{EngineOptions, ScriptOptions, parse_limit};
 use crate::problem::{Problem, Status};
@@ -38,6 +37,9 @@ pub struct Estimate {
     /// A sample that no input is larger than; - is standard input
     #[arg(long, short, value_name = "FILE")]
     input: Option<PathBuf>,
+    /// The input will be read with --decimals, so its numbers may be decimals
+    #[arg(long)]
+    decimals: bool,
     /// Exit with status 4 unless the bound is within N units: 5000, 10_000, 2k, 5M, 1G or none
     #[arg(long, value_name = "N", default_value = "none", value_parser = parse_limit)]
     limit: u64,
@@ -75,11 +77,12 @@ impl Estimate {
 
     fn estimate(&self) -> Result<tollgate::Estimate, Problem> {
         let program = self.engine.compile(&self.script.read()?)?;
-        Ok(program.estimate(&match (&self.schema, &self.input) {
+        let schema = match (&self.schema, &self.input) {
             (Some(path), _) => read(path, Schema::parse)?,
             (_, Some(path)) => read(path, Schema::from_sample)?,
             (None, None) => Schema::any(),
-        }))
+        };
+        Ok(program.estimate(&if self.decimals { schema.with_decimals() } else { schema }))
     }
 
     fn write(&self, estimate: &tollgate::Estimate, out: &mut impl Write) -> io::Result<()> {
@@ -91,19 +94,8 @@ impl Estimate {
                 Ok(())
             };
         }
-        write!(out, r#"{{"expected":{}"#, estimate.expected())?;
-        report::member(out, "bound", &estimate.bound().ok())?;
-        if let Err(tollgate::Unbounded { location, reason, help, .. }) = estimate.bound() {
-            let (file, line, column) = (&location.file, location.line, location.column);
-            let unbounded = json!({"reason": reason, "help": help, "file": file, "line": line, "column": column});
-            report::member(out, "unbounded", &unbounded)?;
-        }
-        if let Some(Location { file, line, column, .. }) = estimate.certain_failure() {
-            report::member(out, "certain_failure", &json!({"file": file, "line": line, "column": column}))?;
-        }
-        let line = |LineCost { file, line, cost, .. }: &LineCost| json!({"file": file, "line": line, "cost": cost});
-        report::member(out, "lines", &estimate.lines().iter().map(line).collect::<Vec<_>>())?;
-        writeln!(out, "}}")
+        serde_json::to_writer(&mut *out, estimate)?;
+        writeln!(out)
     }
 }
 

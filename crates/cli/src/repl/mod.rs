@@ -48,6 +48,9 @@ pub struct Repl {
     /// A JSON file to bind to `input`
     #[arg(long, short, value_name = "FILE")]
     input: Option<PathBuf>,
+    /// Read the input's numbers that are no int as decimals, digit for digit
+    #[arg(long)]
+    decimals: bool,
     #[command(flatten)]
     limits: LimitOptions,
     #[command(flatten)]
@@ -70,7 +73,14 @@ impl Repl {
     pub fn execute(self) -> Ended {
         let out = SharedStdout::new();
         let session = Rc::new(RefCell::new(new_session(&self.engine, self.limits.limits(), &out)));
-        let mut console = Console { reader: Reader::new(&session)?, session, engine: self.engine, out, sample: None };
+        let mut console = Console {
+            reader: Reader::new(&session)?,
+            session,
+            engine: self.engine,
+            out,
+            decimals: self.decimals,
+            sample: None,
+        };
         if let Some(path) = &self.input {
             console.bind_input(path)?;
         }
@@ -116,6 +126,8 @@ struct Console {
     reader: Reader,
     engine: EngineOptions,
     out: SharedStdout,
+    /// Whether `input` is read with decimals.
+    decimals: bool,
     /// The text that `input` was read from.
     sample: Option<Vec<u8>>,
 }
@@ -155,6 +167,7 @@ impl Console {
             Command::Profile => self.profile(argument)?,
             Command::Estimate => {
                 let input = Schema::from_sample(self.sample.as_deref().unwrap_or(b"null")).map_err(failed)?;
+                let input = if self.decimals { input.with_decimals() } else { input };
                 self.session.borrow().estimate(argument, &input).map_err(failed)?.to_string()
             }
             Command::Ir => self.session.borrow().inspect(argument).map_err(failed)?.ir(),
@@ -236,7 +249,9 @@ impl Console {
         let (mut session, name) = (self.session.borrow_mut(), files::name(path));
         let text = files::open(path)?.read_up_to(crate::options::most_input_bytes(session.limits()))?;
         let text = text.ok_or_else(|| Problem::oversized_input(&name, None))?;
-        session.set_input(&Json(&text)).map_err(|error| match error.kind() {
+        let json = Json(&text);
+        let bound = if self.decimals { session.set_input(&json.with_decimals()) } else { session.set_input(&json) };
+        bound.map_err(|error| match error.kind() {
             ErrorKind::Input => Problem::bad_input(&error, &name),
             _ => explain(error),
         })?;

@@ -106,3 +106,17 @@ fn help_has_examples_and_shells_have_completions() {
     assert!(tollgate(&["run", "--help"]).out.contains("tollgate run discount.toll"));
     assert!(tollgate(&["completions", "bash"]).out.contains("--regalloc"));
 }
+
+#[test]
+fn decimals_are_read_digit_for_digit_by_every_command_that_takes_an_input() {
+    let folder = Folder::new().with("in.json", r#"{"price": 0.10}"#);
+    let given = |words: &[&str], stdin: &str| folder.piping(&[words, &["-i", "in.json", "--decimals"]].concat(), stdin);
+    let script = "input.price * 3";
+    folder.tollgate(&["run", "-e", script, "-i", "in.json"]).prints("0.30000000000000004\n");
+    given(&["run", "-e", script], "").prints("0.30\n");
+    given(&["run", "-e", script, "--lines"], "").prints("0.30\n");
+    assert!(given(&["profile", "-e", script, "--json"], "").out.contains(r#""value":0.30,"#));
+    assert!(given(&["repl"], script).out.split_whitespace().any(|word| word == "0.30"));
+    let cost = given(&["run", "-e", script, "--json"], "").report()["cost"].as_u64().unwrap();
+    assert!(given(&["estimate", "-e", script, "--json"], "").report()["bound"].as_u64().unwrap() >= cost);
+}

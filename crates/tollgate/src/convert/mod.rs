@@ -194,6 +194,12 @@ pub(crate) fn transfer<T: FromScript>(data: &(impl ToScript + ?Sized)) -> Result
     T::from_heap(&mut runtime, value).map_err(|refusal| explain(refusal, ErrorKind::Mismatch))
 }
 
+/// Whether `T` is one of serde_json's types. This folds to a constant.
+#[inline(always)]
+pub(crate) fn is_serde_json<T: ?Sized>() -> bool {
+    std::any::type_name::<T>().starts_with("serde_json::")
+}
+
 /// How many lists, maps and structs hold a value.
 #[derive(Clone, Copy)]
 struct Depth(u32);
@@ -216,6 +222,6 @@ impl Depth {
 
 #[cold]
 #[inline(never)]
-fn on_ample_stack<T>(recurse: impl FnOnce() -> T) -> T {
+pub(crate) fn on_ample_stack<T>(recurse: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(128 << 10, 1 << 20, recurse)
 }

@@ -4,9 +4,11 @@ mod data;
 mod errors;
 mod futures;
 mod host_functions;
+mod json;
 mod modules;
 mod plugins;
 mod profiles;
+mod reports;
 mod runs;
 mod sessions;
 
