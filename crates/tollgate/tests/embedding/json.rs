@@ -34,7 +34,7 @@ fn a_fraction_is_a_float_unless_decimals_are_asked_for() {
     let text = Json("\u{feff}[3, 0.10, 31415926535897932384626, 1e-30]");
     let mut vm = vm("[input, input.map(type).join(' '), type(parse_json('0.1'))]");
     let Literal(plain) = vm.run(&text).unwrap().value;
-    assert_eq!(plain, r#"[[3, 0.1, 3.1415926535897933e+22, 1e-30], "int float float float", "float"]"#);
+    assert_eq!(plain, r#"[[3, 0.1, 3.1415926535897934e+22, 1e-30], "int float float float", "float"]"#);
     let Literal(exact) = vm.run(&text.with_decimals()).unwrap().value;
     assert_eq!(exact, r#"[[3, 0.10, 31415926535897932384626, 1e-30], "int decimal decimal float", "float"]"#);
 }
