@@ -15,6 +15,7 @@ use tollgate_primitives::number::{int_floor_divide, int_remainder};
 use super::calls::{self, callee_key};
 use super::cursor::{self, Step};
 use super::members::{field, locate, method, receiver_key};
+use super::operate::{unpriced_between, unpriced_equal};
 use super::walks::{self, at};
 use super::{Exit, Machine, Observer, Registers, WINDOW};
 use crate::heap::Heap;
@@ -260,6 +261,17 @@ impl Machine {
                 }
             }};
         }
+        macro_rules! jump_if_equal_int {
+            ($lhs:expr, $rhs:expr, $when:expr, $to:expr) => {{
+                if let Some(a) = r[*$lhs].as_int() {
+                    jump_if!((a == i64::from($rhs.get())) == $when, $to)
+                }
+                cold_path();
+                if let Some(equal) = unpriced_equal(r[*$lhs], Value::int($rhs.get().into())) {
+                    jump_if!(equal == $when, $to)
+                }
+            }};
+        }
         macro_rules! defined {
             ($value:expr) => {{
                 let value: Value = $value;
@@ -400,6 +412,10 @@ impl Machine {
                     if let Some(equal) = plainly_equal(r[*lhs], r[*rhs]) {
                         give!(dst, Value::bool(equal == *when))
                     }
+                    cold_path();
+                    if let Some(equal) = unpriced_equal(r[*lhs], r[*rhs]) {
+                        give!(dst, Value::bool(equal == *when))
+                    }
                 }
                 Op::Less { dst, lhs, rhs, or_equal } => {
                     if let Some((a, b)) = ints(&r[*lhs], &r[*rhs]) {
@@ -485,14 +501,14 @@ impl Machine {
                         jump_if!(equal == *when, to)
                     }
                     cold_path();
-                    if apart(r[*lhs], r[*rhs]).is_some() {
-                        jump_if!(!*when, to)
+                    if let Some(equal) = unpriced_equal(r[*lhs], r[*rhs]) {
+                        jump_if!(equal == *when, to)
                     }
                 }
                 Op::JumpIfLess { lhs, rhs, to } => jump_if_ordered!(lhs, <, rhs, to),
                 Op::JumpIfLessEqual { lhs, rhs, to } => jump_if_ordered!(lhs, <=, rhs, to),
-                Op::JumpIfEqualInt { lhs, rhs, to } => jump_if_int!(lhs, ==, rhs, to),
-                Op::JumpUnlessEqualInt { lhs, rhs, to } => jump_if_int!(lhs, !=, rhs, to),
+                Op::JumpIfEqualInt { lhs, rhs, to } => jump_if_equal_int!(lhs, rhs, true, to),
+                Op::JumpUnlessEqualInt { lhs, rhs, to } => jump_if_equal_int!(lhs, rhs, false, to),
                 Op::JumpIfLessInt { lhs, rhs, to } => jump_if_int!(lhs, <, rhs, to),
                 Op::JumpIfGreaterInt { lhs, rhs, to } => jump_if_int!(lhs, >, rhs, to),
                 Op::JumpIfIs { lhs, rhs, to } => jump_if!(r[*lhs].is(self.constants[rhs.index()]), to),
@@ -689,6 +705,10 @@ impl Machine {
                 Op::IsBetween { dst, src, low, high, inclusive } => {
                     if let Some(((a, low), (_, high))) = apart(r[*src], r[*low]).zip(apart(r[*src], r[*high])) {
                         give!(dst, Value::bool((low < a) & (a < high)))
+                    }
+                    cold_path();
+                    if let Some(fits) = unpriced_between(r[*src], r[*low], r[*high], *inclusive) {
+                        give!(dst, Value::bool(fits))
                     }
                     produce!(
                         dst,

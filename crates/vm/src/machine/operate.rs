@@ -30,11 +30,42 @@ fn site_of(program: &Program, address: usize) -> (SiteId, Operator) {
     }
 }
 
+/// An int or a float.
+#[inline(always)]
+fn plain_number(value: Value) -> Option<Number> {
+    value.as_float().map(Number::Float).or_else(|| value.as_int().map(Number::Int))
+}
+
+#[inline(always)]
+fn is_number(value: Value) -> bool {
+    matches!(value.tag, Tag::Int | Tag::Float | Tag::Decimal)
+}
+
+/// Whether two values are equal, if that has no price of its own: they are of different types, strings of different
+/// lengths, or ints and floats. A literal pattern then costs one unit in all, which does not cover the general case.
+#[inline(always)]
+pub(super) fn unpriced_equal(lhs: Value, rhs: Value) -> Option<bool> {
+    if is_number(lhs) && is_number(rhs) {
+        return Some(plain_number(lhs)? == plain_number(rhs)?);
+    }
+    let differ = if lhs.is_string() && rhs.is_string() { lhs.byte_len() != rhs.byte_len() } else { lhs.tag != rhs.tag };
+    differ.then_some(false)
+}
+
+/// Whether a value fits a range pattern, if that has no price of its own: it is no number, or no decimal takes part.
+#[inline(always)]
+pub(super) fn unpriced_between(value: Value, low: Value, high: Value, inclusive: bool) -> Option<bool> {
+    if !is_number(value) {
+        return Some(false);
+    }
+    let (value, low, high) = (plain_number(value)?, plain_number(low)?, plain_number(high)?);
+    Some(low <= value && if inclusive { value <= high } else { value < high })
+}
+
 /// A comparison of ints and floats, which has no price of its own and needs no cache.
 #[inline(always)]
 fn compare_plain_numbers(operator: BinaryOperator, lhs: Value, rhs: Value) -> Option<bool> {
-    let plain = |value: Value| value.as_float().map(Number::Float).or_else(|| value.as_int().map(Number::Int));
-    let (left, right) = plain(lhs).zip(plain(rhs))?;
+    let (left, right) = plain_number(lhs).zip(plain_number(rhs))?;
     match operator {
         BinaryOperator::Equal => Some(left == right),
         BinaryOperator::NotEqual => Some(left != right),
