@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod batch;
+mod caps;
 mod commands;
 mod files;
 mod imports;

@@ -214,7 +214,7 @@ pub fn parse_limit(text: &str) -> Result<u64, String> {
     if text == "none" { Ok(u64::MAX) } else { parse_count(text).map_err(|problem| problem + ", or none") }
 }
 
-fn parse_count(text: &str) -> Result<u64, String> {
+pub fn parse_count(text: &str) -> Result<u64, String> {
     let scales = [(['k', 'K'], 1_000), (['M', 'm'], 1_000_000), (['G', 'g'], 1_000_000_000)];
     let scaled = scales.into_iter().find_map(|(letters, scale)| Some((text.strip_suffix(letters)?, scale)));
     let (digits, scale) = scaled.unwrap_or((text, 1));
@@ -226,7 +226,7 @@ fn parse_slice(text: &str) -> Result<NonZeroU64, String> {
     NonZeroU64::new(parse_count(text)?).ok_or_else(|| "a slice is at least 1".to_owned())
 }
 
-fn parse_size(text: &str) -> Result<usize, String> {
+pub fn parse_size(text: &str) -> Result<usize, String> {
     let size = text.replace('_', "").parse::<ByteSize>();
     let size = size.map_err(|_| "expected a size such as 65536, 512KiB, 64MiB or 1GiB".to_owned())?;
     Ok(size.as_u64().try_into().unwrap_or(usize::MAX))

@@ -9,9 +9,9 @@ mod allowance;
 mod analysis;
 mod domain;
 mod ledger;
+mod outline;
 mod reason;
 mod rough;
-mod shape;
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,7 @@ use tollgate_ir::{FunctionId, HostId, HostName, Program, Span};
 
 use crate::analysis::Analysis;
 use crate::ledger::Aim;
-pub use crate::shape::{SchemaError, Shape};
+pub use crate::outline::{Caps, Outline, SchemaError};
 
 /// What the host has declared of its functions and values.
 pub trait Hosts {
@@ -31,14 +31,14 @@ pub trait Hosts {
     fn price(&self, function: HostId, size: u64) -> u64;
 
     /// What a value is, or what a function returns, if that is declared.
-    fn shape(&self, item: HostName) -> Option<&Shape>;
+    fn outline(&self, item: HostName) -> Option<&Outline>;
 }
 
 /// What a run is given.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
     /// What `input` may be.
-    pub input: &'a Shape,
+    pub input: &'a Outline,
     /// The host's functions and values.
     pub hosts: &'a dyn Hosts,
 }

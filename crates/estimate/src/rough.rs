@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use tollgate_ir::{BlockId, Constant, Frequencies, Function, FunctionId, Op, OpKind, Operand, Program, Span};
 
 use crate::Bill;
-use crate::shape::USUAL_SIZE;
+use crate::outline::USUAL_SIZE;
 
 /// Keeps sums finite.
 const MOST_RUNS: f64 = 1e12;

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::fmt;
 use std::sync::Arc;
 
-use tollgate_estimate::{Hosts, Setting, Shape};
+use tollgate_estimate::{Caps, Hosts, Outline, Setting};
 use tollgate_ir::{HostId, HostName};
 use tollgate_primitives::grouped;
 use tollgate_syntax::one_line;
@@ -27,32 +27,58 @@ const CONSTANT_MEMORY: usize = 64 << 20;
 /// It describes data as it is read from JSON. If the host's data can hold a [`Decimal`](crate::Decimal), a bound holds only
 /// [`with_decimals`](Self::with_decimals). It is cheap to clone.
 #[derive(Clone)]
-pub struct Schema(Arc<Shape>);
+pub struct Schema(Arc<Outline>);
 
 impl Schema {
     /// Any JSON value.
     pub fn any() -> Self {
-        Self(Arc::new(Shape::any()))
+        Self(Arc::new(Outline::any()))
     }
 
     /// The values that fit a JSON Schema. A keyword that is not read can only loosen a bound.
     ///
     /// Text that is not JSON, or not a schema, is an error of kind [`Input`](ErrorKind::Input).
     pub fn parse(json_schema: impl AsRef<[u8]>) -> Result<Self> {
-        let shape = Shape::of_schema(&read_tree("schema", json_schema.as_ref())?);
-        shape.map(|shape| Self(Arc::new(shape))).map_err(|error| Error::new(ErrorKind::Input, error.to_string()))
+        let outline = Outline::of_schema(&read_tree("schema", json_schema.as_ref())?);
+        outline.map(|outline| Self(Arc::new(outline))).map_err(|error| Error::new(ErrorKind::Input, error.to_string()))
     }
 
     /// The values that are no larger than some JSON: at each path they have only the types and keys that it has there, no
     /// list is longer, no string has more bytes and no number is further from zero.
     pub fn from_sample(json: impl AsRef<[u8]>) -> Result<Self> {
-        Ok(Self(Arc::new(Shape::of_sample(&read_tree("sample", json.as_ref())?))))
+        Ok(Self(Arc::new(Outline::of_sample(&read_tree("sample", json.as_ref())?))))
     }
 
     /// The same, where each number may also be a [`Decimal`](crate::Decimal), whose arithmetic is dearer.
     #[must_use]
     pub fn with_decimals(self) -> Self {
         Self(Arc::new(Arc::unwrap_or_clone(self.0).with_decimals()))
+    }
+
+    /// The same, where the whole is at most so many bytes as compact JSON. This alone limits every list, map and string,
+    /// so it is of use with [`any`](Self::any) too.
+    #[must_use]
+    pub fn max_input(self, bytes: u64) -> Self {
+        self.capped(|caps| caps.input = Some(bytes))
+    }
+
+    /// The same, where a list has at most so many items, and an object so many keys that the schema does not declare,
+    /// wherever the schema sets no limit of its own.
+    #[must_use]
+    pub fn max_items(self, items: u64) -> Self {
+        self.capped(|caps| caps.items = Some(items))
+    }
+
+    /// The same, where a string or an undeclared key has at most so many characters, wherever the schema sets no limit
+    /// of its own.
+    #[must_use]
+    pub fn max_length(self, characters: u64) -> Self {
+        self.capped(|caps| caps.length = Some(characters))
+    }
+
+    fn capped(mut self, set: impl FnOnce(&mut Caps)) -> Self {
+        set(&mut Arc::make_mut(&mut self.0).caps);
+        self
     }
 }
 
@@ -211,20 +237,20 @@ impl EngineBuilder {
 /// An engine as the analysis sees it.
 struct Declared<'a> {
     engine: &'a EngineBuilder,
-    /// By id, as are the shapes of the constants.
+    /// By id, as are the outlines of the constants.
     value_names: Vec<&'a str>,
-    constants: Vec<OnceCell<Option<Shape>>>,
+    constants: Vec<OnceCell<Option<Outline>>>,
 }
 
 impl Declared<'_> {
-    /// The shape of a constant whose literal form is JSON, which is so unless it has a key that is no string or a number
+    /// The outline of a constant whose literal form is JSON, which is so unless it has a key that is no string or a number
     /// that is not finite.
-    fn measure(&self, id: HostId) -> Option<Shape> {
+    fn measure(&self, id: HostId) -> Option<Outline> {
         let HostValue::Constant(constant) = &self.engine.values[id.index()] else { return None };
         let mut runtime = Runtime::new(self.engine.prices.table(), u64::MAX, CONSTANT_MEMORY);
         let value = constant.to_heap(&mut runtime).ok()?;
         let Literal(text) = Literal::from_heap(&mut runtime, value).ok()?;
-        Some(Shape::of_sample(&read_tree("constant", text.as_bytes()).ok()?).with_decimals())
+        Some(Outline::of_sample(&read_tree("constant", text.as_bytes()).ok()?).with_decimals())
     }
 }
 
@@ -241,7 +267,7 @@ impl Hosts for Declared<'_> {
         if size == u64::MAX && price.per_chunk > 0 { u64::MAX } else { price.of(size) }
     }
 
-    fn shape(&self, item: HostName) -> Option<&Shape> {
+    fn outline(&self, item: HostName) -> Option<&Outline> {
         match (self.engine.schemas.get(self.name(item)), item) {
             (Some(schema), _) => Some(&schema.0),
             (None, HostName::Value(id)) => self.constants[id.index()].get_or_init(|| self.measure(id)).as_ref(),

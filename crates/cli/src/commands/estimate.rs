@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use tollgate::Schema;
 
+use crate::caps::CapOptions;
 use crate::options::{EngineOptions, ScriptOptions, parse_limit};
 use crate::problem::{Problem, Status};
 use crate::{Ended, files, report, terminal};
@@ -14,6 +15,8 @@ const EXAMPLES: &str = "\
 Examples:
   tollgate estimate discount.toll --schema order.schema.json
   tollgate estimate discount.toll --schema order.schema.json --limit 50k
+  tollgate estimate discount.toll --schema order.schema.json --max-items 100 --max-length 200
+  tollgate estimate discount.toll --max-input 64KiB
   tollgate estimate discount.toll --input order.json
 
 With neither --schema nor --input, the input may be anything.";
@@ -37,6 +40,8 @@ pub struct Estimate {
     /// A sample that no input is larger than; - is standard input
     #[arg(long, short, value_name = "FILE")]
     input: Option<PathBuf>,
+    #[command(flatten)]
+    caps: CapOptions,
     /// The input will be read with --decimals, so its numbers may be decimals
     #[arg(long)]
     decimals: bool,
@@ -82,7 +87,7 @@ impl Estimate {
             (_, Some(path)) => read(path, Schema::from_sample)?,
             (None, None) => Schema::any(),
         };
-        Ok(program.estimate(&if self.decimals { schema.with_decimals() } else { schema }))
+        Ok(program.estimate(&self.caps.apply(if self.decimals { schema.with_decimals() } else { schema })))
     }
 
     fn write(&self, estimate: &tollgate::Estimate, out: &mut impl Write) -> io::Result<()> {

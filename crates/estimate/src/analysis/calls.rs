@@ -10,9 +10,9 @@ use super::loops::Target;
 use super::{Analysis, Place, RARELY};
 use crate::domain::{Address, Atom, Bound, Heap, Kind, Kinds, Locals, Object, State, Text, Value};
 use crate::ledger::{Aim, Cost};
+use crate::outline::USUAL_SIZE;
 use crate::reason::{Cause, Reason};
 use crate::rough;
-use crate::shape::USUAL_SIZE;
 
 /// A function that is entered this often at once is taken to be recursive. A helper that takes a callback may well be
 /// entered again from that callback.

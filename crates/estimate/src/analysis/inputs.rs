@@ -7,15 +7,15 @@ use tollgate_ir::{GlobalId, HostName};
 use super::Analysis;
 use crate::domain::{Address, Atom, Bound, Interval, Kind, Kinds, Object, Range, Share, State, Text, Value};
 use crate::ledger::Aim;
+use crate::outline::{Form, Length, NodeId, Outline};
 use crate::reason::{Cause, Reason};
-use crate::shape::{Form, Length, NodeId, Shape};
 
 /// The least integer that JSON is read as a decimal for.
 const FIRST_DECIMAL: f64 = i64::MAX as f64;
 
 /// Whether each node stands for just one value, being reached only once and only through fields.
-fn single_nodes(shape: &Shape) -> Vec<bool> {
-    let (mut single, mut reached) = (vec![true; shape.nodes.len()], vec![false; shape.nodes.len()]);
+fn single_nodes(outline: &Outline) -> Vec<bool> {
+    let (mut single, mut reached) = (vec![true; outline.nodes.len()], vec![false; outline.nodes.len()]);
     let mut pending = vec![(NodeId(0), true)];
     while let Some((NodeId(id), alone)) = pending.pop() {
         let again = std::mem::replace(&mut reached[id], true);
@@ -23,7 +23,7 @@ fn single_nodes(shape: &Shape) -> Vec<bool> {
             continue;
         }
         single[id] = alone && !again;
-        for form in &shape.nodes[id].forms {
+        for form in &outline.nodes[id].forms {
             match form {
                 &Form::List { items, .. } => pending.push((items, false)),
                 Form::Map { fields, others, .. } => {
@@ -38,10 +38,11 @@ fn single_nodes(shape: &Shape) -> Vec<bool> {
 }
 
 impl Analysis<'_> {
-    /// A value of a shape. Its paths start with `root`.
-    pub(super) fn instantiate(&mut self, state: &mut State, shape: &Shape, root: &str) -> Value {
-        let (mut values, mut containers) = (Vec::with_capacity(shape.nodes.len()), Vec::new());
-        for (node, single) in shape.nodes.iter().zip(single_nodes(shape)) {
+    /// A value of an outline. Its paths start with `root`.
+    pub(super) fn instantiate(&mut self, state: &mut State, outline: &Outline, root: &str) -> Value {
+        self.caps = outline.caps;
+        let (mut values, mut containers) = (Vec::with_capacity(outline.nodes.len()), Vec::new());
+        for (node, single) in outline.nodes.iter().zip(single_nodes(outline)) {
             let (path, mut value) = (Arc::from([root, &node.path].concat()), Value::never());
             for form in node.forms.iter() {
                 self.allowance.spend(2 * value.weight());
@@ -74,7 +75,15 @@ impl Analysis<'_> {
     fn length(&mut self, length: Length, path: &Arc<str>, keyword: &'static str) -> Bound {
         match self.aim {
             Aim::Typical => Bound::count(length.usual),
-            Aim::Worst => length.most.map_or_else(|| self.lacking(path, keyword), Bound::count),
+            Aim::Worst => {
+                let cap = match keyword {
+                    "maxItems" => self.caps.items,
+                    "maxLength" => self.caps.length.map(|chars| chars.saturating_mul(4)),
+                    _ => None,
+                };
+                let most = length.most.or(cap).into_iter().chain(self.caps.input).min();
+                most.map_or_else(|| self.lacking(path, keyword), Bound::count)
+            }
         }
     }
 
@@ -167,12 +176,12 @@ impl Analysis<'_> {
     pub(super) fn host_data(&mut self, state: &mut State, item: HostName) -> Value {
         let (hosts, is_result) = (self.setting.hosts, matches!(item, HostName::Function(_)));
         let name = hosts.name(item);
-        let Some(shape) = hosts.shape(item) else {
+        let Some(outline) = hosts.outline(item) else {
             let reason = if is_result { Reason::HostResult(name.into()) } else { Reason::Undescribed(name.into()) };
             let size = Bound::open(self.reasons.cause(reason));
             return self.any_data(state, &size, Kinds::TEMPORAL.into());
         };
-        self.instantiate(state, shape, &[name, if is_result { "(…)" } else { "" }].concat())
+        self.instantiate(state, outline, &[name, if is_result { "(…)" } else { "" }].concat())
     }
 
     /// Any value at all.

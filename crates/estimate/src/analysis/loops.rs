@@ -11,8 +11,8 @@ use super::containers::sole;
 use super::growth::{self, Growth};
 use crate::domain::{Address, Bound, Heap, Kind, Object, State, Value};
 use crate::ledger::{Aim, Cost};
+use crate::outline::USUAL_SIZE;
 use crate::reason::{Cause, Reason};
-use crate::shape::USUAL_SIZE;
 
 /// The passes that are followed one by one when no rule for their growth is found: enough to halve any int to nothing.
 const MOST_UNROLLED: u64 = 66;

@@ -38,8 +38,8 @@ use self::blocks::Plan;
 use crate::allowance::Allowance;
 use crate::domain::{Address, Bound, Heap, Kinds, Locals, Name, Object, State, Text, Total, Value};
 use crate::ledger::{Aim, Cost, Ledger};
+use crate::outline::USUAL_SIZE;
 use crate::reason::{Cause, Reason, Reasons};
-use crate::shape::USUAL_SIZE;
 use crate::{Bill, Setting, Unbounded};
 
 /// How likely an operation is to fail when it is not sure to.
@@ -69,6 +69,8 @@ pub(crate) struct Analysis<'a> {
     program: &'a Program,
     setting: Setting<'a>,
     aim: Aim,
+    /// Those of the outline that is being read.
+    caps: crate::Caps,
     allowance: Allowance,
     ledger: Ledger,
     reasons: Reasons,
@@ -121,6 +123,7 @@ impl<'a> Analysis<'a> {
             program,
             setting,
             aim,
+            caps: setting.input.caps,
             allowance: Allowance::new(),
             ledger: Ledger::new(aim),
             nesting: reasons.cause(Reason::Nesting),

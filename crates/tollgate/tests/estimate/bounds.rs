@@ -1,15 +1,15 @@
 //! One construct at a time: the bound is exact where it can be, and where there is none the reason says why.
 
 use serde_json::{Value, json};
-use tollgate::{Decimal, Engine, ErrorKind, Estimate, Limits, Price, Schema, Vm};
+use tollgate::{Decimal, Engine, Estimate, Limits, Price, Schema, Vm};
 
 use crate::{one_error, run};
 
-fn estimate(script: &str, schema: &Value) -> Estimate {
+pub fn estimate(script: &str, schema: &Value) -> Estimate {
     Engine::new().compile("test", script).unwrap().estimate(&Schema::parse(schema.to_string()).unwrap())
 }
 
-fn cost(script: &str, input: &Value) -> u64 {
+pub fn cost(script: &str, input: &Value) -> u64 {
     run(&Engine::new().compile("test", script).unwrap(), &input.to_string(), u64::MAX).0
 }
 
@@ -153,69 +153,6 @@ fn no_bound_names_the_line_and_the_reason() {
         let found = estimate(&format!("let unused = 1\n{script}"), &schema);
         assert_eq!(found.bound().map_err(|why| (why.location.line, &*why.reason)), Err((2, reason)), "{script}");
         assert!(found.expected() > 0 && !found.lines().is_empty(), "{script}");
-    }
-}
-
-#[test]
-fn keywords_that_are_not_read_never_make_a_bound_wrong() {
-    let (short, long) = (json!({"type": "string", "maxLength": 1}), "x".repeat(9000));
-    let old_draft = json!({
-        "$schema": "http://json-schema.org/draft-07/schema#",
-        "$ref": "#/definitions/text", "maxLength": 1, "definitions": {"text": {"type": "string"}},
-    });
-    for (schema, input) in [
-        (json!({"type": "array", "prefixItems": [true], "items": short, "maxItems": 1}), json!([long])),
-        (json!({"type": "array", "items": [true], "additionalItems": short, "maxItems": 1}), json!([long])),
-        (
-            json!({"type": "object", "patternProperties": {"a": true}, "additionalProperties": false}),
-            json!({"a": long}),
-        ),
-        (json!({"type": "array", "prefixItems": [short], "maxItems": 2}), json!(["a", long])),
-        (json!({"type": "string", "pattern": "^a|x$"}), json!(long)),
-        (json!({"$ref": "other.json"}), json!(long)),
-        (json!({"not": short}), json!(long)),
-        (json!({"maxLength": 1}), json!([long])),
-        (json!({"oneOf": [short, {"type": "string", "maxLength": 9000}]}), json!(long)),
-        (json!({"type": ["null", "string"], "allOf": [{"maxLength": 9000}]}), json!(long)),
-        (old_draft, json!(long)),
-    ] {
-        assert!(estimate("input", &schema).bound().ok().is_none_or(|bound| bound >= cost("input", &input)), "{schema}");
-    }
-}
-
-#[test]
-fn patterns_and_tuples_limit_sizes() {
-    let code = json!({"type": "string", "pattern": "^[A-Z]{3}$"});
-    let by_code = json!({"^[A-Z]{3}$": code});
-    for (schema, input) in [
-        (&code, json!("EUR\n")),
-        (&json!({"type": "array", "prefixItems": [code, {"type": "null"}], "items": false}), json!(["EUR", null])),
-        (
-            &json!({"type": "object", "patternProperties": by_code, "additionalProperties": false, "maxProperties": 1}),
-            json!({"EUR": "DKK"}),
-        ),
-    ] {
-        let cost = cost("input", &input);
-        assert!(
-            estimate("input", schema).bound().is_ok_and(|bound| (cost..2 * cost + one_error()).contains(&bound)),
-            "{schema}"
-        );
-    }
-}
-
-#[test]
-fn a_schema_that_is_not_one_is_refused() {
-    for (schema, message) in [
-        ("{", "invalid JSON: EOF while parsing an object"),
-        ("[]", "in the schema of `$`, a schema must be an object or a bool, not []"),
-        (
-            r#"{"items": {"maxItems": -1}}"#,
-            r#"in the schema of `$[]`, "maxItems" must be a whole number that is not negative, not -1"#,
-        ),
-        (r##"{"properties": {"a": {"$ref": "#/b"}}}"##, r##"in the schema of `$.a`, "$ref" points to nothing: "#/b""##),
-    ] {
-        let error = Schema::parse(schema).unwrap_err();
-        assert_eq!((error.kind(), error.message()), (ErrorKind::Input, message));
     }
 }
 

@@ -3,6 +3,7 @@
 mod bounds;
 mod inputs;
 mod rules;
+mod schemas;
 mod scripts;
 mod searches;
 mod soundness;

@@ -10,10 +10,16 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 use tollgate_primitives::clip;
 
-use super::{Field, Form, Length, Node, NodeId, Openness, Shape, USUAL_SIZE, field_path, pattern, step};
+use super::{Field, Form, Length, Node, NodeId, Openness, Outline, USUAL_SIZE, field_path, pattern, step};
 
 /// The steps of reading one schema, after which all that is left may be anything.
 const STEPS: usize = 1_000_000;
+
+/// The steps of looking for every keyword in one schema.
+const KEYWORD_STEPS: usize = 4;
+
+/// The bytes of a name, a reference or a constant that are compared or copied in one step.
+const BYTES_PER_STEP: usize = 16;
 
 const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
 
@@ -38,6 +44,8 @@ struct Demands<'a> {
     /// Lists of schemas, of each of which one must be fitted.
     choices: Vec<&'a [Json]>,
     impossible: bool,
+    /// Whether one of the schemas says `nullable: true`, which in its widest reading admits null whatever the others say.
+    nullable: bool,
 }
 
 struct Reader<'a> {
@@ -46,6 +54,8 @@ struct Reader<'a> {
     follows_references: bool,
     /// Whether the draft ignores what stands beside a `$ref`.
     references_stand_alone: bool,
+    /// Whether the draft knows `prefixItems`.
+    has_prefix_items: bool,
     nodes: Vec<Node>,
     /// By the addresses of the schemas that a node was read from.
     known: BTreeMap<Vec<Vec<*const Json>>, NodeId>,
@@ -54,12 +64,13 @@ struct Reader<'a> {
     steps: usize,
 }
 
-pub(super) fn read(root: &Json) -> Result<Shape> {
+pub(super) fn read(root: &Json) -> Result<Outline> {
     let draft = root.get("$schema").and_then(Json::as_str).unwrap_or_default();
     let mut reader = Reader {
         root,
         follows_references: !has_inner_id(root),
         references_stand_alone: draft.contains("draft-0"),
+        has_prefix_items: !draft.contains("draft-0") && !draft.contains("2019-09"),
         nodes: Vec::new(),
         known: BTreeMap::new(),
         pending: Vec::new(),
@@ -71,7 +82,7 @@ pub(super) fn read(root: &Json) -> Result<Shape> {
         let path = Arc::clone(&reader.nodes[id.0].path);
         reader.nodes[id.0].forms = reader.forms(&path, cases).map_err(|problem| SchemaError { path, problem })?;
     }
-    Ok(Shape { nodes: reader.nodes })
+    Ok(Outline::of(reader.nodes))
 }
 
 fn has_inner_id(root: &Json) -> bool {
@@ -168,7 +179,9 @@ impl<'a> Reader<'a> {
             if !seen.insert(schema) {
                 continue;
             }
+            demands.nullable |= schema.get("nullable").is_some_and(|nullable| nullable == true);
             if let Some(reference) = keyword(schema, "$ref", "a string", Json::as_str)? {
+                self.spend(reference.len() / BYTES_PER_STEP);
                 schemas.extend(self.follow(reference)?);
                 if self.references_stand_alone {
                     continue;
@@ -204,6 +217,7 @@ impl<'a> Reader<'a> {
             }
         }
         while let Some(mut demands) = branches.pop() {
+            forms.extend(std::mem::take(&mut demands.nullable).then_some(Form::Null));
             match demands.choices.pop() {
                 _ if self.steps == 0 => return anything,
                 _ if demands.impossible => {}
@@ -224,7 +238,7 @@ impl<'a> Reader<'a> {
     /// The forms that fit demands with no choice left.
     fn settled(&mut self, path: &Arc<str>, demands: &Demands<'a>) -> Reading<Vec<Form>> {
         let types = demands.types()?;
-        self.spend(types.iter().map(Vec::len).sum());
+        self.spend(KEYWORD_STEPS * demands.schemas.len() + types.iter().map(Vec::len).sum::<usize>());
         let allows = |wanted: &[&str]| types.iter().all(|names| names.iter().any(|name| wanted.contains(name)));
         let (chars, items, entries) =
             (demands.length("maxLength")?, demands.length("maxItems")?, demands.length("maxProperties")?);
@@ -301,7 +315,7 @@ impl<'a> Reader<'a> {
                 }
             }
             Json::String(string) => {
-                self.spend(string.len() / 64);
+                self.spend(string.len() / BYTES_PER_STEP);
                 Form::Literal(string.as_str().into())
             }
             Json::Array(items) => {
@@ -310,6 +324,7 @@ impl<'a> Reader<'a> {
             }
             Json::Object(entries) => {
                 let field = |(name, value): (&String, _)| {
+                    self.spend(name.len() / BYTES_PER_STEP);
                     let forms = vec![self.constant(path, value)];
                     Field {
                         name: name.as_str().into(),
@@ -325,7 +340,8 @@ impl<'a> Reader<'a> {
 
     fn list(&mut self, path: &str, demands: &Demands<'a>, mut len: Length) -> Form {
         // The schemas of the first items and of the rest, by the present keywords or by those of the old drafts.
-        let parts = |schema: &'a Object| match (schema.get("prefixItems"), schema.get("items")) {
+        let prefix = |schema: &'a Object| schema.get("prefixItems").filter(|_| self.has_prefix_items);
+        let parts = |schema: &'a Object| match (prefix(schema), schema.get("items")) {
             (_, Some(Json::Array(first))) => (&first[..], schema.get("additionalItems")),
             (Some(Json::Array(first)), rest) => (&first[..], rest),
             (Some(_), _) => (&[][..], None),
@@ -356,7 +372,9 @@ impl<'a> Reader<'a> {
         let required: BTreeSet<_> = demands.each("required", "a list of names", names)?.into_iter().flatten().collect();
         let named: BTreeSet<_> =
             demands.each("properties", "an object", Json::as_object)?.into_iter().flat_map(Object::keys).collect();
-        self.spend(required.len() + named.len() * demands.schemas.len());
+        let steps = |name: &str| 1 + name.len() / BYTES_PER_STEP;
+        self.spend(required.iter().map(|name| steps(name)).sum());
+        self.spend(named.iter().map(|name| steps(name)).sum::<usize>().saturating_mul(demands.schemas.len()));
         let additional = |schema: &'a Object| {
             schema.get("additionalProperties").filter(|_| !schema.contains_key("patternProperties"))
         };

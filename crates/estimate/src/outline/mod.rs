@@ -1,4 +1,14 @@
-//! Descriptions of data: what a schema allows, or what is no larger than a sample.
+//! An outline says which data a script may be given. It is all that a bound assumes of its input.
+//!
+//! A schema or a sample is first read into an outline, and the analysis sees nothing else of either. So whatever checks
+//! that data fits an outline, by the rules here, has checked all that the bound relies on.
+//!
+//! An outline is a graph of [`Node`]s, of which the first is the root, and some [`Caps`]. Data *fits* if it fits the root
+//! and its compact JSON is within [`Caps::input`]. A value fits a node if it fits any one of the node's [`Form`]s, each
+//! of which says below what it admits. A node with no forms admits nothing, and a recursive schema is a cycle.
+//!
+//! Data is a tree of nulls, bools, numbers, strings, lists and maps with string keys. Whatever is called `usual` serves
+//! only the expected cost, and admits or refuses nothing.
 
 mod pattern;
 mod sample;
@@ -15,20 +25,35 @@ use crate::reason::Reason;
 /// What a size is taken to be when nothing limits it: the passes of a loop that is left one time in 32.
 pub(crate) const USUAL_SIZE: u64 = 31;
 
-/// A node of a [`Shape`]. The root is the first.
+/// A node of an [`Outline`]. The root is the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct NodeId(pub usize);
 
-/// A set of values, as a graph in which a recursive schema is a cycle.
+/// A set of data: what a schema allows, or what is no larger than a sample.
 #[derive(Clone, Debug)]
-pub struct Shape {
+pub struct Outline {
     pub(crate) nodes: Vec<Node>,
+    /// The host's own limits, on top of the nodes'.
+    pub caps: Caps,
+}
+
+/// Limits that a host knows and a schema need not state. `items` and `length` hold only where the outline has no limit
+/// of its own, so they never refuse a size that a schema expressly allows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Caps {
+    /// The most bytes of the whole, as JSON with no white space. The bound relies on less than that: each number may be
+    /// counted as one byte, and each string as its UTF-8 and two quotes, with nothing for escapes.
+    pub input: Option<u64>,
+    /// The most items of a list, and the most keys of a map that are not among its fields.
+    pub items: Option<u64>,
+    /// The most characters of a string, which may be a key that is not among its map's fields.
+    pub length: Option<u64>,
 }
 
 /// The values at one path: those of any of its forms.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Node {
-    /// The way from the root, such as `.items[].sku`.
+    /// One way here from the root, such as `.items[].sku`, for messages about the schema.
     pub path: Arc<str>,
     pub forms: Vec<Form>,
 }
@@ -36,6 +61,7 @@ pub(crate) struct Node {
 /// A length.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Length {
+    /// With none, the length is *open*, and only a cap can limit it.
     pub most: Option<u64>,
     pub usual: u64,
 }
@@ -65,16 +91,18 @@ impl Openness {
     }
 }
 
+/// One kind of value that a node admits.
 #[derive(Clone, Debug)]
 pub(crate) enum Form {
-    /// Any JSON value.
+    /// Any data, decimals included, in which every length is open.
     Any(Openness),
     Null,
     /// Either bool, of which one may be known to be the usual one.
     Bool {
         usual: Option<bool>,
     },
-    /// Ints and floats, and decimals if `decimals` or where JSON is read as such. With `whole`, none has a fraction.
+    /// The numbers whose nearest float is from `low` to `high`, and never `nan`. With `whole`, none has a fraction, though
+    /// it may be a float such as `1.0`. It may be a decimal only with `decimals`, or from 2⁶³ up, where JSON is read as one.
     /// `usual` is their interval and whether they are ints.
     Number {
         low: f64,
@@ -85,18 +113,22 @@ pub(crate) enum Form {
     },
     /// Exactly this string.
     Literal(Arc<str>),
-    /// Strings, with the usual ones if there are few.
+    /// The strings within both lengths, and with `ascii`, of ASCII alone. [`Caps::length`] holds if `chars` is open.
+    /// `usual` has the usual ones if there are few.
     Text {
         chars: Length,
         bytes: Length,
         ascii: bool,
         usual: Vec<Arc<str>>,
     },
+    /// The lists within `len` whose items all fit `items`. [`Caps::items`] holds if `len` is open.
     List {
         len: Length,
         items: NodeId,
     },
-    /// `others` are the keys and values of the entries that are not among the fields.
+    /// The maps of at most `len` keys that have every required field, and whose fields fit their nodes. A key that is no
+    /// field must fit the first node of `others` and its value the second; with no `others` there may be no such key.
+    /// [`Caps::items`] holds for the number of such keys if `len` is open.
     Map {
         len: Length,
         fields: Vec<Field>,
@@ -104,6 +136,7 @@ pub(crate) enum Form {
     },
 }
 
+/// A key that a map declares. No two fields of a map have one name.
 #[derive(Clone, Debug)]
 pub(crate) struct Field {
     pub name: Arc<str>,
@@ -113,10 +146,14 @@ pub(crate) struct Field {
     pub usual: bool,
 }
 
-impl Shape {
+impl Outline {
     /// Any JSON value.
     pub fn any() -> Self {
-        Self { nodes: vec![Node { path: "".into(), forms: vec![Form::Any(Openness::Undescribed)] }] }
+        Self::of(vec![Node { path: "".into(), forms: vec![Form::Any(Openness::Undescribed)] }])
+    }
+
+    fn of(nodes: Vec<Node>) -> Self {
+        Self { nodes, caps: Caps::default() }
     }
 
     /// The values that fit a JSON Schema, and perhaps more: a keyword that is not read allows everything.

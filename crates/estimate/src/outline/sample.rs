@@ -1,11 +1,11 @@
-//! The shape of a sample. All the items of a list are at one path, and are described together.
+//! The outline of a sample. All the items of a list are at one path, and are described together.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::{Field, Form, Length, Node, NodeId, Shape, field_path, step};
+use super::{Field, Form, Length, Node, NodeId, Outline, field_path, step};
 
 /// The objects at a path are dictionaries if they have more keys than this between them.
 const MOST_FIELDS: usize = 64;
@@ -13,10 +13,10 @@ const MOST_FIELDS: usize = 64;
 /// The most strings at a path that are remembered.
 const MOST_USUAL: usize = 32;
 
-pub(super) fn read(sample: &Json) -> Shape {
+pub(super) fn read(sample: &Json) -> Outline {
     let mut nodes = Vec::new();
     describe(&mut nodes, "".into(), &[sample]);
-    Shape { nodes }
+    Outline::of(nodes)
 }
 
 fn length(lengths: impl Iterator<Item = usize> + Clone) -> Length {
@@ -71,9 +71,10 @@ fn forms(nodes: &mut Vec<Node>, path: &str, values: &[&Json]) -> Vec<Form> {
 }
 
 fn map(nodes: &mut Vec<Node>, path: &str, maps: &[&serde_json::Map<String, Json>]) -> Form {
-    let len = length(maps.iter().map(|map| map.len()));
     let mut entries: BTreeMap<&str, Vec<&Json>> = BTreeMap::new();
     maps.iter().copied().flatten().for_each(|(key, value)| entries.entry(key).or_default().push(value));
+    // One map may have all the keys that any of them has.
+    let len = Length { most: Some(entries.len() as u64), ..length(maps.iter().map(|map| map.len())) };
     if entries.len() > MOST_FIELDS {
         let keys = NodeId(nodes.len());
         nodes.push(Node { path: path.into(), forms: vec![text(&entries.keys().copied().collect::<Vec<_>>())] });
