@@ -9,8 +9,12 @@ use crate::number::exact_decimal;
 /// So many digits always fit an int.
 const INT_DIGITS: usize = 18;
 
-/// With no more digits than these powers have, both a number's digits and its power of ten are exact as floats.
-const POWERS_OF_TEN: [f64; 15] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+/// Every integer below this is exact as a float.
+const EXACT_LIMIT: i64 = 1 << 53;
+
+/// Each is exact as a float.
+const POWERS_OF_TEN: [f64; INT_DIGITS] =
+    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17];
 
 impl<'a> Reader<'a> {
     #[inline(always)]
@@ -32,15 +36,15 @@ impl<'a> Reader<'a> {
             self.at += 1;
             self.at += usize::from(matches!(self.peek(), Some(b'+' | b'-')));
             self.digits(&mut 0)?;
-            self.unusual_number(start)?
+            self.unusual_number(start, false)?
         } else if places == 0 && whole_digits <= INT_DIGITS && !(is_negative && digits == 0) {
             Number::Int(if is_negative { -digits } else { digits })
-        } else if whole_digits + places <= POWERS_OF_TEN.len() && self.numbers == Numbers::Floats {
+        } else if whole_digits + places <= INT_DIGITS && digits < EXACT_LIMIT && self.numbers == Numbers::Floats {
             // One division of exact operands rounds correctly.
             let magnitude = digits as f64 / POWERS_OF_TEN[places];
             Number::Float(if is_negative { -magnitude } else { magnitude })
         } else {
-            self.unusual_number(start)?
+            self.unusual_number(start, places == 0)?
         };
         // Unlike indexing, `get` leaves no check behind where the caller has no use for the text.
         Ok(Token::Number(number, self.text.get(start..self.at).unwrap_or_default()))
@@ -61,9 +65,8 @@ impl<'a> Reader<'a> {
 
     /// The value of any well-spelt number, from `start` to here.
     #[inline(never)]
-    fn unusual_number(&self, start: usize) -> Result<Number, Flaw> {
+    fn unusual_number(&self, start: usize, is_integer: bool) -> Result<Number, Flaw> {
         let text = &self.text[start..self.at];
-        let is_integer = text.bytes().skip(1).all(|byte| byte.is_ascii_digit());
         if is_integer && let Some(int) = text.parse().ok().filter(|_| text != "-0") {
             return Ok(Number::Int(int));
         }

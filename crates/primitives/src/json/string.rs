@@ -2,6 +2,9 @@
 
 use super::{Cause, Flaw, Reader};
 
+/// A run that has gone on for so many bytes is likely to go on further.
+const LONG_RUN: usize = 24;
+
 impl<'a> Reader<'a> {
     /// Reads the string or key that has been announced. Half of a surrogate pair is read as U+FFFD.
     ///
@@ -64,7 +67,7 @@ impl<'a> Reader<'a> {
         let length = loop {
             let passed = text.len() - rest.len();
             let Some((&chunk, after)) = rest.split_first_chunk() else {
-                break passed + rest.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..b' ')).count();
+                break passed + rest.iter().take_while(|&&byte| !ends_run(byte)).count();
             };
             // Taking `n` from an ASCII byte sets its top bit only if it was below `n`. A borrow can mark later bytes
             // wrongly, but never an earlier one. Flipping bit 1 puts the quote just above the control characters.
@@ -75,7 +78,7 @@ impl<'a> Reader<'a> {
             if marks != 0 {
                 break passed + marks.trailing_zeros() as usize / 8;
             }
-            rest = after;
+            rest = if passed == LONG_RUN { past_plain_blocks(after) } else { after };
         };
         self.at += length;
         &text[..length]
@@ -114,6 +117,22 @@ impl<'a> Reader<'a> {
         }
         Ok(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER))
     }
+}
+
+#[inline(always)]
+fn ends_run(byte: u8) -> bool {
+    (byte == b'"') | (byte == b'\\') | (byte < b' ')
+}
+
+/// Skips whole blocks of plain bytes. The test of a block has no branch, so that it compiles to vector instructions.
+#[inline(never)]
+fn past_plain_blocks(mut bytes: &[u8]) -> &[u8] {
+    while let Some((block, after)) = bytes.split_first_chunk::<32>()
+        && !block.iter().fold(false, |found, &byte| found | ends_run(byte))
+    {
+        bytes = after;
+    }
+    bytes
 }
 
 /// The value of the four hexadecimal digits that `bytes` starts with.

@@ -108,6 +108,15 @@ fn the_buffer_grows_no_further_than_it_is_allowed() {
     assert!((1000..=2000).contains(&buffer.capacity()));
 }
 
+#[test]
+fn a_string_ends_or_goes_wrong_at_any_offset() {
+    for length in 0..140 {
+        for special in ["\"", "\\n", "\u{1f}", "é"] {
+            agree(&format!("\"{}{special}{}\"", "x".repeat(length), " ".repeat(70)));
+        }
+    }
+}
+
 fn json_text() -> impl Strategy<Value = String> {
     let number = r"-?(0|[1-9][0-9]{0,22})(\.[0-9]{1,22})?([eE][+-]?[0-9]{1,3})?";
     let string = r#""([ -!#-\[\]-~é€😀]{0,12}|\\["\\/bfnrt]|\\u[0-9a-cA-C][0-9a-fA-F]{3}|\\ud83d\\ude00){0,4}""#;
