@@ -7,6 +7,7 @@ mod caps;
 mod commands;
 mod files;
 mod imports;
+mod interrupt;
 mod options;
 mod problem;
 mod repl;

@@ -1,7 +1,10 @@
 //! The running total, held as fuel that counts down so that a charge is one subtraction and one test.
 //!
 //! The total is always `horizon - fuel`. Fuel runs out at the deadline, at the end of a slice, and at least once a
-//! [`STRIDE`], which is when an interrupt is noticed. Only the deadline is exact.
+//! [`STRIDE`]. Only the deadline is exact.
+//!
+//! A new deadline, a new slice and a rewind all refill the fuel, so a script can keep it from ever running out. Every
+//! refill therefore looks at the interrupt flag, and gives no fuel once that is set.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -88,14 +91,14 @@ impl Meter {
     #[cold]
     fn add_past_fuel(&mut self, price: u64) -> Result<(), Halt> {
         self.check(price)?;
-        self.set_total(self.total() + price);
+        self.refill(self.total() + price);
         Ok(())
     }
 
     /// Finds fuel for an instruction of this price, without spending it.
     pub fn admit(&mut self, price: u8) -> Result<Admission, Halt> {
         self.check(price.into())?;
-        self.set_total(self.total());
+        self.refill(self.total());
         Ok(if i64::from(price) <= self.fuel { Admission::Granted } else { Admission::Paused })
     }
 
@@ -103,7 +106,7 @@ impl Meter {
         if price > self.deadline - self.total() {
             self.set_total(self.deadline);
             Err(Halt::Exhausted)
-        } else if self.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+        } else if self.is_interrupted() {
             Err(Halt::Interrupted)
         } else {
             Ok(())
@@ -121,12 +124,25 @@ impl Meter {
         self.set_total(self.total());
     }
 
-    /// Refuses every price, within a stride, once `flag` is set.
-    pub fn interrupt_on(&mut self, flag: Arc<AtomicBool>) {
-        self.interrupt = Some(flag);
+    /// Refuses every price, within a stride, once `flag` is set. It takes the place of any earlier flag.
+    pub fn interrupt_on(&mut self, flag: Option<Arc<AtomicBool>>) {
+        self.interrupt = flag;
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
     fn set_total(&mut self, total: u64) {
+        if self.is_interrupted() {
+            (self.fuel, self.horizon) = (-1, total.wrapping_sub(1));
+        } else {
+            self.refill(total);
+        }
+    }
+
+    /// Only for a caller that has just found the flag clear.
+    fn refill(&mut self, total: u64) {
         self.fuel = self.deadline.min(self.pause_at).checked_sub(total).map_or(-1, |left| left.min(STRIDE) as i64);
         self.horizon = total.wrapping_add(self.fuel as u64);
     }
@@ -163,7 +179,22 @@ mod tests {
     #[test]
     fn an_interrupt_is_noticed_within_a_stride() {
         let mut meter = Meter::new(0, u64::MAX);
-        meter.interrupt_on(Arc::new(AtomicBool::new(true)));
+        meter.interrupt_on(Some(Arc::new(AtomicBool::new(true))));
         assert_eq!((meter.add(STRIDE), meter.add(1)), (Ok(()), Err(Halt::Interrupted)));
+    }
+
+    #[test]
+    fn no_refill_puts_an_interrupt_off() {
+        let refills: [fn(&mut Meter); 3] =
+            [|meter| meter.set_deadline(1000), |meter| meter.rewind(7), |meter| meter.pause_after(None)];
+        for refill in refills {
+            let mut meter = Meter::new(7, u64::MAX);
+            meter.interrupt_on(Some(Arc::new(AtomicBool::new(true))));
+            refill(&mut meter);
+            assert_eq!(
+                (meter.add(1), meter.admit(1), meter.total()),
+                (Err(Halt::Interrupted), Err(Halt::Interrupted), 7)
+            );
+        }
     }
 }

@@ -17,6 +17,7 @@ use tollgate::{ErrorKind, FromScript, Json, Literal, Outcome, Program, Vm};
 use self::chunks::{Chunk, Chunks};
 use self::order::{Order, Place};
 use crate::files::Source;
+use crate::interrupt::{self, Hold};
 use crate::options::RunOptions;
 use crate::problem::{Problem, Status};
 use crate::report::{self, Stats};
@@ -39,6 +40,7 @@ struct Tally {
     failures: u64,
     cost: u64,
     peak_memory: usize,
+    is_cancelled: bool,
 }
 
 impl Tally {
@@ -48,7 +50,8 @@ impl Tally {
             Err(problem @ Problem::Script(error, _)) => (problem.status(), error.cost(), error.peak_memory()),
             Err(problem) => (problem.status(), 0, 0),
         };
-        Self { status, runs: 1, failures: ran.is_err().into(), cost, peak_memory }
+        let is_cancelled = ran.as_ref().is_err_and(|problem| problem.kind() == ErrorKind::Cancelled);
+        Self { status, runs: 1, failures: ran.is_err().into(), cost, peak_memory, is_cancelled }
     }
 
     fn and(self, other: Self) -> Self {
@@ -58,6 +61,7 @@ impl Tally {
             failures: self.failures + other.failures,
             cost: self.cost.saturating_add(other.cost),
             peak_memory: self.peak_memory.max(other.peak_memory),
+            is_cancelled: self.is_cancelled || other.is_cancelled,
         }
     }
 }
@@ -95,18 +99,26 @@ impl Batch<'_> {
         bar: &ProgressBar,
     ) -> Result<Tally, Problem> {
         let mut vm = Vm::new(self.program, self.options.limits());
+        interrupt::watch(&mut vm);
         let (mut chunk, mut tally) = (Chunk::default(), Tally::default());
         loop {
             let filled = chunks.lock().unwrap_or_else(PoisonError::into_inner).next(&mut chunk);
             if !filled.map_err(|error| Problem::unreadable(file, &error))? {
                 return Ok(tally);
             }
+            let _hold = Hold::new();
             let mut place = Place::new(order, chunk.number);
             for (number, text) in chunk.lines() {
                 let line = Line { file, number, text };
                 if !line.is_blank() {
                     let answer = if self.options.json { Self::report } else { Self::show };
                     tally = tally.and(answer(self, &mut vm, line, &mut place)?);
+                    if tally.is_cancelled {
+                        // The output ends with this line, so that it has no gap. Flushing waits for the lines before.
+                        let _ = place.flush();
+                        bar.finish_and_clear();
+                        interrupt::die();
+                    }
                 }
             }
             place.finish()?;

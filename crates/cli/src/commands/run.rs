@@ -9,6 +9,7 @@ use clap::Args;
 use tollgate::{FromScript, Json, Literal, Outcome, Vm};
 
 use crate::batch::Batch;
+use crate::interrupt::{self, Hold};
 use crate::options::{EngineOptions, RunOptions, ScriptOptions};
 use crate::problem::{Problem, Status};
 use crate::report::{self, Stats};
@@ -48,8 +49,12 @@ impl Run {
         self.script.refuse_shared_stdin(self.run.input.as_deref())?;
         match self.run.input.as_deref() {
             Some(input) if self.lines => self.each_line(input),
-            _ if self.run.json => self.report(self.once(|_| ())),
-            _ => self.show(),
+            _ => {
+                let _hold = Hold::new();
+                let ended = if self.run.json { self.report(self.once(|_| ())) } else { self.show() };
+                // Told while the hold lasts, so that Ctrl-C shows where the run had got to.
+                Ok(ended.unwrap_or_else(Problem::tell))
+            }
         }
     }
 
@@ -68,6 +73,7 @@ impl Run {
         let input = self.run.read_input()?;
         let started = Instant::now();
         self.run.start(&mut vm, input)?;
+        interrupt::watch(&mut vm);
         let outcome = self.run.finish(&mut vm).map_err(|error| self.run.problem(error, started.elapsed()))?;
         let stats = Stats { cost: outcome.cost, peak_memory: outcome.peak_memory, time: started.elapsed() };
         Ok((outcome, stats))
@@ -75,6 +81,7 @@ impl Run {
 
     fn show(&self) -> Ended {
         let mut out = SharedStdout::new();
+        interrupt::flush_on_press(&out);
         let mut sink = out.clone();
         let ran = self.once::<Literal>(|vm| vm.on_print(move |line| sink.write_all(line.as_bytes())));
         if let Ok((Outcome { value: Literal(result), .. }, _)) = &ran

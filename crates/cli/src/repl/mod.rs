@@ -35,9 +35,6 @@ Examples:
 
 Type :help in the session for its commands.";
 
-/// What a shell reports for a process that Ctrl-C has ended.
-const INTERRUPTED_STATUS: i32 = 130;
-
 /// The handle of the entry that is running, for the thread that hears of Ctrl-C.
 static RUNNING: Mutex<Option<CancelHandle>> = Mutex::new(None);
 
@@ -104,7 +101,7 @@ fn stop_entries_on_interrupt(is_terminal: bool) {
     let handler = move || match &*RUNNING.lock().unwrap_or_else(PoisonError::into_inner) {
         Some(entry) => entry.cancel(),
         None if is_terminal => {}
-        None => std::process::exit(INTERRUPTED_STATUS),
+        None => std::process::exit(crate::interrupt::STATUS),
     };
     if let Err(error) = ctrlc::set_handler(handler) {
         terminal::tell(&format!("warning: Ctrl-C will end the session, not only an entry: {error}\n"));

@@ -5,6 +5,8 @@ mod diagnostics;
 mod estimate;
 mod files;
 mod inspect;
+#[cfg(unix)]
+mod interrupt;
 mod lines;
 mod manual;
 mod prices;

@@ -87,12 +87,17 @@ impl Error {
 
     /// A failure of a run of `program`, with its place and trace.
     pub(crate) fn placed(failure: &Failure, program: &Program) -> Self {
-        let mut error = Self::unplaced(failure);
-        error.0.location = Some(Location::of(failure.span, &program.ir().sources));
-        error.0.marked = Some((program.clone(), failure.span));
+        let mut error = Self::unplaced(failure).at(failure.span, program);
         error.0.trace = failure.trace.iter().map(|entry| Frame::of(entry, program.ir())).collect();
         error.0.omitted_calls = failure.omitted;
         error
+    }
+
+    /// The same, at a place in `program`.
+    pub(crate) fn at(mut self, span: Span, program: &Program) -> Self {
+        self.0.location = Some(Location::of(span, &program.ir().sources));
+        self.0.marked = Some((program.clone(), span));
+        self
     }
 
     /// What sort of thing went wrong.
@@ -167,6 +172,7 @@ impl Error {
         };
         let label = match details.kind {
             ErrorKind::Thrown => "thrown here".to_owned(),
+            ErrorKind::Mismatch => "returned here".to_owned(),
             kind if kind.is_limit() => "stopped here".to_owned(),
             ErrorKind::Cancelled | ErrorKind::Aborted | ErrorKind::Usage => "stopped here".to_owned(),
             kind => format!("{kind} error"),

@@ -191,9 +191,8 @@ impl Session {
         self.vm.program = Program::of_unit(engine, name, Arc::clone(self.vm.machine.program()), unit);
         self.note_shared(entry);
         self.vm.machine.runtime.heap.restart_peak();
-        let host_globals = self.ir().host_globals.len();
-        self.vm.give_host_values(host_globals > self.host_globals)?;
-        self.host_globals = host_globals;
+        self.vm.give_host_values(self.host_globals)?;
+        self.host_globals = self.ir().host_globals.len();
         self.vm.begin(tollgate_vm::Machine::function(entry), &[]);
         Ok(())
     }

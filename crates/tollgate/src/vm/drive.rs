@@ -43,10 +43,11 @@ pub(crate) fn place<T>(
 impl Vm {
     pub(crate) fn begin_run(&mut self, input: Builder<'_, Raw>) -> Result<()> {
         self.prepare();
+        self.cancel.bind();
         self.loaded = false;
         self.machine.reset();
         self.give_input(input)?;
-        self.give_host_values(true)?;
+        self.give_host_values(0)?;
         self.begin(Machine::function(self.program.0.entry), &[]);
         Ok(())
     }
@@ -60,9 +61,10 @@ impl Vm {
 
     pub(super) fn begin_call(&mut self, name: &str, arguments: Builder<'_, RawArguments>) -> Result<()> {
         self.prepare();
+        self.cancel.bind();
         self.function(name)?;
         self.machine.runtime.heap.restart_peak();
-        self.give_host_values(false)?;
+        self.give_host_values(self.program.ir().host_globals.len())?;
         let arguments = place(&mut self.machine, arguments).map_err(|refusal| self.refuse(refusal, "arguments"))?;
         // A collection may have moved it.
         let callee = self.function(name)?;
@@ -75,11 +77,9 @@ impl Vm {
 
     /// How many arguments a function or struct of the script takes.
     fn parameters(&self, callee: Raw) -> Option<usize> {
-        match callee.tag {
-            Tag::Closure => Some(self.program.ir()[FunctionId(callee.high())].parameters as usize),
-            Tag::Constructor => Some(self.program.ir().structs[callee.low()].fields.len()),
-            _ => None,
-        }
+        let ir = self.program.ir();
+        let of_function = (callee.tag == Tag::Closure).then(|| ir[FunctionId(callee.high())].parameters as usize);
+        of_function.or_else(|| (callee.tag == Tag::Constructor).then(|| ir.structs[callee.low()].fields.len()))
     }
 
     /// The script has no call at which the machine could place this error.
@@ -91,6 +91,8 @@ impl Vm {
 
     /// Abandons what was in progress.
     pub(crate) fn prepare(&mut self) {
+        self.retire_bound_handle();
+        self.yielded = false;
         if mem::take(&mut self.running) {
             // Its frames would otherwise hold memory that the next call's arguments may need.
             self.machine.fail(Halt::Interrupted.into());
@@ -102,20 +104,23 @@ impl Vm {
 
     pub(crate) fn begin(&mut self, callee: Raw, arguments: &[Raw]) {
         self.machine.start(callee, arguments);
+        self.cancel.bind();
         self.renew_profiler(true);
         self.running = true;
     }
 
-    /// Fills the globals of the host's that the program uses: `all` of them, or those that were set since last time.
-    pub(crate) fn give_host_values(&mut self, all: bool) -> Result<()> {
+    /// Fills the globals of the host's that the program uses. The first `filled` have values already, which the
+    /// script may have changed, and get new ones only if the host has set them since.
+    pub(crate) fn give_host_values(&mut self, filled: usize) -> Result<()> {
         for index in 0..self.program.ir().host_globals.len() {
             let (id, slot) = self.program.ir().host_globals[index];
+            let is_new = index >= filled;
             let value: &dyn ToScript = match &self.program.0.engine.0.values[id.index()] {
-                HostValue::Constant(value) if all => &**value,
+                HostValue::Constant(value) if is_new => &**value,
                 HostValue::Constant(_) => continue,
                 HostValue::Global => match self.globals.iter().find(|global| global.id == id) {
-                    Some(global) if all || global.changed => &*global.value,
-                    None if all => &(),
+                    Some(global) if is_new || global.changed => &*global.value,
+                    None if is_new => &(),
                     _ => continue,
                 },
             };
@@ -172,7 +177,9 @@ impl Vm {
         if !mem::take(&mut self.running) {
             return Err(Error::new(ErrorKind::Usage, "there is no run or call to resume"));
         }
-        if self.is_cancelled() {
+        self.yielded = false;
+        self.cancel.bind();
+        if self.cancel.is_cancelled() {
             let failure = self.machine.fail(Halt::Interrupted.into());
             return Err(self.fail(&failure));
         }
@@ -198,7 +205,7 @@ impl Vm {
 
     fn call_host(&mut self, id: HostId, may_wait: bool) -> Result<Progress, HostError> {
         let function = &self.program.0.engine.0.functions[id.index()];
-        if self.is_cancelled() {
+        if self.cancel.is_cancelled() {
             return Err(HostError::fault(Halt::Interrupted.into()));
         }
         if function.is_async && !may_wait {
@@ -226,10 +233,6 @@ impl Vm {
         Err(error)
     }
 
-    pub(super) fn is_cancelled(&self) -> bool {
-        self.cancel.as_ref().is_some_and(|handle| handle.is_cancelled())
-    }
-
     /// Hands over the result of a machine that has finished.
     #[inline]
     pub(crate) fn conclude<T: FromScript>(&mut self, value: Raw) -> Result<Outcome<T>> {
@@ -245,7 +248,11 @@ impl Vm {
     #[cold]
     fn refuse_result(&mut self, refusal: Refusal) -> Error {
         let error = match refusal.into_misfit() {
-            Ok(misfit) => misfit.into_error(ErrorKind::Mismatch, "result"),
+            Ok(misfit) => {
+                // The machine knows where a result was given, and says so as the place of any failure that follows.
+                let span = self.machine.fail(Halt::Interrupted.into()).span;
+                misfit.into_error(ErrorKind::Mismatch, "result").at(span, &self.program)
+            }
             Err(fault) => Error::placed(&self.machine.fail(fault), &self.program),
         };
         self.close(error)
@@ -292,12 +299,5 @@ impl Vm {
     #[inline]
     fn take_output(&mut self) -> String {
         mem::take(&mut self.machine.runtime.output.captured)
-    }
-
-    #[inline]
-    pub(crate) fn retire_cancel_handle(&mut self) {
-        if self.cancel.take().is_some() {
-            self.machine.runtime.till.account.meter.interrupt_on(Default::default());
-        }
     }
 }

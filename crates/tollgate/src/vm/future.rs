@@ -55,13 +55,14 @@ impl Vm {
                     }
                 }
             }
+            self.yielded = true;
             yield_now().await;
             end = self.machine.cost().saturating_add(slice);
         }
     }
 
     async fn wait(&mut self, id: HostId, mut pending: Pending) -> Result<Raw, HostError> {
-        let (function, cancel) = (&self.program.0.engine.0.functions[id.index()], self.cancel.as_ref());
+        let (function, cancel) = (&self.program.0.engine.0.functions[id.index()], self.cancel.handle.as_ref());
         let delivery = poll_fn(|context| {
             if let Some(handle) = cancel {
                 handle.wake_on_cancel(context.waker());

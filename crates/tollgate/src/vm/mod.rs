@@ -65,11 +65,14 @@ pub struct Vm {
     limits: Limits,
     /// Whether the machine may be resumed.
     running: bool,
+    /// Whether a future has paused the machine. The future borrows the VM, so whoever else sees this knows that it has
+    /// been dropped.
+    yielded: bool,
     /// Whether the top level has run to its end, so that its functions may be called.
     loaded: bool,
     globals: Vec<Global>,
     state: Option<Box<dyn Any + Send>>,
-    cancel: Option<CancelHandle>,
+    cancel: cancel::Cancellation,
     watchers: watch::Watchers,
 }
 
@@ -86,10 +89,11 @@ impl Vm {
             program: program.clone(),
             limits,
             running: false,
+            yielded: false,
             loaded: false,
             globals: Vec::new(),
             state: None,
-            cancel: None,
+            cancel: cancel::Cancellation::default(),
             watchers: watch::Watchers::default(),
         }
     }
@@ -226,14 +230,6 @@ impl Vm {
     /// sink ends the run with kind [`Aborted`](ErrorKind::Aborted).
     pub fn on_print(&mut self, sink: impl FnMut(&str) -> io::Result<()> + Send + 'static) {
         self.machine.runtime.output.sink = Some(Box::new(sink));
-    }
-
-    /// A handle that stops the run or call in progress, or else the next. It is spent once that finishes or fails, so a
-    /// late `cancel` cannot stop another.
-    pub fn cancel_handle(&mut self) -> CancelHandle {
-        let handle = self.cancel.get_or_insert_with(CancelHandle::new);
-        self.machine.runtime.till.account.meter.interrupt_on(handle.flag.clone());
-        handle.clone()
     }
 }
 

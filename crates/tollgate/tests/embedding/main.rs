@@ -1,5 +1,6 @@
 //! The public API, as a host uses it. No test here depends on the numbers in the price list.
 
+mod cancelling;
 mod data;
 mod errors;
 mod futures;

@@ -167,3 +167,13 @@ fn inspecting_an_entry_keeps_nothing() {
     assert_eq!(names, ["<top level>", "f"]);
     assert_eq!(failure(&mut session, "f()"), ErrorKind::Compile);
 }
+
+#[test]
+fn naming_another_host_value_leaves_the_earlier_ones_as_they_are() {
+    let engine = Engine::builder().constant("SEEN", [0]).constant("MAX", 5).global("tags").global("plan").build();
+    let mut session = session_of(&engine, &[]);
+    session.set_global("tags", [7]).unwrap();
+    session.set_global("plan", "free").unwrap();
+    shown(&mut session, "tags.push(8); SEEN.push(1)");
+    assert_eq!(shown(&mut session, "[MAX, plan, tags, SEEN]"), r#"[5, "free", [7, 8], [0, 1]]"#);
+}
