@@ -5,7 +5,8 @@ use serde::ser::{self, Serialize, SerializeMap, Serializer};
 use serde_json::value::RawValue;
 use tollgate_syntax::Severity;
 
-use crate::convert::{is_serde_json, on_ample_stack};
+use crate::convert::foreign::is_serde_json;
+use crate::convert::on_ample_stack;
 use crate::{Diagnostic, Error, ErrorKind, Estimate, Json, LineCost, Location, Unbounded, Value};
 
 /// Adds the three keys of a place, which are null if there is none.

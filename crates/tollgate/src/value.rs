@@ -9,8 +9,9 @@ use std::ops::Index;
 use serde::de::{self, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::convert::foreign::{NUMBER, is_serde_json};
 use crate::convert::{DECIMAL_NAME, VALUE_NAME, transfer};
-use crate::{Decimal, FromScript, Literal, Result, ToScript};
+use crate::{Decimal, FromScript, Json, Literal, Result, ToScript};
 
 /// Data from a script or for one, for hosts that have no types of their own. It shows in literal form.
 ///
@@ -187,6 +188,19 @@ struct AnyValue;
 /// A format's word on a length is trusted this far.
 const MOST_RESERVED: usize = 4096;
 
+/// A number that serde_json has kept as text, because of a Cargo feature, is read as it would be without.
+fn of_json<E: de::Error>(text: &str) -> Result<Value, E> {
+    Value::new(&Json(text)).map_err(|error| E::custom(error.message()))
+}
+
+/// An integer that may be wider than 64 bits.
+fn wide<E: de::Error>(number: impl Serialize + fmt::Display) -> Result<Value, E> {
+    if is_serde_json::<E>() {
+        return of_json(&number.to_string());
+    }
+    Value::new(&number).map_err(|error| E::custom(error.message()))
+}
+
 impl<'de> Visitor<'de> for AnyValue {
     type Value = Value;
 
@@ -222,6 +236,14 @@ impl<'de> Visitor<'de> for AnyValue {
         Ok(i64::try_from(number).map_or_else(|_| Value::Decimal(number.into()), Value::Int))
     }
 
+    fn visit_i128<E: de::Error>(self, number: i128) -> Result<Value, E> {
+        wide(number)
+    }
+
+    fn visit_u128<E: de::Error>(self, number: u128) -> Result<Value, E> {
+        wide(number)
+    }
+
     fn visit_f64<E>(self, number: f64) -> Result<Value, E> {
         Ok(Value::Float(number))
     }
@@ -247,7 +269,12 @@ impl<'de> Visitor<'de> for AnyValue {
         while let Some(entry) = access.next_entry()? {
             entries.push(entry);
         }
-        Ok(Value::Map(entries))
+        match &entries[..] {
+            [(Value::String(key), Value::String(text))] if is_serde_json::<A::Error>() && key == NUMBER => {
+                of_json(text)
+            }
+            _ => Ok(Value::Map(entries)),
+        }
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, access: A) -> Result<Value, A::Error> {

@@ -2,6 +2,7 @@
 //!
 //! The traits here are sealed by their hidden methods, whose types no other crate can name.
 
+pub(crate) mod foreign;
 mod malformed;
 mod read;
 mod refusal;
@@ -50,7 +51,7 @@ pub trait FromScript: Sized {
 impl<T: Serialize + ?Sized> ToScript for T {
     #[inline]
     fn to_heap(&self, runtime: &mut Runtime) -> Result<Raw, Refusal> {
-        write::write(self, &mut runtime.heap, Depth::TOP)
+        write::write(self, runtime, Depth::TOP)
     }
 }
 
@@ -192,12 +193,6 @@ pub(crate) fn transfer<T: FromScript>(data: &(impl ToScript + ?Sized)) -> Result
     let mut runtime = Runtime::new(PriceList::default().table(), u64::MAX, usize::MAX);
     let value = data.to_heap(&mut runtime).map_err(|refusal| explain(refusal, ErrorKind::Input))?;
     T::from_heap(&mut runtime, value).map_err(|refusal| explain(refusal, ErrorKind::Mismatch))
-}
-
-/// Whether `T` is one of serde_json's types. This folds to a constant.
-#[inline(always)]
-pub(crate) fn is_serde_json<T: ?Sized>() -> bool {
-    std::any::type_name::<T>().starts_with("serde_json::")
 }
 
 /// How many lists, maps and structs hold a value.

@@ -37,6 +37,8 @@ pub(crate) struct Misfit {
     path: Vec<String>,
     /// The line and column in a JSON text.
     position: Option<(usize, usize)>,
+    /// The float that a Rust type has refused, or the number that a refused string spells.
+    number: Option<f64>,
 }
 
 impl Refusal {
@@ -46,7 +48,7 @@ impl Refusal {
         if let Some((end, _)) = message.char_indices().nth(MOST_CHARACTERS) {
             message.replace_range(end.., "…");
         }
-        Self(Box::new(Reason::Misfit(Misfit { message, path: Vec::new(), position: None })))
+        Self(Box::new(Reason::Misfit(Misfit { message, path: Vec::new(), position: None, number: None })))
     }
 
     #[cold]
@@ -75,6 +77,11 @@ impl Refusal {
     #[cold]
     pub(crate) fn at_key(self, key: Raw, heap: &Heap) -> Self {
         if key.is_string() { self.at_field(&heap.text(key)) } else { self.within(|| format!("[{}]", spell_key(key))) }
+    }
+
+    /// The number that was refused, if that is what went wrong.
+    pub(super) fn number(&self) -> Option<f64> {
+        if let Reason::Misfit(misfit) = &*self.0 { misfit.number } else { None }
     }
 
     /// Takes out a fault, so that the machine can try again.
@@ -115,7 +122,7 @@ impl Misfit {
 
 impl From<Malformed> for Misfit {
     fn from(Malformed { message, line, column }: Malformed) -> Self {
-        Self { message, path: Vec::new(), position: Some((line, column)) }
+        Self { message, path: Vec::new(), position: Some((line, column)), number: None }
     }
 }
 
@@ -149,6 +156,11 @@ impl de::Error for Refusal {
     }
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        let number = match found {
+            Unexpected::Float(number) => Some(number),
+            Unexpected::Str(text) => text.parse().ok(),
+            _ => None,
+        };
         let found = match found {
             Unexpected::Unit => "null".to_owned(),
             Unexpected::Bool(truth) => truth.to_string(),
@@ -160,7 +172,11 @@ impl de::Error for Refusal {
             Unexpected::Map => "a map".to_owned(),
             other => other.to_string(),
         };
-        Self::misfit(format_args!("expected {expected}, found {found}"))
+        let mut refusal = Self::misfit(format_args!("expected {expected}, found {found}"));
+        if let Reason::Misfit(misfit) = &mut *refusal.0 {
+            misfit.number = number.filter(|number| number.is_finite());
+        }
+        refusal
     }
 
     fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {

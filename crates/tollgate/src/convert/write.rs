@@ -1,38 +1,38 @@
 //! A serde serializer that builds its data straight in the heap. Allocating never collects, so what is built so far
 //! needs no roots.
 
-use std::any::type_name;
-
 use serde::ser::{self, Serialize};
+use tollgate_primitives::json::Numbers;
 use tollgate_primitives::number::parse_decimal;
-use tollgate_vm::heap::{Heap, KeyOrigin};
+use tollgate_vm::heap::KeyOrigin;
+use tollgate_vm::runtime::Runtime;
 use tollgate_vm::value::{Tag, Value as Raw};
 
-use super::{DECIMAL_NAME, Depth, Refusal};
+use super::foreign::{decimal_of_float, is_decimal, is_marker};
+use super::{DECIMAL_NAME, Depth, Refusal, malformed};
 use crate::Decimal;
 
 type Written<T = Raw> = Result<T, Refusal>;
 
 /// Builds `data` in the heap.
 #[inline]
-pub(super) fn write<T: Serialize + ?Sized>(data: &T, heap: &mut Heap, depth: Depth) -> Written {
-    depth.with_stack(|| data.serialize(Writer { heap, depth, is_decimal: is_decimal::<T>() }))
+pub(super) fn write<T: Serialize + ?Sized>(data: &T, runtime: &mut Runtime, depth: Depth) -> Written {
+    let meaning = if is_decimal::<T>() { Meaning::Decimal } else { Meaning::Itself };
+    depth.with_stack(|| data.serialize(Writer { runtime, depth, meaning }))
 }
 
-/// A `Decimal` serializes as a plain string, so only the name of its type tells it from one. References and boxes pass
-/// the serializer on without a word, so they are looked through. This folds to a constant.
-#[inline(always)]
-fn is_decimal<T: ?Sized>() -> bool {
-    let (name, decimal) = (type_name::<T>(), type_name::<Decimal>());
-    let is_boxed = name.starts_with("alloc::") || name.starts_with("&alloc::");
-    name.strip_suffix(">").filter(|_| is_boxed).unwrap_or(name).ends_with(decimal)
+/// What a string, or for a decimal also a float, stands for. See [`foreign`](super::foreign).
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Meaning {
+    Itself,
+    Decimal,
+    Json,
 }
 
 struct Writer<'a> {
-    heap: &'a mut Heap,
+    runtime: &'a mut Runtime,
     depth: Depth,
-    /// Whether a string is the spelling of a decimal.
-    is_decimal: bool,
+    meaning: Meaning,
 }
 
 impl<'a> Writer<'a> {
@@ -42,25 +42,40 @@ impl<'a> Writer<'a> {
         if let Ok(int) = i64::try_from(number) {
             return Ok(Raw::int(int));
         }
-        Ok(self.heap.new_decimal(Decimal::try_from_i128_with_scale(number, 0).map_err(|_| too_wide(number))?)?)
+        Ok(self
+            .runtime
+            .heap
+            .new_decimal(Decimal::try_from_i128_with_scale(number, 0).map_err(|_| too_wide(number))?)?)
     }
 
     #[inline]
     fn list(self, len: usize, variant: Option<&'static str>) -> Written<Container<'a>> {
-        let value = self.heap.new_list_for(len)?;
+        let value = self.runtime.heap.new_list_for(len)?;
         self.container(value, variant)
     }
 
     #[inline]
     fn map(self, len: usize, variant: Option<&'static str>) -> Written<Container<'a>> {
-        let value = self.heap.new_map(len)?;
+        let value = self.runtime.heap.new_map(len)?;
         self.container(value, variant)
     }
 
     #[inline]
     fn container(self, value: Raw, variant: Option<&'static str>) -> Written<Container<'a>> {
         let depth = self.depth.deeper().ok_or_else(|| Refusal::misfit(Depth::REFUSAL))?;
-        Ok(Container { heap: self.heap, depth, value, key: Raw::NULL, variant })
+        Ok(Container { runtime: self.runtime, depth, value, key: Raw::NULL, variant, meaning: Meaning::Itself })
+    }
+
+    /// Stands in for the struct in whose one field serde_json passes a text.
+    fn marker(self) -> Container<'a> {
+        let meaning = if self.meaning == Meaning::Decimal { Meaning::Decimal } else { Meaning::Json };
+        Container { runtime: self.runtime, depth: self.depth, value: Raw::NULL, key: Raw::NULL, variant: None, meaning }
+    }
+
+    /// The text is no file of the host's, so its error has a path and not a line.
+    fn json(self, text: &str) -> Written {
+        let read = tollgate_vm::data::read_input(self.runtime, text.as_bytes(), Numbers::Floats)?;
+        read.map_err(|flaw| Refusal::misfit(malformed::explain(flaw, text.as_bytes()).message))
     }
 }
 
@@ -118,6 +133,9 @@ impl<'a> ser::Serializer for Writer<'a> {
 
     #[inline]
     fn serialize_f64(self, number: f64) -> Written {
+        if self.meaning == Meaning::Decimal {
+            return Ok(self.runtime.heap.new_decimal(decimal_of_float(number)?)?);
+        }
         Ok(Raw::float(number))
     }
 
@@ -128,14 +146,15 @@ impl<'a> ser::Serializer for Writer<'a> {
 
     #[inline]
     fn serialize_str(self, text: &str) -> Written {
-        if self.is_decimal {
-            return Ok(self.heap.new_decimal(parse_decimal(text).map_err(Refusal::misfit)?)?);
+        match self.meaning {
+            Meaning::Itself => Ok(self.runtime.heap.new_text(text)?),
+            Meaning::Decimal => Ok(self.runtime.heap.new_decimal(parse_decimal(text).map_err(Refusal::misfit)?)?),
+            Meaning::Json => self.json(text),
         }
-        Ok(self.heap.new_text(text)?)
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Written {
-        Ok(self.heap.new_list(bytes.iter().map(|&byte| Raw::int(byte.into())))?)
+        Ok(self.runtime.heap.new_list(bytes.iter().map(|&byte| Raw::int(byte.into())))?)
     }
 
     #[inline]
@@ -145,7 +164,7 @@ impl<'a> ser::Serializer for Writer<'a> {
 
     #[inline]
     fn serialize_some<T: Serialize + ?Sized>(self, data: &T) -> Written {
-        write(data, self.heap, self.depth)
+        write(data, self.runtime, self.depth)
     }
 
     #[inline]
@@ -160,15 +179,15 @@ impl<'a> ser::Serializer for Writer<'a> {
 
     #[inline]
     fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Written {
-        Ok(self.heap.new_text(variant)?)
+        Ok(self.runtime.heap.new_text(variant)?)
     }
 
     #[inline]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &'static str, data: &T) -> Written {
         if name == DECIMAL_NAME {
-            return data.serialize(Self { is_decimal: true, ..self });
+            return data.serialize(Self { meaning: Meaning::Decimal, ..self });
         }
-        write(data, self.heap, self.depth)
+        write(data, self.runtime, self.depth)
     }
 
     fn serialize_newtype_variant<T>(self, _: &'static str, _: u32, variant: &'static str, data: &T) -> Written
@@ -205,8 +224,8 @@ impl<'a> ser::Serializer for Writer<'a> {
     }
 
     #[inline]
-    fn serialize_struct(self, _: &'static str, len: usize) -> Written<Container<'a>> {
-        self.map(len, None)
+    fn serialize_struct(self, name: &'static str, len: usize) -> Written<Container<'a>> {
+        if is_marker(name) { Ok(self.marker()) } else { self.map(len, None) }
     }
 
     fn serialize_struct_variant(self, _: &str, _: u32, variant: &'static str, len: usize) -> Written<Container<'a>> {
@@ -216,27 +235,34 @@ impl<'a> ser::Serializer for Writer<'a> {
 
 /// A list or map that is being filled.
 struct Container<'a> {
-    heap: &'a mut Heap,
+    runtime: &'a mut Runtime,
     depth: Depth,
     value: Raw,
     /// The key whose value comes next.
     key: Raw,
     /// The variant of an enum that it is the content of.
     variant: Option<&'static str>,
+    /// Unless this is `Itself`, there is no map: the value is what the one field stands for.
+    meaning: Meaning,
 }
 
 impl Container<'_> {
     #[inline]
     fn item<T: Serialize + ?Sized>(&mut self, data: &T) -> Written<()> {
-        let item = write(data, self.heap, self.depth);
-        let item = item.map_err(|refusal| self.in_variant(refusal.at_index(self.heap.list_len(self.value))))?;
-        Ok(self.heap.push(self.value, item)?)
+        let item = write(data, self.runtime, self.depth);
+        let item = item.map_err(|refusal| self.in_variant(refusal.at_index(self.runtime.heap.list_len(self.value))))?;
+        Ok(self.runtime.heap.push(self.value, item)?)
     }
 
     #[inline]
     fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, data: &T) -> Written<()> {
-        let value = write(data, self.heap, self.depth).map_err(|refusal| self.in_variant(refusal.at_field(name)))?;
-        Ok(self.heap.insert_text(self.value, name, value)?)
+        // The name is mostly a constant, so that testing it first leaves no code in other structs.
+        if is_marker(name) && self.meaning != Meaning::Itself {
+            self.value = data.serialize(Writer { runtime: self.runtime, depth: self.depth, meaning: self.meaning })?;
+            return Ok(());
+        }
+        let value = write(data, self.runtime, self.depth).map_err(|refusal| self.in_variant(refusal.at_field(name)))?;
+        Ok(self.runtime.heap.insert_text(self.value, name, value)?)
     }
 
     #[cold]
@@ -247,8 +273,8 @@ impl Container<'_> {
     #[inline]
     fn finish(self) -> Written {
         let Some(variant) = self.variant else { return Ok(self.value) };
-        let map = self.heap.new_map(1)?;
-        self.heap.insert_text(map, variant, self.value)?;
+        let map = self.runtime.heap.new_map(1)?;
+        self.runtime.heap.insert_text(map, variant, self.value)?;
         Ok(map)
     }
 }
@@ -286,19 +312,23 @@ impl ser::SerializeMap for Container<'_> {
     type Error = Refusal;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, data: &T) -> Written<()> {
-        let key = write(data, self.heap, self.depth)?;
-        self.key = match key.tag {
+        let key = write(data, self.runtime, self.depth)?;
+        let heap = &mut self.runtime.heap;
+        self.key = if key.is_key() {
+            key
+        } else if key.tag == Tag::Decimal {
             // No map has a decimal key, but the largest `u64` ids must not be lost.
-            Tag::Decimal => self.heap.new_text(&self.heap.decimal(key).to_string())?,
-            _ if key.is_key() => key,
-            _ => return Err(Refusal::misfit("a map's key must be null, a bool, an int or a string")),
+            heap.new_text(&heap.decimal(key).to_string())?
+        } else {
+            return Err(Refusal::misfit("a map's key must be null, a bool, an int or a string"));
         };
         Ok(())
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, data: &T) -> Written<()> {
-        let value = write(data, self.heap, self.depth).map_err(|refusal| refusal.at_key(self.key, self.heap))?;
-        Ok(self.heap.insert(self.value, self.key, value, KeyOrigin::Data)?)
+        let value =
+            write(data, self.runtime, self.depth).map_err(|refusal| refusal.at_key(self.key, &self.runtime.heap))?;
+        Ok(self.runtime.heap.insert(self.value, self.key, value, KeyOrigin::Data)?)
     }
 
     fn end(self) -> Written {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tollgate::{Decimal, ErrorKind, Json, Limits, Literal, ToScript, Value};
 
+use crate::features::decimals_are_floats;
 use crate::{error_of, value_of, vm};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -32,11 +33,11 @@ struct Order {
     lines: Vec<Line>,
 }
 
-fn decimal(text: &str) -> Decimal {
+pub fn decimal(text: &str) -> Decimal {
     text.parse().unwrap()
 }
 
-fn seen(data: &(impl ToScript + ?Sized)) -> String {
+pub fn seen(data: &(impl ToScript + ?Sized)) -> String {
     vm("input").run::<Literal>(data).unwrap().value.0
 }
 
@@ -45,7 +46,7 @@ fn survives<T: Serialize + DeserializeOwned + PartialEq + Debug>(data: T) {
     assert_eq!(vm("input").run::<T>(&data).unwrap().value, data);
 }
 
-fn mismatch<T: DeserializeOwned + Debug>(source: &str) -> String {
+pub fn mismatch<T: DeserializeOwned + Debug>(source: &str) -> String {
     let error = vm(source).run::<T>(&()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Mismatch, "{error:?}");
     error.message().to_owned()
@@ -54,7 +55,10 @@ fn mismatch<T: DeserializeOwned + Debug>(source: &str) -> String {
 #[test]
 fn numbers_lose_nothing() {
     survives((i64::MIN, i64::MAX, u64::MAX, -(1_i128 << 90), 1_u128 << 95));
-    survives((0.1_f32, f64::MIN_POSITIVE, f64::INFINITY, Decimal::MAX));
+    survives((0.1_f32, f64::MIN_POSITIVE, f64::INFINITY));
+    if !decimals_are_floats() {
+        survives(Decimal::MAX);
+    }
     assert_eq!(seen(&(u64::MAX, 0.1_f32, 2.0)), "[18446744073709551615, 0.1, 2.0]");
     assert_eq!(value_of::<Decimal>("1.50d").to_string(), "1.50");
     assert_eq!(value_of::<(f64, u8, String)>("[1.5d, 3.00d, 1.50d]"), (1.5, 3, "1.50".to_owned()));

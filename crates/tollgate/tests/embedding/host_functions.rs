@@ -33,7 +33,8 @@ fn closures_take_and_give_plain_types() {
         .function("echo", FREE, |value: Value, json: Json| (value, json.0))
         .build();
     assert_eq!(shown(&engine, "[answer(), greet('hé', 2), weigh({kilos: 3}, [])]"), r#"[42, "héhé", [3, 0]]"#);
-    assert_eq!(shown(&engine, "[3.00d, null].map(half)"), "[1.50, null]");
+    let halves = if crate::features::decimals_are_floats() { "[1.5, null]" } else { "[1.50, null]" };
+    assert_eq!(shown(&engine, "[3.00d, null].map(half)"), halves);
     assert_eq!(shown(&engine, "echo({b: 1, a: 2}, 0..2)"), r#"[{"b": 1, "a": 2}, "[0,1]"]"#);
 }
 

@@ -3,6 +3,7 @@
 mod cancelling;
 mod data;
 mod errors;
+mod features;
 mod futures;
 mod host_functions;
 mod json;
@@ -10,6 +11,7 @@ mod modules;
 mod plugins;
 mod profiles;
 mod reports;
+mod results;
 mod runs;
 mod sessions;
 
