@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tollgate_bytecode::{Options, Program, RegisterAlloc};
 use tollgate_cost::PriceList;
 use tollgate_ir::{Host, Unit};
+use tollgate_vm::heap::Collecting;
 use tollgate_vm::value::Value;
 use tollgate_vm::{Event, Failure, FailureKind, Machine, Settings, data};
 
@@ -14,7 +15,7 @@ use tollgate_vm::{Event, Failure, FailureKind, Machine, Settings, data};
 pub struct Mode {
     options: Options,
     caches: bool,
-    collect_always: bool,
+    collecting: Collecting,
     slice: Option<u64>,
 }
 
@@ -26,10 +27,13 @@ impl Mode {
     pub const PLAIN: Self = Self { caches: false, slice: Some(5), ..Self::compiled(false, RegisterAlloc::Heuristic) };
 
     /// The default, collecting at every allocation.
-    pub const COLLECTING: Self = Self { collect_always: true, ..Self::DEFAULT };
+    pub const COLLECTING: Self = Self { collecting: Collecting::Always, ..Self::DEFAULT };
+
+    /// The default, collecting the young objects after every few.
+    pub const AGEING: Self = Self { collecting: Collecting::Often, ..Self::DEFAULT };
 
     /// Each option alone, and then the ways of compiling that those leave out.
-    pub const OTHERS: [Self; 10] = [
+    pub const OTHERS: [Self; 11] = [
         Self::compiled(false, RegisterAlloc::ExactDynamicBuff),
         Self::compiled(true, RegisterAlloc::Heuristic),
         Self::compiled(true, RegisterAlloc::ExactStaticBuff),
@@ -37,13 +41,14 @@ impl Mode {
         Self { slice: Some(1), ..Self::DEFAULT },
         Self { slice: Some(97), ..Self::DEFAULT },
         Self::COLLECTING,
+        Self::AGEING,
         Self::PLAIN,
-        Self { collect_always: true, ..Self::compiled(false, RegisterAlloc::ExactStaticBuff) },
-        Self { collect_always: true, slice: Some(1), ..Self::compiled(true, RegisterAlloc::Heuristic) },
+        Self { collecting: Collecting::Always, ..Self::compiled(false, RegisterAlloc::ExactStaticBuff) },
+        Self { collecting: Collecting::Always, slice: Some(1), ..Self::compiled(true, RegisterAlloc::Heuristic) },
     ];
 
     const fn compiled(optimize: bool, regalloc: RegisterAlloc) -> Self {
-        Self { options: Options { optimize, regalloc }, caches: true, collect_always: false, slice: None }
+        Self { options: Options { optimize, regalloc }, caches: true, collecting: Collecting::WhenDue, slice: None }
     }
 }
 
@@ -152,8 +157,8 @@ impl Script {
     }
 }
 
-fn settings(Mode { caches, collect_always, .. }: Mode, Limits { cost, memory, depth }: Limits) -> Settings {
-    Settings { cost, memory, depth, caches, collect_always }
+fn settings(Mode { caches, collecting, .. }: Mode, Limits { cost, memory, depth }: Limits) -> Settings {
+    Settings { cost, memory, depth, caches, collecting }
 }
 
 /// A machine that is kept from run to run.
@@ -180,6 +185,11 @@ impl Runner<'_> {
         self.machine.set_settings(settings(self.mode, limits));
         let function = self.machine.export(*self.script.unit.exports.get(name)?)?;
         Some(self.drive(function))
+    }
+
+    /// The work of every collection on this machine so far.
+    pub fn collector_steps(&self) -> u64 {
+        self.machine.runtime.heap.collector_steps()
     }
 
     fn drive(&mut self, function: Value) -> Outcome {

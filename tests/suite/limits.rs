@@ -69,25 +69,6 @@ fn memory_counts_what_is_live_and_not_garbage() {
 }
 
 #[test]
-fn a_dead_variable_holds_no_memory_in_a_frame_of_any_width() {
-    // The big text gets a low register, a high one and a spill slot in turn. Two do not fit together.
-    for width in [10, 100, 300] {
-        let names: Vec<_> = (0..width).map(|index| format!("v{index}")).collect();
-        let declarations: String = names.iter().map(|name| format!("let {name} = g(1)\n")).collect();
-        let (all, delay) = (names.join(" + "), "g(0); ".repeat(400));
-        let body = format!(
-            "{{ {declarations}let big = 'x'.repeat(g(600_000))\n{delay}for _ in 0..9 {{ g({all}) }}
-            g(big).len()\nsecond(g) + {all} }}"
-        );
-        for function in [format!("fn f(g) {body}"), format!("fn f(g) {{ force(lazy {body}) }}")] {
-            let script = compile(&format!("fn second(g) {{ 'x'.repeat(g(800_000)).len() }}\n{function}\nf(x => x)"));
-            let outcome = script.run(Mode::DEFAULT, Limits { memory: 1 << 20, ..Limits::DEFAULT });
-            assert_eq!(outcome.result, Ok((800_000 + width).to_string()), "{width} wide");
-        }
-    }
-}
-
-#[test]
 fn a_full_table_of_shapes_changes_no_run_and_none_after_it() {
     let script = compile(
         "fn total(m) { m.late = 1; m.first + m.late + m.len() }

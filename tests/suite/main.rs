@@ -3,6 +3,7 @@
 mod deep;
 mod limits;
 mod long;
+mod memory;
 mod properties;
 mod scripts;
 mod wide;

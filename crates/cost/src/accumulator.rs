@@ -187,14 +187,9 @@ impl<P: Copy + Default> CostAccumulator<P> {
         self.depth < self.scopes.len()
     }
 
-    /// How many scopes may be open before [`start_scope`](Self::start_scope) is refused.
-    pub fn scope_room(&self) -> usize {
-        self.scopes.len()
-    }
-
-    /// Changes [`scope_room`](Self::scope_room), though never to less than the scopes that are open.
-    pub fn set_scope_room(&mut self, scopes: usize) {
-        self.scopes.resize(scopes.max(self.depth), Scope::default());
+    /// Lets [`start_scope`](Self::start_scope) use all the memory that is reserved, up to a depth of `most`.
+    pub fn allow_scopes(&mut self, most: usize) {
+        self.scopes.resize(most.min(self.scopes.capacity()).max(self.depth), Scope::default());
     }
 
     /// Whether [`start_loop`](Self::start_loop) would succeed.
@@ -203,25 +198,51 @@ impl<P: Copy + Default> CostAccumulator<P> {
         self.loops.len() < self.loops.capacity()
     }
 
-    /// Makes room for another loop, if there is none.
-    pub fn make_loop_room(&mut self) {
-        self.loops.reserve(1);
+    /// Reserves memory for another scope if there is none, once `ask` has agreed to the bytes that this adds.
+    pub fn reserve_scope<E>(&mut self, ask: impl FnOnce(usize) -> Result<(), E>) -> Result<(), E> {
+        reserve(&mut self.scopes, self.depth, ask)
     }
 
-    /// Gives back the memory of all but `spare` scopes, loops and budgets beyond those that are open.
-    pub fn shrink(&mut self, spare: usize) {
-        self.scopes.truncate(self.depth + spare);
-        self.scopes.shrink_to(self.depth + spare);
-        self.loops.shrink_to(self.loops.len() + spare);
-        self.budgets.shrink_to(self.budgets.len() + spare);
+    /// The same, for another loop.
+    pub fn reserve_loop<E>(&mut self, ask: impl FnOnce(usize) -> Result<(), E>) -> Result<(), E> {
+        let open = self.loops.len();
+        reserve(&mut self.loops, open, ask)
+    }
+
+    /// The same, for another budget.
+    pub fn reserve_budget<E>(&mut self, ask: impl FnOnce(usize) -> Result<(), E>) -> Result<(), E> {
+        let open = self.budgets.len();
+        reserve(&mut self.budgets, open, ask)
+    }
+
+    /// Gives back the memory that reserving afresh would not have taken.
+    pub fn shrink(&mut self) {
+        self.scopes.truncate(with_margin(self.depth));
+        self.scopes.shrink_to(with_margin(self.depth));
+        self.loops.shrink_to(with_margin(self.loops.len()));
+        self.budgets.shrink_to(with_margin(self.budgets.len()));
     }
 
     /// The memory that the stacks hold.
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.scopes)
+        self.scopes.capacity() * size_of::<Scope<P>>()
             + self.loops.capacity() * size_of::<OpenLoop>()
             + self.budgets.capacity() * size_of::<Budget>()
     }
+}
+
+/// The capacity that a stack with so many open entries is given.
+fn with_margin(open: usize) -> usize {
+    open + open / 4 + 8
+}
+
+fn reserve<T, E>(stack: &mut Vec<T>, open: usize, ask: impl FnOnce(usize) -> Result<(), E>) -> Result<(), E> {
+    if open == stack.capacity() {
+        let more = with_margin(open) - open;
+        ask(more * size_of::<T>())?;
+        stack.reserve_exact(more);
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -230,8 +251,9 @@ mod tests {
 
     fn account(initial_cost: u64, limit: u64) -> CostAccumulator<char> {
         let mut account = CostAccumulator::new(initial_cost, limit);
-        account.set_scope_room(4);
-        account.make_loop_room();
+        let agree = |_| Ok::<(), Full>(());
+        account.reserve_scope(agree).and_then(|()| account.reserve_loop(agree)).unwrap();
+        account.allow_scopes(4);
         account
     }
 
@@ -253,6 +275,21 @@ mod tests {
         let mut account = account(0, 100);
         let started: Vec<_> = (0..5).map(|_| account.start_scope('a').is_ok()).collect();
         assert_eq!(started, [true, true, true, true, false]);
+    }
+
+    #[test]
+    fn only_growth_is_asked_for() {
+        let (mut account, mut asked) = (CostAccumulator::new(0, 100), 0);
+        for _ in 0..1000 {
+            let ask = |bytes| {
+                asked += bytes;
+                Ok::<(), Full>(())
+            };
+            account.reserve_scope(ask).unwrap();
+            account.allow_scopes(account.scopes().len() + 1);
+            account.start_scope('a').unwrap();
+        }
+        assert_eq!(asked, account.bytes());
     }
 
     #[test]

@@ -81,9 +81,9 @@ pub enum Cause {
     },
     /// The meter refused a price.
     Halt(Halt),
-    /// The heap is at its ceiling. The VM gives back the operation's cost, collects and runs it once more, so an
+    /// The heap has no room for so many bytes. The VM gives back the operation's cost, collects and runs it once more, so an
     /// operation must have no effect that a script could see until it has made its last allocation.
-    NeedsRoom,
+    NeedsRoom(usize),
     /// A call would pass the depth limit.
     TooDeep,
 }
@@ -102,15 +102,15 @@ impl Fault {
         Self(Box::new(Cause::Error { kind, message: message.into(), hint: Hint::None }))
     }
 
-    /// The heap is at its ceiling.
+    /// The heap has no room for so many bytes.
     #[cold]
-    pub fn needs_room() -> Self {
-        Self(Box::new(Cause::NeedsRoom))
+    pub fn needs_room(bytes: usize) -> Self {
+        Self(Box::new(Cause::NeedsRoom(bytes)))
     }
 
-    /// Whether it is [`Cause::NeedsRoom`].
-    pub fn needs_more_room(&self) -> bool {
-        matches!(*self.0, Cause::NeedsRoom)
+    /// The bytes that were refused, if it is [`Cause::NeedsRoom`].
+    pub fn refused_bytes(&self) -> Option<usize> {
+        if let Cause::NeedsRoom(bytes) = *self.0 { Some(bytes) } else { None }
     }
 
     /// Adds advice to a built-in error.

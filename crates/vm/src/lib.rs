@@ -11,6 +11,7 @@ mod machine;
 pub mod operators;
 pub mod profiler;
 pub mod runtime;
+mod tag;
 pub mod value;
 
 pub use caches::NodeCost;

@@ -75,7 +75,7 @@ impl Till {
     /// Pays for finding a computed key in a map.
     #[inline(always)]
     pub fn pay_lookup(&mut self, key: Value) -> Result<()> {
-        let bytes = if matches!(key.tag, Tag::Symbol | Tag::Text) { key.byte_len() } else { 0 };
+        let bytes = if key.is_long_string() { key.byte_len() } else { 0 };
         Ok(self.account.add(self.prices.rate(Rate::Lookup).of(1) + self.prices.key(bytes))?)
     }
 }
@@ -135,6 +135,17 @@ impl Runtime {
         }
     }
 
+    /// The memory of the accumulator and of regex searches, which grows with a run and is not given back at once.
+    pub(crate) fn buffer_bytes(&self) -> usize {
+        self.till.account.bytes() + self.regexes.as_ref().map_or(0, |regexes| regexes.scratch.bytes())
+    }
+
+    /// Gives back what is not in use of that.
+    pub(crate) fn release_buffers(&mut self) {
+        self.till.account.shrink();
+        self.regexes.iter_mut().for_each(|regexes| regexes.scratch = Default::default());
+    }
+
     /// Lends `work` an empty buffer.
     #[inline(always)]
     pub(crate) fn with_buffer<T>(&mut self, work: impl FnOnce(&mut Self, &mut String) -> T) -> T {
@@ -179,23 +190,6 @@ impl Runtime {
 
     /// What `type(value)` gives.
     pub fn type_name(&self, value: Value) -> &str {
-        match value.tag {
-            Tag::Null => "null",
-            Tag::Bool => "bool",
-            Tag::Int => "int",
-            Tag::Float => "float",
-            Tag::Decimal => "decimal",
-            Tag::Short | Tag::Symbol | Tag::Text => "string",
-            Tag::List => "list",
-            Tag::Map => "map",
-            Tag::Range => "range",
-            Tag::Struct => &self.structs[value.high() as usize].name,
-            Tag::Time => "time",
-            Tag::Duration => "duration",
-            Tag::Regex => "regex",
-            Tag::Thunk => "thunk",
-            Tag::Closure | Tag::Builtin | Tag::Constructor | Tag::Host => "function",
-            _ => "nothing",
-        }
+        if value.tag == Tag::Struct { &self.structs[value.high() as usize].name } else { value.tag.type_name() }
     }
 }

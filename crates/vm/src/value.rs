@@ -3,73 +3,11 @@
 //! A string of up to 8 bytes is always [`Tag::Short`], so two short strings are equal exactly when their bits are, and
 //! a short string never equals a longer one. In a value that points into the heap, the low 32 bits are the offset.
 
-/// What the bits of a [`Value`] mean. Tags that are tested together stand together.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[repr(u8)]
-pub enum Tag {
-    /// An `i64`.
-    Int,
-    /// An `f64`.
-    Float,
-    /// Zero.
-    #[default]
-    Null,
-    /// Zero or one.
-    Bool,
-    /// Up to 8 bytes of UTF-8, padded with `0xFF`.
-    Short,
-    /// A longer string that the shape table holds: its length, its id and the byte `0xFE`.
-    Symbol,
-    /// A longer string in the heap: its length and its offset.
-    Text,
-    /// An offset.
-    List,
-    /// An offset.
-    Map,
-    /// The id of its declaration, and an offset.
-    Struct,
-    /// The offset of three words: start, step and length.
-    Range,
-    /// The offset of two words.
-    Decimal,
-    /// The offset of two words.
-    Time,
-    /// The offset of two words.
-    Duration,
-    /// An index into the heap's regexes.
-    Regex,
-    /// A function's id, and the offset of a state slot followed by the captures.
-    Thunk,
-    /// The offset of a captured variable. Never seen by a script.
-    Cell,
-    /// A function's id, and the offset of its captures; zero for a top-level function, which has none.
-    Closure,
-    /// The index of a builtin.
-    Builtin,
-    /// The id of a struct's declaration.
-    Constructor,
-    /// The id of a host function.
-    Host,
-    /// A method that has been looked up: the function's id.
-    Method,
-    /// A builtin method that has been looked up: its index.
-    BuiltinMethod,
-    /// No value: a variable not yet defined, a missing key, a thunk not yet forced.
-    Absent,
-    /// The state of a thunk that is being forced.
-    Running,
-    /// Bits that are not a value: a header, a word, a loop's cursor.
-    Raw,
-    /// The header of a map that stands for a built-in error.
-    ErrorHeader,
-    /// Room for the list or map that ends just before it to grow into.
-    Spare,
-    /// During a collection, the new offset of what was here.
-    Moved,
-}
+pub(crate) use crate::tag::function;
+pub use crate::tag::{Tag, machinery};
 
 /// A value of a script, or a slot of the heap.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Value {
     /// What the bits mean.
     pub tag: Tag,
@@ -80,6 +18,13 @@ pub struct Value {
 // Every register move copies one of these.
 const _: () = assert!(size_of::<Value>() == 16);
 
+impl Default for Value {
+    #[inline(always)]
+    fn default() -> Self {
+        Self::NULL
+    }
+}
+
 impl Value {
     /// `null`
     pub const NULL: Self = Self { tag: Tag::Null, bits: 0 };
@@ -89,6 +34,8 @@ impl Value {
     pub const ABSENT: Self = Self { tag: Tag::Absent, bits: 0 };
     /// The state of a thunk that is being forced.
     pub(crate) const RUNNING: Self = Self { tag: Tag::Running, bits: 0 };
+    /// A slot that only keeps its neighbours apart.
+    pub(crate) const FENCE: Self = Self::raw(0);
     /// The most bytes of a [`Tag::Short`] string.
     pub const SHORT_BYTES: usize = tollgate_cost::PriceList::SHORT_BYTES;
 
@@ -161,6 +108,12 @@ impl Value {
         self.bits as u32 as usize
     }
 
+    /// The same with another lower half.
+    #[inline(always)]
+    pub(crate) const fn with_low(self, low: usize) -> Self {
+        Self::pair(self.tag, self.high(), low as u32)
+    }
+
     /// The int, if it is one.
     #[inline(always)]
     pub fn as_int(self) -> Option<i64> {
@@ -179,22 +132,34 @@ impl Value {
         (self.tag == Tag::Bool).then_some(self.bits != 0)
     }
 
+    /// Whether it is an int, a float or a decimal.
+    #[inline(always)]
+    pub fn is_number(self) -> bool {
+        matches!(self.tag, Tag::Int | Tag::Float | Tag::Decimal)
+    }
+
     /// Whether it is a string, in any of its three forms.
     #[inline(always)]
     pub fn is_string(self) -> bool {
         matches!(self.tag, Tag::Short | Tag::Symbol | Tag::Text)
     }
 
+    /// Whether it is a string that its bits do not hold.
+    #[inline(always)]
+    pub fn is_long_string(self) -> bool {
+        matches!(self.tag, Tag::Symbol | Tag::Text)
+    }
+
     /// Whether it may be a map's key.
     #[inline(always)]
     pub fn is_key(self) -> bool {
-        self.tag <= Tag::Text && self.tag != Tag::Float
+        self.tag.is_key()
     }
 
     /// Whether it can be called.
     #[inline(always)]
     pub fn is_function(self) -> bool {
-        matches!(self.tag, Tag::Closure | Tag::Builtin | Tag::Constructor | Tag::Host)
+        matches!(self.tag, function!())
     }
 
     /// Whether both have the same tag and bits: the same object, or the same scalar.

@@ -127,10 +127,10 @@ impl Regex {
         &self.weight
     }
 
-    /// The bytes that this regex holds, and that a search with it can add to a [`Scratch`]; at most [`Weight::bytes`].
+    /// The bytes that this regex holds. With those of a [`Scratch`] for it, they are at most [`Weight::bytes`].
     pub fn bytes(&self) -> usize {
         let names: usize = self.names.iter().map(|entry| size_of_val(entry) + entry.0.len()).sum();
-        size_of::<Self>() + self.text.len() + names + self.program.bytes() + Scratch::bytes_for(&self.program)
+        size_of::<Self>() + self.text.len() + names + self.program.bytes()
     }
 
     /// The number of groups, counting group 0, the whole match.

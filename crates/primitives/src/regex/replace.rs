@@ -55,22 +55,20 @@ impl<'a> Iterator for Pieces<'a> {
 }
 
 impl Regex {
-    /// `text` with every match replaced by `template`, or `None` as soon as that, with the parsed template, would take
-    /// over `max_bytes` of memory. The steps paid cover copying the result.
+    /// `text` with every match replaced by `template`. The steps paid cover copying the result. `hold` is told of the
+    /// bytes that the result and the parsed template are about to take, and can refuse them.
     pub fn replace<E>(
         &self,
         text: &str,
         template: &str,
-        max_bytes: usize,
         scratch: &mut Scratch,
         pay: &mut impl FnMut(u64) -> Result<(), E>,
-    ) -> Result<Option<String>, E> {
+        hold: impl Fn(usize) -> Result<(), E>,
+    ) -> Result<String, E> {
         pay(template.len() as u64 * TEMPLATE_STEPS_PER_BYTE)?;
-        let mut room = max_bytes;
         let mut pieces = Vec::new();
         for piece in Pieces::new(self, template) {
-            let Some(left) = room.checked_sub(size_of_val(&piece)) else { return Ok(None) };
-            room = left;
+            hold(size_of_val(&*pieces) + size_of_val(&piece))?;
             pieces.push(piece);
         }
         let mode =
@@ -79,11 +77,9 @@ impl Regex {
         let mut out = String::new();
         let mut append = |part: &str, pay: &mut dyn FnMut(u64) -> Result<(), E>| {
             pay(PIECE_STEPS + part.len() as u64 / COPIED_BYTES_PER_STEP)?;
-            let fits = part.len() <= room - out.len();
-            if fits {
-                out.push_str(part);
-            }
-            Ok(fits)
+            hold(size_of_val(&*pieces) + out.len() + part.len())?;
+            out.push_str(part);
+            Ok(())
         };
         let mut copied = 0;
         let mut matches = self.matches(text, mode, scratch);
@@ -94,12 +90,11 @@ impl Regex {
                 Piece::Group(group) => captures.get(group).and_then(|bytes| text.get(bytes)).unwrap_or_default(),
             });
             for part in std::iter::once(&text[copied..whole.start]).chain(expansion) {
-                if !append(part, pay)? {
-                    return Ok(None);
-                }
+                append(part, pay)?;
             }
             copied = whole.end;
         }
-        Ok(append(&text[copied..], pay)?.then_some(out))
+        append(&text[copied..], pay)?;
+        Ok(out)
     }
 }

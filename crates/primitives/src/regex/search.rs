@@ -10,6 +10,7 @@ use regex_automata::util::look::LookMatcher;
 
 use super::Regex;
 use super::program::{Address, Instruction, Program, Slot};
+use super::weigh::CHARACTER_STEPS;
 use super::weight::SEARCH_STEPS;
 
 /// The most steps that a search takes before paying for them.
@@ -75,6 +76,46 @@ pub struct Scratch {
     blank: Vec<usize>,
     /// The row of the last match.
     best: Vec<usize>,
+    size: Size,
+}
+
+/// How many of each thing a [`Scratch`] has room for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Size {
+    threads: usize,
+    rows: usize,
+    slots: usize,
+    instructions: usize,
+    tasks: usize,
+}
+
+impl Size {
+    #[inline]
+    fn of(Regex { program, weight, .. }: &Regex) -> Self {
+        // The weight covers every thread that is alive at once, which in an anchored pattern may be few of them.
+        let threads = program.threads.min((weight.search / CHARACTER_STEPS) as usize);
+        let (instructions, slots) = (program.instructions.len(), program.slots);
+        let tasks = instructions - program.threads + program.targets.len();
+        Self { threads, rows: threads * slots, slots, instructions, tasks }
+    }
+
+    #[inline]
+    fn max(self, other: Self) -> Self {
+        Self {
+            threads: self.threads.max(other.threads),
+            rows: self.rows.max(other.rows),
+            slots: self.slots.max(other.slots),
+            instructions: self.instructions.max(other.instructions),
+            tasks: self.tasks.max(other.tasks),
+        }
+    }
+
+    #[inline]
+    fn bytes(self) -> usize {
+        2 * (self.threads * size_of::<Thread>() + (self.rows + self.slots) * size_of::<usize>())
+            + self.instructions * size_of::<u64>()
+            + self.tasks * size_of::<Task>()
+    }
 }
 
 impl Scratch {
@@ -88,11 +129,38 @@ impl Scratch {
             + self.walker.tasks.capacity() * size_of::<Task>()
     }
 
-    pub(super) fn bytes_for(program: &Program) -> usize {
-        2 * program.threads * size_of::<Thread>()
-            + 2 * (program.threads + 1) * program.slots * size_of::<usize>()
-            + program.instructions.len() * size_of::<u64>()
-            + most_tasks(program) * size_of::<Task>()
+    /// The bytes that [`reserve_for`](Self::reserve_for) would add.
+    #[inline]
+    pub fn growth_for(&self, regex: &Regex) -> usize {
+        self.size.max(Size::of(regex)).bytes() - self.size.bytes()
+    }
+
+    /// Takes all the memory that any search with this regex needs. A search does so itself if nobody has.
+    #[inline]
+    pub fn reserve_for(&mut self, regex: &Regex) {
+        let size = self.size.max(Size::of(regex));
+        if size != self.size {
+            self.grow_to(size);
+        }
+    }
+
+    #[cold]
+    fn grow_to(&mut self, size: Size) {
+        fn reserve<T>(items: &mut Vec<T>, room: usize) {
+            items.clear();
+            items.reserve_exact(room);
+        }
+        for threads in &mut self.threads {
+            reserve(&mut threads.list, size.threads);
+            reserve(&mut threads.rows, size.rows);
+        }
+        reserve(&mut self.walker.tasks, size.tasks);
+        reserve(&mut self.best, size.slots);
+        reserve(&mut self.blank, size.slots);
+        if size.instructions > self.size.instructions {
+            self.walker.visited = vec![0; size.instructions];
+        }
+        self.size = size;
     }
 
     /// Where the last match's group numbered `group`, from 1, lies.
@@ -101,23 +169,13 @@ impl Scratch {
         (start != UNSET && end != UNSET).then_some(start..end)
     }
 
-    /// Makes room once and exactly, so that [`Scratch::bytes_for`] holds.
-    fn prepare(&mut self, program: &Program, slots: usize) {
-        fn empty_with_room<T>(items: &mut Vec<T>, room: usize) {
-            items.clear();
-            items.reserve_exact(room);
-        }
-        for threads in &mut self.threads {
-            empty_with_room(&mut threads.list, program.threads);
-            empty_with_room(&mut threads.rows, program.threads * slots);
-        }
-        empty_with_room(&mut self.walker.tasks, most_tasks(program));
-        empty_with_room(&mut self.best, slots);
-        empty_with_room(&mut self.blank, slots);
+    fn prepare(&mut self, regex: &Regex, slots: usize) {
+        self.reserve_for(regex);
+        self.threads.iter_mut().for_each(Threads::clear);
+        self.walker.tasks.clear();
+        self.best.clear();
+        self.blank.clear();
         self.blank.resize(slots, UNSET);
-        if self.walker.visited.len() < program.instructions.len() {
-            self.walker.visited = vec![0; program.instructions.len()];
-        }
         self.walker.round += 1;
     }
 
@@ -167,8 +225,8 @@ impl Scratch {
         let (program, anchored) = (&regex.program, regex.weight.anchored);
         let (weight, slots) = if GROUPS { (regex.weight.captures, program.slots) } else { (regex.weight.search, 0) };
         pay(SEARCH_STEPS + weight)?;
-        self.prepare(program, slots);
-        let Self { threads: [current, next], walker, blank, best } = self;
+        self.prepare(regex, slots);
+        let Self { threads: [current, next], walker, blank, best, .. } = self;
         let (mut current, mut next) = (current, next);
         let (mut at, mut owed, mut found) = (from, 0, None);
         let mut characters = text[from..].chars();
@@ -221,10 +279,6 @@ impl Scratch {
 
 /// Pays for so many steps, or gives `None` to end the search.
 type Pay<'a> = &'a mut dyn FnMut(u64) -> Option<()>;
-
-fn most_tasks(program: &Program) -> usize {
-    program.instructions.len() - program.threads + program.targets.len()
-}
 
 impl Walker {
     /// Adds to `out` a thread for each instruction at which `thread` can wait at position `at`. Leaves `row` as it was.

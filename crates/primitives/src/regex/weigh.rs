@@ -11,7 +11,7 @@ use super::weight::{Weight, parse_steps};
 
 // Steps of a search, for each byte.
 const READ_STEPS: u64 = 4;
-const CHARACTER_STEPS: u64 = 2;
+pub(super) const CHARACTER_STEPS: u64 = 2;
 /// A class of more ranges than this takes another step, to search them by halves.
 const SMALL_CLASS_RANGES: u64 = 16;
 const GROUP_STEPS: u64 = 2;
@@ -64,13 +64,15 @@ pub(super) fn weigh_tree(tree: &Ast, pattern_bytes: usize) -> (Weight, Names) {
     let rows = (whole.threads + Saturating(2)) * Saturating(groups * BYTES_PER_THREAD_AND_GROUP);
     let tables = 2 * pattern_bytes as u64 + groups * BYTES_PER_COPY + weigher.ranges * BYTES_PER_RANGE;
     let copying = whole.copies * Saturating(BUILD_STEPS_PER_COPY);
+    let build_bytes = whole.copies * Saturating(BYTES_PER_COPY) + Saturating(BASE_BYTES + tables);
     let weight = Weight {
         parse_steps: parse_steps(pattern_bytes),
         build_steps: copying.0.saturating_add(BUILD_STEPS + weigher.translation),
         search,
         captures,
         groups: weigher.groups,
-        bytes: (whole.copies * Saturating(BYTES_PER_COPY) + rows + Saturating(BASE_BYTES + tables)).0,
+        bytes: (build_bytes + rows).0,
+        build_bytes: build_bytes.0,
         anchored: whole.anchored,
         shortest: whole.shortest.0,
         overshoot: whole.confined.0.saturating_add(1),

@@ -55,6 +55,8 @@ pub struct Weight {
     pub groups: usize,
     /// A bound on the bytes of the regex and of the scratch space that it needs.
     pub bytes: u64,
+    /// A bound on those that building it takes.
+    pub build_bytes: u64,
     /// Every match starts at the start of the text.
     pub(super) anchored: bool,
     /// The fewest characters in a match.
@@ -72,6 +74,7 @@ impl Weight {
         captures: 100_000,
         groups: MAX_GROUPS,
         bytes: 16 << 20,
+        build_bytes: 16 << 20,
         anchored: false,
         shortest: 0,
         overshoot: u64::MAX,

@@ -113,7 +113,8 @@ fn the_bound_is_linear_unless_a_pattern_can_read_far_past_a_match() {
 fn a_replacement_keeps_within_its_memory() {
     let regex = Regex::new("a").unwrap();
     let replace = |template: &str, max_bytes| {
-        metered(|mut pay| regex.replace("aaaa", template, max_bytes, &mut Scratch::default(), &mut pay)).0
+        let hold = |bytes: usize| if bytes <= max_bytes { Ok(()) } else { Err(()) };
+        regex.replace("aaaa", template, &mut Scratch::default(), &mut |_| Ok(()), hold).ok()
     };
     assert_eq!(replace(&"x".repeat(1000), 4100), Some("x".repeat(4000)));
     assert_eq!(replace(&"x".repeat(1000), 3999), None);
@@ -135,7 +136,7 @@ fn charges_never_move() {
     .map(|pattern| {
         let regex = Regex::new(pattern).unwrap();
         let replacing =
-            metered(|mut pay| regex.replace("Ab [é/12] aaa", "<$1>", 999, &mut Scratch::default(), &mut pay));
+            metered(|mut pay| regex.replace("Ab [é/12] aaa", "<$1>", &mut Scratch::default(), &mut pay, |_| Ok(())));
         let weight = regex.weight();
         [weight.parse_steps, weight.build_steps, weight.search, weight.captures, replacing.1]
     });

@@ -56,13 +56,14 @@ fn check(pattern: &str, text: &str, template: &str) {
     let pieces = std::iter::from_fn(|| metered(|mut pay| split.next(&mut pay)).0).map(|piece| &text[piece]);
     assert_eq!(pieces.collect::<Vec<_>>(), theirs.split(text).collect::<Vec<_>>(), "{context}");
 
-    let (replaced, steps) = metered(|mut pay| ours.replace(text, template, usize::MAX, scratch, &mut pay));
-    let replaced = replaced.unwrap();
+    let (replaced, steps) = metered(|mut pay| ours.replace(text, template, scratch, &mut pay, |_| Ok(())));
     assert_eq!(replaced, theirs.replace_all(text, template), "{context} with {template:?}");
     assert!(replaced.len() as u64 <= weight.replaced_bytes(bytes, template.len() as u64), "{context}");
     assert!(steps <= weight.replace_steps(bytes, template.len() as u64), "{context}");
 
-    assert!(scratch.bytes() <= ours.bytes() && ours.bytes() as u64 <= weight.bytes, "{context}");
+    let searching = Scratch::default().growth_for(&ours);
+    assert!(scratch.bytes() <= searching && (searching + ours.bytes()) as u64 <= weight.bytes, "{context}");
+    assert!(ours.bytes() as u64 <= weight.build_bytes, "{context}");
 }
 
 #[test]

@@ -78,7 +78,7 @@ pub struct Vm {
 
 fn settings(program: &Program, limits: Limits) -> Settings {
     let Limits { cost, memory, depth } = limits;
-    Settings { cost, memory, depth, caches: program.0.engine.0.caches, collect_always: false }
+    Settings { cost, memory, depth, caches: program.0.engine.0.caches, collecting: Default::default() }
 }
 
 impl Vm {

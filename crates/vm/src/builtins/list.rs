@@ -99,9 +99,9 @@ pub(super) fn insert(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     let place = place.ok_or_else(|| missing_index(rt, list, call.get(1)))? as usize;
     rt.till.pay(Rate::ItemsMoved, len - place)?;
     rt.heap.push(list, item)?;
-    let items = rt.heap.items_mut(list);
-    items.copy_within(place..len, place + 1);
-    items[place] = item;
+    let items = rt.heap.items_mut(list, place);
+    items.copy_within(..len - place, 1);
+    items[0] = item;
     Ok(Value::NULL)
 }
 
@@ -130,9 +130,9 @@ pub(super) fn remove(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     let len = rt.heap.list_len(list);
     let place = from_either_end(index, len as u64).ok_or_else(|| missing_index(rt, list, call.get(1)))? as usize;
     rt.till.pay(Rate::ItemsMoved, len - place - 1)?;
-    let items = rt.heap.items_mut(list);
-    let removed = items[place];
-    items.copy_within(place + 1.., place);
+    let items = rt.heap.items_mut(list, place);
+    let removed = items[0];
+    items.copy_within(1.., 0);
     rt.heap.truncate_list(list, len - 1);
     Ok(removed)
 }

@@ -10,7 +10,7 @@ use super::Call;
 use super::pieces::Pieces;
 use super::reshape::list_of;
 use crate::data::saturate;
-use crate::fault::{Fault, Result};
+use crate::fault::Result;
 use crate::heap::{Heap, KeyOrigin};
 use crate::runtime::{Runtime, Till};
 use crate::value::Value;
@@ -23,7 +23,7 @@ const MOST_CACHED_BYTES: usize = 64 << 10;
 pub(crate) struct RegexCache {
     /// Oldest first.
     compiled: Vec<Arc<Regex>>,
-    scratch: Scratch,
+    pub(crate) scratch: Scratch,
 }
 
 /// Pays for steps as they mount up, so that how they are batched does not change their price.
@@ -56,7 +56,7 @@ pub(super) fn compile(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     } else {
         let pattern = Pattern::parse(text)?;
         steps.pay(pattern.weight().build_steps)?;
-        rt.heap.check_room(saturate(pattern.weight().bytes))?;
+        rt.heap.check_room(saturate(pattern.weight().build_bytes))?;
         let regex = Arc::new(pattern.build()?);
         if regex.bytes() <= MOST_CACHED_BYTES {
             if cache.len() == MOST_CACHED {
@@ -66,8 +66,7 @@ pub(super) fn compile(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
         }
         regex
     };
-    let bytes = regex.bytes();
-    rt.heap.new_regex(regex, bytes)
+    rt.heap.new_regex(regex)
 }
 
 /// What a method of a regex works with.
@@ -84,6 +83,8 @@ fn search<T>(rt: &mut Runtime, call: Call<'_>, work: impl FnOnce(Search<'_>) -> 
     let text = call.string(rt, 1)?;
     let Runtime { heap, till, regexes, .. } = rt;
     let scratch = &mut regexes.get_or_insert_default().scratch;
+    heap.take_room(scratch.growth_for(heap.regex(call.get(0))))?;
+    scratch.reserve_for(heap.regex(call.get(0)));
     work(Search { heap, regex: heap.regex(call.get(0)), text: &heap.text(text), scratch, steps: Steps::new(till) })
 }
 
@@ -127,9 +128,10 @@ pub(super) fn split(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
 pub(super) fn replace(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     let template = call.string(rt, 2)?;
     let replaced = search(rt, call, |Search { heap, regex, text, scratch, mut steps }| {
-        regex.replace(text, &heap.text(template), heap.limit(), scratch, &mut |count| steps.pay(count))
+        regex
+            .replace(text, &heap.text(template), scratch, &mut |count| steps.pay(count), |bytes| heap.check_room(bytes))
     })?;
-    rt.heap.new_text(&replaced.ok_or_else(Fault::needs_room)?)
+    rt.heap.new_text(&replaced)
 }
 
 pub(super) fn captures(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {

@@ -41,7 +41,7 @@ pub(super) fn to_list(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
 
 pub(super) fn reversed(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     let list = to_list(rt, call)?;
-    rt.heap.items_mut(list).reverse();
+    rt.heap.items_mut(list, 0).reverse();
     Ok(list)
 }
 
@@ -128,9 +128,9 @@ pub(super) fn repeat(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     let list = rt.heap.new_list(std::iter::repeat_n(first, saturate(total)))?;
     if items.len() > 1 && total > 0 {
         for index in 0..items.len() {
-            rt.heap.items_mut(list)[index as usize] = items.item(&rt.heap, index);
+            rt.heap.set_item(list, index, items.item(&rt.heap, index));
         }
-        let (all, mut filled) = (rt.heap.items_mut(list), items.len() as usize);
+        let (all, mut filled) = (rt.heap.items_mut(list, 0), items.len() as usize);
         while filled < all.len() {
             let more = filled.min(all.len() - filled);
             all.copy_within(..more, filled);

@@ -12,7 +12,7 @@ use super::described;
 use crate::fault::{ErrorKind, Fault, Hint, Result};
 use crate::heap::{Heap, Range};
 use crate::runtime::{Runtime, StructNames, Till};
-use crate::value::{Tag, Value};
+use crate::value::{Tag, Value, function, machinery};
 
 /// `a == b`
 #[inline(always)]
@@ -77,25 +77,27 @@ impl Equality<'_> {
         if a.tag == b.tag && matches!(a.tag, Tag::List | Tag::Map | Tag::Struct | Tag::Time | Tag::Duration) {
             self.pay(|till| till.pay(Rate::Compared, 1))?;
         }
-        Ok(match (a.tag, b.tag) {
-            (Tag::Int, Tag::Int) => a.bits == b.bits,
-            (Tag::Int | Tag::Float | Tag::Decimal, Tag::Int | Tag::Float | Tag::Decimal) => self.same_number(a, b)?,
-            (Tag::Symbol | Tag::Text, Tag::Symbol | Tag::Text) if a.byte_len() == b.byte_len() => {
+        Ok(match a.tag {
+            Tag::Int if b.tag == Tag::Int => a.bits == b.bits,
+            Tag::Int | Tag::Float | Tag::Decimal => b.is_number() && self.same_number(a, b)?,
+            Tag::Symbol | Tag::Text if b.is_long_string() && a.byte_len() == b.byte_len() => {
                 self.pay(|till| pay_for_strings(till, a, b))?;
                 heap.same_text(a, b)
             }
-            (Tag::List, Tag::List) => heap.list_len(a) == heap.list_len(b),
-            (Tag::Map, Tag::Map) => heap.map_len(a) == heap.map_len(b),
-            (Tag::Struct, Tag::Struct) => a.high() == b.high(),
-            (Tag::Range, Tag::Range) => range_identity(heap.range(a)) == range_identity(heap.range(b)),
-            (Tag::Time, Tag::Time) => heap.time(a) == heap.time(b),
-            (Tag::Duration, Tag::Duration) => heap.duration(a) == heap.duration(b),
-            (Tag::Regex, Tag::Regex) => {
+            Tag::Symbol | Tag::Text => false,
+            _ if a.tag != b.tag => false,
+            Tag::List => heap.list_len(a) == heap.list_len(b),
+            Tag::Map => heap.map_len(a) == heap.map_len(b),
+            Tag::Struct => a.high() == b.high(),
+            Tag::Range => range_identity(heap.range(a)) == range_identity(heap.range(b)),
+            Tag::Time => heap.time(a) == heap.time(b),
+            Tag::Duration => heap.duration(a) == heap.duration(b),
+            Tag::Regex => {
                 let pattern = heap.regex(a).pattern();
                 self.pay(|till| till.pay_whole_chunks(Rate::TextCompared, pattern.len()))?;
                 pattern == heap.regex(b).pattern()
             }
-            _ => a.is(b),
+            Tag::Null | Tag::Bool | Tag::Short | Tag::Thunk | function!() | machinery!() => a.is(b),
         })
     }
 

@@ -25,7 +25,7 @@ pub(crate) fn copy(rt: &mut Runtime, value: Value) -> Result<Value> {
         if is_container(child.value) {
             let twin = flat_copy(rt, child.value)?;
             match parent.tag {
-                Tag::List => rt.heap.items_mut(parent)[child.at] = twin,
+                Tag::List => _ = rt.heap.set_item(parent, child.at as u64, twin),
                 Tag::Map => rt.heap.set_value_at(parent, Position(child.at as u32), twin),
                 _ => rt.heap.set_slot(parent.low() + child.at, twin),
             }

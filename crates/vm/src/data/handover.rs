@@ -7,7 +7,7 @@ use super::saturate;
 use super::writer::escaped_len;
 use crate::fault::Result;
 use crate::runtime::Runtime;
-use crate::value::{Tag, Value};
+use crate::value::{Tag, Value, function, machinery};
 
 /// What a node takes in an output form, apart from its text.
 const NODE_BYTES: u64 = 32;
@@ -72,7 +72,8 @@ impl Handover<'_> {
                 len.saturating_add(2).saturating_mul(NODE_BYTES)
             }
             Tag::Decimal | Tag::Time | Tag::Duration => NODE_BYTES,
-            _ => 0,
+            Tag::Null | Tag::Bool | Tag::Int | Tag::Float | Tag::List | Tag::Map => 0,
+            Tag::Thunk | function!() | machinery!() => 0,
         };
         self.bytes = self.bytes.saturating_add(more).saturating_add(NODE_BYTES);
         heap.check_room(saturate(self.bytes.saturating_mul(self.copies)))

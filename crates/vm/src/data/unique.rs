@@ -14,7 +14,7 @@ use super::compare::{Equality, range_identity};
 use super::cursor::{Cursor, Path, enter, is_container};
 use crate::fault::Result;
 use crate::runtime::Runtime;
-use crate::value::{Tag, Value};
+use crate::value::{Tag, Value, function, machinery};
 
 /// What the table takes for each distinct item, at its emptiest and while it grows.
 const TABLE_BYTES: usize = 64;
@@ -134,7 +134,9 @@ impl Hashing<'_> {
             Tag::Range => hasher.hash_one((tag, range_identity(heap.range(value)))),
             Tag::Time => hasher.hash_one((tag, heap.time(value))),
             Tag::Duration => hasher.hash_one((tag, heap.duration(value))),
-            _ => hasher.hash_one((tag, value.bits)),
+            Tag::Null | Tag::Bool | Tag::Short | Tag::Thunk | function!() | machinery!() => {
+                hasher.hash_one((tag, value.bits))
+            }
         })
     }
 }

@@ -13,7 +13,7 @@ use super::{described, saturate};
 use crate::fault::{ErrorKind, Fault, Result};
 use crate::heap::{Heap, Range};
 use crate::runtime::{Runtime, StructNames, Till};
-use crate::value::{Tag, Value};
+use crate::value::{Tag, Value, function, machinery};
 
 /// The most bytes of a value that a message quotes.
 pub(super) const CLIP_BYTES: usize = 60;
@@ -84,7 +84,7 @@ impl<'a> Writer<'a> {
     fn settle(&mut self, coming: u64) -> Result<()> {
         let written = self.out.len() - self.start;
         let Some(till) = &mut self.till else {
-            return if written > CLIP_BYTES { Err(Fault::needs_room()) } else { Ok(()) };
+            return if written > CLIP_BYTES { Err(Fault::needs_room(written)) } else { Ok(()) };
         };
         let bytes = coming.saturating_add(written as u64);
         till.pay_up_to(Rate::TextWritten, bytes, &mut self.paid)?;
@@ -265,14 +265,15 @@ impl<'a> Writer<'a> {
             }
             Tag::Range if is_literal => self.range_literal(heap.range(value)),
             Tag::Range => self.range_items(heap.range(value), depth)?,
-            _ if !is_literal => return Err(Stop::NotJson(value)),
+            Tag::Regex | Tag::Thunk | function!() | machinery!() if !is_literal => return Err(Stop::NotJson(value)),
             Tag::Regex => {
                 self.out.push_str("regex(");
                 self.quoted(heap.regex(value).pattern())?;
                 self.out.push(')');
             }
             Tag::Thunk => self.out.push_str("<thunk>"),
-            _ => self.out.push_str("<function>"),
+            function!() | machinery!() => self.out.push_str("<function>"),
+            Tag::List | Tag::Map | Tag::Struct => unreachable!("a container is written part by part"),
         }
         Ok(())
     }

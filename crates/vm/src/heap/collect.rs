@@ -1,13 +1,38 @@
 //! A copying collector, after Cheney. It needs no stack, so deep and cyclic data are no different from any other.
 //!
-//! Every slot of the new space says by its tag whether it points anywhere, so the scan needs no object boundaries.
+//! What the roots point to is copied to an empty space, which is then scanned from its start for more to copy. Every
+//! slot says by its tag whether it points anywhere, so the scan needs no object boundaries.
+//!
+//! Objects lie in the order in which they were made, so the young ones are those past a mark. A young collection copies
+//! only those, takes the [remembered](super::remembered) slots as further roots, and puts the survivors back at the
+//! mark. The mark then moves past them, unless they are many and mostly new: the large result of the operation that made
+//! the collection due is always among them, and is likely to die soon. A full collection has its mark at zero, and swaps
+//! the two spaces.
 
+use std::hint::black_box;
 use std::mem;
 
+use super::dictionary::Table;
 use super::list::SPARE;
+use super::map::map_header_slots;
+use super::room::{Generation, LEAST_GROWTH, Refusal, Report};
+use super::space::{BUCKET, Space};
 use super::text::header_slots;
-use super::{Heap, LEAST_GROWTH, Mark, SLOT, ShapeId, Space};
+use super::{Heap, Mark, SLOT, ShapeId};
+use crate::tag::Layout;
 use crate::value::{Tag, Value};
+
+/// The steps of following a pointer, which may wait for main memory. Copying a slot's worth of bytes is one.
+const FOLLOW_STEPS: u64 = 12;
+
+/// The steps for each root, which must first be found to be live.
+const ROOT_STEPS: u64 = 2;
+
+/// How many slots are scanned at a time.
+const BATCH: usize = 64;
+
+/// The most slots that are likely to be in the processor's caches.
+const CACHED_SLOTS: usize = (4 << 20) / SLOT;
 
 /// The sizes of objects that have no header.
 pub trait Sizes {
@@ -17,162 +42,303 @@ pub trait Sizes {
     fn captures(&self, id: u32) -> usize;
 }
 
-/// A collection in progress, which is told of every value that the VM holds.
+/// All that the VM holds.
 pub struct Roots<'a, S> {
-    old: &'a mut Space,
-    new: &'a mut Space,
-    sizes: &'a S,
-    moved_regexes: Vec<Option<u32>>,
+    /// Those of the program's structs and functions.
+    pub sizes: &'a S,
+    /// Strings and decimals, which a full collection puts first.
+    pub constants: &'a mut [Value],
+    /// Every other value that will be used again.
+    pub values: &'a mut [&'a mut [Value]],
+    /// The bytes that the VM holds outside the heap.
+    pub outside: usize,
+    /// Those that it has just given up, and may well ask for again.
+    pub released: usize,
+    /// What it has just been refused, if anything.
+    pub refusal: Refusal,
 }
 
-impl<S: Sizes> Roots<'_, S> {
+/// What a collection has left.
+pub struct Collected {
+    /// Whether the run may go on.
+    pub fits: bool,
+    /// After a full collection, where the constants end.
+    pub constants: Option<Mark>,
+}
+
+/// How many slots an object has at its offset, given the first. Each has at least one, in which to say that it has moved.
+#[inline(always)]
+pub(super) fn object_slots(object: Value, first: Value, sizes: &impl Sizes) -> usize {
+    match object.tag.layout() {
+        Layout::Bits => 0,
+        Layout::Text => header_slots(object.byte_len(), first.high() as usize),
+        Layout::Map => map_header_slots(first),
+        Layout::Fields => sizes.fields(object.high()).max(1),
+        Layout::Captures => sizes.captures(object.high()).max(1),
+        Layout::Thunk if matches!(first.tag, Tag::Absent | Tag::Running) => 1 + sizes.captures(object.high()),
+        Layout::Words(count) => count,
+        Layout::List | Layout::Thunk | Layout::Variable | Layout::Regex => 1,
+    }
+}
+
+/// How many slots of items, values or entries the list or map with its header at `owner` has.
+#[inline(always)]
+pub(super) fn run_slots(slots: &[Value], owner: usize) -> usize {
+    let header = slots[owner];
+    if header.tag == Tag::ListHeader {
+        header.high() as usize
+    } else if ShapeId(header.high()) == ShapeId::DICTIONARY {
+        Table::at(slots, header.low()).slots()
+    } else {
+        slots[owner + 1].low()
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    followed: u64,
+    spare_slots: usize,
+    /// The bytes that have survived for a second time.
+    seasoned: usize,
+}
+
+struct Copier<'a, S> {
+    from: &'a mut Space,
+    to: &'a mut Space,
+    /// What lies before this stays where it is, and `to` will follow it.
+    old: Mark,
+    sizes: &'a S,
+    /// The start of a run that found no room to grow, and the slots that it wants.
+    outgrown: Option<(usize, usize)>,
+    /// The young objects before this offset have survived a collection already.
+    seasoned: usize,
+    tally: Tally,
+}
+
+impl<S: Sizes> Copier<'_, S> {
     /// Keeps what a value points to, and updates it.
     #[inline(always)]
-    pub fn keep(&mut self, value: &mut Value) {
-        if (Tag::Text..=Tag::Closure).contains(&value.tag) {
-            value.bits = value.bits & !u64::from(u32::MAX) | u64::from(self.new_offset(*value));
+    fn keep(&mut self, value: &mut Value) {
+        if value.tag.is_pointer() && value.low() >= self.old.slots {
+            *value = value.with_low(self.new_offset(*value));
         }
     }
 
-    /// How far the new heap reaches. What has been kept so far lies before this.
-    pub fn mark(&self) -> Mark {
-        Mark { slots: self.new.slots.len(), text: self.new.text.len() }
+    #[inline(always)]
+    fn next_offset(&self) -> usize {
+        self.old.slots + self.to.slots.len()
     }
 
-    fn new_offset(&mut self, value: Value) -> u32 {
-        let from = value.low();
-        if value.tag == Tag::Regex {
-            return *self.moved_regexes[from].get_or_insert_with(|| {
-                self.new.regexes.push(self.old.regexes[from].clone());
-                self.new.regexes.len() as u32 - 1
-            });
-        }
-        let first = self.old.slots[from];
+    fn new_offset(&mut self, object: Value) -> usize {
+        self.tally.followed += 1;
+        let (from, to) = (object.low(), self.next_offset());
+        let first = self.from.slots[from];
         if first.tag == Tag::Moved {
-            return first.low() as u32;
+            return first.low();
         }
-        let to = self.new.slots.len() as u32;
-        match value.tag {
-            Tag::Text => {
-                let bytes = value.byte_len();
-                self.new.slots.push(Value::pair(Tag::Raw, first.high(), self.new.text.len() as u32));
-                self.new.text.push_str(&self.old.text[first.low()..][..bytes]);
-                self.copy(from + 1, header_slots(bytes, first.high() as usize) - 1);
+        let count = object_slots(object, first, self.sizes);
+        let before = (from < self.seasoned).then(|| self.to.mark().bytes());
+        // The first slot of these says where the rest is.
+        let rest = match object.tag.layout() {
+            Layout::List | Layout::Map => Some(to + count),
+            Layout::Text => {
+                let start = self.old.text + self.to.text.len();
+                self.to.text.push_str(&self.from.text[first.low()..][..object.byte_len()]);
+                Some(start)
             }
-            Tag::List => {
-                self.new.slots.push(Value::pair(Tag::Raw, first.high(), to + 1));
-                self.copy_growable(first.low(), first.high() as usize);
+            Layout::Regex => {
+                self.to.push_regex(self.from.regexes[first.low()].clone());
+                Some(self.old.regexes + self.to.regexes.len() - 1)
             }
-            Tag::Map => self.copy_map(from, first),
-            Tag::Struct => self.copy(from, self.sizes.fields(value.high()).max(1)),
-            Tag::Closure => self.copy(from, self.sizes.captures(value.high()).max(1)),
-            Tag::Thunk if matches!(first.tag, Tag::Absent | Tag::Running) => {
-                self.copy(from, 1 + self.sizes.captures(value.high()));
+            Layout::Bits | Layout::Fields | Layout::Captures | Layout::Thunk | Layout::Variable | Layout::Words(_) => {
+                None
             }
-            Tag::Range => self.copy(from, 3),
-            Tag::Decimal | Tag::Time | Tag::Duration => self.copy(from, 2),
-            // A cell, or a thunk that has its value and needs its captures no more.
-            _ => self.copy(from, 1),
+        };
+        self.to.slots.push(rest.map_or(first, |start| first.with_low(start)));
+        self.copy(from + 1, count - 1);
+        if matches!(object.tag.layout(), Layout::List | Layout::Map) {
+            self.keep_index(first);
+            self.copy_run(from);
         }
-        self.old.slots[from] = Value::pair(Tag::Moved, 0, to);
+        self.from.slots[from] = Value::pair(Tag::Moved, 0, to as u32);
+        self.tally.seasoned += before.map_or(0, |before| self.to.mark().bytes() - before);
         to
     }
 
     #[inline(always)]
     fn copy(&mut self, from: usize, count: usize) {
-        match self.old.slots[from..from + count] {
+        match self.from.slots[from..from + count] {
             [] => {}
-            [a] => self.new.slots.push(a),
-            [a, b] => self.new.slots.extend([a, b]),
-            ref slots => self.new.slots.extend_from_slice(slots),
+            [a] => self.to.slots.push(a),
+            [a, b] => self.to.slots.extend([a, b]),
+            ref slots => self.to.slots.extend_from_slice(slots),
         }
     }
 
     /// Keeps some spare slots too, or a push after each collection would copy the whole list again.
     #[inline(always)]
-    fn copy_growable(&mut self, from: usize, len: usize) {
-        self.copy(from, len);
-        let spare = self.old.slots[from + len..].iter().take(len / 2).take_while(|slot| slot.tag == Tag::Spare).count();
-        self.new.slots.extend(std::iter::repeat_n(SPARE, spare));
+    fn copy_run(&mut self, owner: usize) {
+        let (start, len) = (self.from.slots[owner].low(), run_slots(&self.from.slots, owner));
+        self.copy(start, len);
+        let after = self.from.slots[start + len..].iter().take(len / 4);
+        let mut spare = after.take_while(|slot| slot.tag == Tag::Spare).count();
+        if let Some((_, wanted)) = self.outgrown.take_if(|&mut (outgrown, _)| outgrown == start) {
+            spare = spare.max(wanted);
+        }
+        self.to.slots.extend(std::iter::repeat_n(SPARE, spare));
+        self.tally.spare_slots += spare;
     }
 
-    fn copy_map(&mut self, from: usize, first: Value) {
-        let header = if first.tag == Tag::ErrorHeader { 3 } else { 2 };
-        let is_dictionary = ShapeId(first.high()) == ShapeId::DICTIONARY;
-        let data = if is_dictionary { self.new.dictionaries.len() } else { self.new.slots.len() + header };
-        self.new.slots.push(Value::pair(first.tag, first.high(), data as u32));
-        self.copy(from + 1, header - 1);
-        if is_dictionary {
-            self.new.dictionaries.push(mem::take(&mut self.old.dictionaries[first.low()]));
-        } else {
-            self.copy_growable(first.low(), self.old.slots[from + 1].low());
+    /// If the header is that of a dictionary with a young index, copies that and notes where to.
+    #[inline(always)]
+    fn keep_index(&mut self, header: Value) {
+        if header.tag != Tag::ListHeader && ShapeId(header.high()) == ShapeId::DICTIONARY {
+            let table = Table::at(&self.from.slots, header.low());
+            if table.index().start >= self.old.buckets {
+                table.move_index(&mut self.from.slots, self.old.buckets + self.to.buckets.len(), table.index().len());
+                self.to.buckets.extend_from_slice(&self.from.buckets[table.index()]);
+            }
         }
+    }
+
+    /// Keeps what an old slot leads to: a value, or the new storage of a list or map that has grown.
+    fn keep_remembered(&mut self, offset: usize) {
+        let mut slot = self.from.slots[offset];
+        if matches!(slot.tag, Tag::ListHeader | Tag::MapHeader | Tag::ErrorHeader) {
+            self.keep_index(slot);
+            if slot.low() > self.old.slots {
+                self.to.slots.push(Value::FENCE);
+                slot = slot.with_low(self.next_offset());
+                let before = self.to.slots.len();
+                self.copy_run(offset);
+                // It belongs to an old object, so it is as good as old.
+                self.tally.seasoned += (self.to.slots.len() - before) * SLOT;
+            }
+        } else {
+            self.keep(&mut slot);
+        }
+        self.from.slots[offset] = slot;
     }
 
     /// Keeps all that the kept objects reach.
     fn scan(&mut self) {
-        let (mut slot, mut dictionary) = (0, 0);
-        loop {
-            while let Some(&(mut value)) = self.new.slots.get(slot) {
-                self.keep(&mut value);
-                self.new.slots[slot].bits = value.bits;
-                slot += 1;
+        let mut next = 0;
+        while next < self.to.slots.len() {
+            let batch = next..self.to.slots.len().min(next + BATCH);
+            if self.from.slots.len() - self.old.slots > CACHED_SLOTS {
+                self.fetch(&self.to.slots[batch.clone()]);
             }
-            let Some(next) = self.new.dictionaries.get_mut(dictionary) else { return };
-            let mut entries = mem::take(&mut next.entries);
-            for entry in &mut entries {
-                let (mut key, mut value) = (entry.key(), entry.value());
-                self.keep(&mut key);
+            next = batch.end;
+            for offset in batch {
+                let mut value = self.to.slots[offset];
                 self.keep(&mut value);
-                entry.set(key, value);
+                self.to.slots[offset].bits = value.bits;
             }
-            self.new.dictionaries[dictionary].entries = entries;
-            dictionary += 1;
+        }
+    }
+
+    /// Reads the start of what each value points to, and then of its text or items. No read here waits for the one
+    /// before it, so the processor has them all on their way from main memory at once.
+    #[inline(never)]
+    fn fetch(&self, values: &[Value]) {
+        let Space { slots, text, .. } = &*self.from;
+        let firsts = || values.iter().filter(|value| value.tag.is_pointer()).map(|value| (value, &slots[value.low()]));
+        if black_box(firsts().fold(false, |any, (_, first)| any | (first.tag != Tag::Moved))) {
+            let rest = |(value, first): (&Value, &Value)| match value.tag {
+                Tag::Text => text.as_bytes().get(first.low()).copied(),
+                Tag::List | Tag::Map => slots.get(first.low()).map(|slot| slot.tag as u8),
+                _ => None,
+            };
+            black_box(firsts().filter_map(rest).fold(0, |all, byte| all | byte));
         }
     }
 }
 
 impl Heap {
-    /// Frees all that the roots do not reach. `visit` must keep every value that will be used again, and gives the
-    /// bytes that the VM holds outside the heap. Says whether what is left is within the limit.
-    pub fn collect<S: Sizes>(&mut self, sizes: &S, visit: impl FnOnce(&mut Roots<'_, S>) -> usize) -> bool {
-        self.peak = self.peak();
-        let (old, new) = (&mut self.space, &mut self.spare);
-        // A top-level function points at offset zero, which stays where it is.
-        old.slots[0] = Value::pair(Tag::Moved, 0, 0);
-        new.slots.push(Value::raw(0));
-        let moved_regexes = vec![None; old.regexes.len()];
-        let mut roots = Roots { old, new, sizes, moved_regexes };
-        let outside = visit(&mut roots);
-        roots.scan();
-        mem::swap(&mut self.space, &mut self.spare);
-
-        let Space { slots, text, dictionaries, regexes } = &self.space;
-        let live = outside
-            + slots.len() * SLOT
-            + text.len()
-            + dictionaries.iter().map(super::Dictionary::bytes).sum::<usize>()
-            + regexes.iter().map(|(_, bytes)| bytes).sum::<usize>();
-        self.recycle();
-        self.set_used(live);
-        live <= self.limit
+    /// What the collection that is due should look at, now that the call has spent `total` units.
+    pub fn due_collection(&mut self, total: u64, was_refused: bool) -> Generation {
+        self.room.earn_up_to(total);
+        let has_old = self.old.slots > 0;
+        if was_refused || !has_old || self.room.needs_full_collection() { Generation::All } else { Generation::Young }
     }
 
-    /// Empties the old space. Its pages are kept, since fresh ones take longer than the copying does; but once the two
-    /// spaces are large beside the limit, only as many as the survivors will need.
-    fn recycle(&mut self) {
-        let (space, spare) = (&mut self.space, &mut self.spare);
-        let held = |space: &Space| space.slots.capacity() * SLOT + space.text.capacity();
-        let is_large = held(space) + held(spare) > self.limit / 2 + 16 * LEAST_GROWTH;
-        spare.slots.clear();
-        spare.text.clear();
-        spare.dictionaries.clear();
-        spare.regexes.clear();
-        if is_large {
-            space.shrink();
-            spare.slots.shrink_to(space.slots.len());
-            spare.text.shrink_to(space.text.len());
-            (spare.dictionaries, spare.regexes) = Default::default();
+    /// Frees the objects of a generation that the roots do not reach.
+    pub fn collect<S: Sizes>(&mut self, generation: Generation, roots: Roots<'_, S>) -> Collected {
+        self.verify(&roots);
+        self.release_idle_memory();
+        if generation == Generation::All {
+            self.forget_ages();
+            // A top-level function points at offset zero, which stays where it is.
+            self.space.slots[0] = Value::pair(Tag::Moved, 0, 0);
+            self.spare.slots.push(Value::FENCE);
+        }
+        let (from, to, outgrown) = (&mut self.space, &mut self.spare, self.outgrown.take());
+        let (old, seasoned, sizes) = (self.old, self.seasoned, roots.sizes);
+        let mut copier = Copier { from, to, old, sizes, outgrown, seasoned, tally: Tally::default() };
+        roots.constants.iter_mut().for_each(|constant| copier.keep(constant));
+        let constants = (generation == Generation::All).then(|| copier.to.mark());
+        roots.values.iter_mut().flat_map(|values| values.iter_mut()).for_each(|value| copier.keep(value));
+        let remembered = self.remembered.len();
+        self.remembered.iter().for_each(|offset| copier.keep_remembered(offset));
+        copier.scan();
+        let (tally, copied) = (copier.tally, self.spare.mark());
+
+        let mut young = 0;
+        if generation == Generation::Young {
+            self.space.truncate(self.old);
+            self.space.append(&mut self.spare);
+            if copied.bytes() > tally.seasoned + tally.seasoned.max(self.room.least_nursery() / 8) {
+                young = copied.bytes() + remembered * SLOT;
+            }
+        } else {
+            mem::swap(&mut self.space, &mut self.spare);
+            self.spare.truncate(Mark::default());
+        }
+        self.release_idle_memory();
+
+        let root_count = roots.constants.len() + roots.values.iter().map(|values| values.len()).sum::<usize>();
+        let moved = copied.slots + (copied.text + copied.buckets * BUCKET + roots.released) / SLOT;
+        let report = Report {
+            generation,
+            refusal: roots.refusal,
+            used: self.mark().bytes() + roots.outside,
+            spare: tally.spare_slots * SLOT,
+            young,
+            roots: root_count * SLOT,
+            released: roots.released,
+            steps: (moved + remembered) as u64 + ROOT_STEPS * root_count as u64 + FOLLOW_STEPS * tally.followed,
+        };
+        let fits = self.room.settle(&report);
+        match self.room.plan(&report) {
+            Generation::All => self.forget_ages(),
+            Generation::Young if young > 0 => self.seasoned = self.space.slots.len(),
+            Generation::Young => {
+                self.remembered.clear();
+                (self.old, self.seasoned) = (self.mark(), 0);
+            }
+        }
+        self.verify(&roots);
+        Collected { fits, constants }
+    }
+
+    /// Makes every object young, so that no store is remembered and the next collection is a full one.
+    #[inline]
+    pub(super) fn forget_ages(&mut self) {
+        if mem::take(&mut self.old).slots > 0 {
+            (self.remembered, self.seasoned) = Default::default();
         }
     }
+
+    /// Pages are worth keeping, since fresh ones take longer than the copying does. But once the two spaces are large
+    /// beside the limit, the spare one keeps only as many as the objects could need, and the other few beyond them.
+    fn release_idle_memory(&mut self) {
+        let (limit, mark) = (self.limit(), self.mark());
+        if self.space.capacity() + self.spare.capacity() > limit / 2 + 16 * LEAST_GROWTH {
+            self.space.shrink_to(mark, limit / 32 + 4 * LEAST_GROWTH);
+            self.spare.shrink_to(mark, 0);
+        }
+    }
+
+    #[cfg(not(feature = "verify"))]
+    fn verify<S>(&self, _: &Roots<'_, S>) {}
 }

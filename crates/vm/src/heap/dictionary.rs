@@ -1,147 +1,302 @@
-//! A hash table in insertion order, for maps that have left shapes.
+//! Hash tables in insertion order, for maps that have left shapes.
 //!
-//! A removed entry stays as a hole until holes outnumber entries. The two ends of each run of holes name each other, so
-//! a walk steps over any run at once. An entry keeps its hash, so a long key is hashed only when that is paid for.
+//! The entries are a run of slots that grows as a list does: two slots about the table, then a key and a value for each.
+//! The *index* is a run of the heap's buckets, probed one after another. A bucket holds a key's hash above one more than
+//! its entry's position, or zero, so a long key is hashed only when that is paid for. The table is our own because it
+//! must lie in the heap: tables from the allocator leave gaps when they are freed, which no limit could count.
+//!
+//! A removed entry stays as a hole until there are half as many holes as entries. The two ends of each run of holes name
+//! each other, so a walk steps over any run at once.
 
-use hashbrown::HashTable;
+use std::hash::BuildHasher;
+use std::ops::Range;
 
+use super::list::SPARE;
+use super::space::BUCKET;
+use super::{Heap, ShapeId};
+use crate::fault::Result;
 use crate::value::{Tag, Value};
 
+/// The slots before the entries: whether a value has been a function above the count of entries and holes, and the
+/// length of the index above its start.
+const HEAD: usize = 2;
+
+/// Where the parts of a dictionary are, until it next changes.
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
-    key_bits: u64,
-    value_bits: u64,
-    hash: u32,
-    /// [`Tag::Absent`] in a hole.
-    key_tag: Tag,
-    value_tag: Tag,
+pub(super) struct Table {
+    start: usize,
+    counts: Value,
+    index: Value,
 }
 
-impl Entry {
+impl Table {
     #[inline(always)]
-    pub(super) fn key(&self) -> Value {
-        Value { tag: self.key_tag, bits: self.key_bits }
+    pub(super) fn at(slots: &[Value], start: usize) -> Self {
+        let head = &slots[start..start + HEAD];
+        Self { start, counts: head[0], index: head[1] }
     }
 
+    /// How many entries and holes it has.
     #[inline(always)]
-    pub(super) fn value(&self) -> Value {
-        Value { tag: self.value_tag, bits: self.value_bits }
+    pub(super) fn positions(self) -> usize {
+        self.counts.low()
     }
 
-    #[inline(always)]
-    pub(super) fn set(&mut self, key: Value, value: Value) {
-        *self = Self {
-            key_bits: key.bits,
-            value_bits: value.bits,
-            hash: self.hash,
-            key_tag: key.tag,
-            value_tag: value.tag,
-        };
-    }
-
-    fn is_hole(&self) -> bool {
-        self.key_tag == Tag::Absent
-    }
-}
-
-/// The table takes its bucket from the low bits of a hash and its control byte from the high ones.
-#[inline(always)]
-fn widen(hash: u32) -> u64 {
-    u64::from(hash).wrapping_mul(0x9e37_79b9_0000_0001)
-}
-
-#[derive(Clone, Default)]
-pub(super) struct Dictionary {
-    pub(super) entries: Vec<Entry>,
-    index: HashTable<u32>,
     /// Whether a value has ever been a function. If not, a method call need not look among the keys.
-    pub(super) holds_functions: bool,
+    #[inline(always)]
+    pub(super) fn holds_functions(self) -> bool {
+        self.counts.high() != 0
+    }
+
+    /// The length of its run.
+    #[inline(always)]
+    pub(super) fn slots(self) -> usize {
+        HEAD + 2 * self.positions()
+    }
+
+    /// The offset of the key at a position. Its value comes next.
+    #[inline(always)]
+    pub(super) fn key_offset(self, position: usize) -> usize {
+        self.start + HEAD + 2 * position
+    }
+
+    /// Its buckets.
+    #[inline(always)]
+    pub(super) fn index(self) -> Range<usize> {
+        self.index.low()..self.index.low() + self.index.high() as usize
+    }
+
+    pub(super) fn move_index(self, slots: &mut [Value], start: usize, len: usize) {
+        slots[self.start + 1] = Value::pair(Tag::Raw, len as u32, start as u32);
+    }
 }
 
-impl Dictionary {
-    /// At least the memory of a table with room for `capacity` entries.
-    pub(super) fn bytes_for(capacity: usize) -> usize {
-        capacity.saturating_mul(size_of::<Entry>() + 12).saturating_add(size_of::<Self>() + 64)
-    }
+/// An index is at most two thirds full.
+fn buckets_for(keys: usize) -> usize {
+    keys + keys / 2 + 1
+}
 
-    pub(super) fn bytes(&self) -> usize {
-        Self::bytes_for(self.entries.capacity())
-    }
+/// Where the probes for a hash start. It rises with the hash, so copying an index into a larger one writes in order.
+#[inline(always)]
+fn home(hash: u32, buckets: usize) -> usize {
+    ((u64::from(hash) * buckets as u64) >> 32) as usize
+}
 
-    pub(super) fn is_full(&self) -> bool {
-        self.entries.len() == self.entries.capacity()
-    }
+#[inline(always)]
+fn after(at: usize, buckets: usize) -> usize {
+    if at + 1 == buckets { 0 } else { at + 1 }
+}
 
-    /// Makes room for `capacity` entries in all.
-    pub(super) fn grow_to(&mut self, capacity: usize) {
-        self.entries.reserve_exact(capacity - self.entries.len());
-        self.reindex(capacity);
-    }
+#[inline(always)]
+fn bucket(hash: u32, position: usize) -> u64 {
+    u64::from(hash) << 32 | (position as u64 + 1)
+}
 
-    /// Walks the entries in order, which is kinder to the cache than the table's own growth.
-    fn reindex(&mut self, capacity: usize) {
-        self.index = HashTable::new();
-        self.index = HashTable::with_capacity(capacity);
-        let entries = &self.entries;
-        for (at, entry) in entries.iter().enumerate().filter(|(_, entry)| !entry.is_hole()) {
-            self.index.insert_unique(widen(entry.hash), at as u32, |&at| widen(entries[at as usize].hash));
+#[inline(always)]
+fn hash_in(bucket: u64) -> u32 {
+    (bucket >> 32) as u32
+}
+
+#[inline(always)]
+fn position_in(bucket: u64) -> usize {
+    bucket as u32 as usize - 1
+}
+
+#[inline(always)]
+fn put(index: &mut [u64], bucket: u64) {
+    let mut at = home(hash_in(bucket), index.len());
+    while index[at] != 0 {
+        at = after(at, index.len());
+    }
+    index[at] = bucket;
+}
+
+/// Empties a bucket, and moves back each later one whose probes would have stopped at the gap.
+fn take_out(index: &mut [u64], bucket: u64) {
+    let len = index.len();
+    let distance = |from: usize, to: usize| if to >= from { to - from } else { to + len - from };
+    let mut gap = home(hash_in(bucket), len);
+    while index[gap] != bucket {
+        gap = after(gap, len);
+    }
+    let mut at = after(gap, len);
+    while index[at] != 0 {
+        if distance(home(hash_in(index[at]), len), at) >= distance(gap, at) {
+            (index[gap], gap) = (index[at], at);
         }
+        at = after(at, len);
+    }
+    index[gap] = 0;
+}
+
+/// The hasher leaves consecutive ints in patterns that would make long runs of full buckets, so they are mixed again.
+#[inline(always)]
+fn mixed(hash: u64) -> u32 {
+    ((hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+}
+
+impl Heap {
+    #[inline(always)]
+    pub(super) fn table(&self, start: usize) -> Table {
+        Table::at(&self.space.slots, start)
     }
 
     #[inline(always)]
-    pub(super) fn find(&self, hash: u32, is_key: impl Fn(Value) -> bool) -> Option<usize> {
-        self.index.find(widen(hash), |&at| is_key(self.entries[at as usize].key())).map(|&at| at as usize)
+    fn hash(&self, key: Value) -> u32 {
+        if key.is_long_string() { self.hash_text(&self.bytes(key)) } else { mixed(self.hasher().hash_one(key.bits)) }
     }
 
     #[inline(always)]
-    pub(super) fn set_value(&mut self, at: usize, value: Value) {
-        self.holds_functions |= value.is_function();
-        let entry = &mut self.entries[at];
-        (entry.value_tag, entry.value_bits) = (value.tag, value.bits);
+    fn hash_text(&self, text: &[u8]) -> u32 {
+        mixed(self.hasher().hash_one(text))
     }
 
-    /// Adds a key that is not there.
+    #[inline(always)]
+    fn probe(&self, table: Table, hash: u32, is_key: impl Fn(Value) -> bool) -> Option<usize> {
+        let index = &self.space.buckets[table.index()];
+        let mut at = home(hash, index.len());
+        while index[at] != 0 {
+            if hash_in(index[at]) == hash && is_key(self.slot(table.key_offset(position_in(index[at])))) {
+                return Some(position_in(index[at]));
+            }
+            at = after(at, index.len());
+        }
+        None
+    }
+
+    /// The position of a key in the dictionary at `start`.
+    #[inline(always)]
+    pub(super) fn find_entry(&self, start: usize, key: Value) -> Option<usize> {
+        if key.is_long_string() {
+            return self.find_long_entry(start, &self.bytes(key));
+        }
+        self.probe(self.table(start), self.hash(key), |known| known.is(key))
+    }
+
+    /// The same, for a string that is not short.
+    #[inline(never)]
+    pub(super) fn find_long_entry(&self, start: usize, key: &[u8]) -> Option<usize> {
+        self.probe(self.table(start), self.hash_text(key), |known| known.is_long_string() && *self.bytes(known) == *key)
+    }
+
+    /// The first entry at or after a position, which is zero or one past an entry.
     #[inline]
-    pub(super) fn push(&mut self, hash: u32, key: Value, value: Value) {
-        self.holds_functions |= value.is_function();
-        let entries = &mut self.entries;
-        entries.push(Entry {
-            key_bits: key.bits,
-            value_bits: value.bits,
-            hash,
-            key_tag: key.tag,
-            value_tag: value.tag,
-        });
-        self.index.insert_unique(widen(hash), entries.len() as u32 - 1, |&at| widen(entries[at as usize].hash));
+    pub(super) fn next_position(&self, table: Table, from: usize) -> Option<usize> {
+        let key = (from < table.positions()).then(|| self.slot(table.key_offset(from)))?;
+        if key.tag == Tag::Absent { Some(key.low() + 1).filter(|&at| at < table.positions()) } else { Some(from) }
     }
 
-    pub(super) fn remove(&mut self, at: usize) {
-        if let Ok(found) = self.index.find_entry(widen(self.entries[at].hash), |&known| known as usize == at) {
-            found.remove();
+    #[inline(always)]
+    pub(super) fn set_entry_value(&mut self, start: usize, position: usize, value: Value) {
+        if value.is_function() {
+            self.space.slots[start].bits |= 1 << 32;
         }
+        self.set_slot(start + HEAD + 2 * position + 1, value);
+    }
+
+    /// Gives a map that has a shape a hash table with the same entries at the same positions, and room for `capacity`.
+    pub(super) fn make_dictionary(&mut self, map: Value, capacity: usize) -> Result<()> {
+        let ((shape, values), buckets) = (self.layout(map), buckets_for(capacity));
+        self.take_room(buckets.saturating_mul(BUCKET))?;
+        let start = self.take_slots(capacity.saturating_mul(2).saturating_add(HEAD + 1))? as usize + 1;
+        let index = Value::pair(Tag::Raw, buckets as u32, self.space.buckets.len() as u32);
+        self.space.buckets.resize(self.space.buckets.len() + buckets, 0);
+        self.space.slots.extend([Value::FENCE, Value::raw(0), index]);
+        self.space.slots.extend(std::iter::repeat_n(SPARE, 2 * capacity));
+        for position in 0..self.map_len(map) {
+            self.push_entry(start, self.shapes.keys(shape)[position], self.slot(values + position));
+        }
+        self.set_layout(map, ShapeId::DICTIONARY, start as u32);
+        Ok(())
+    }
+
+    /// Copies a dictionary to the end of the heap, where room has been taken for it.
+    pub(super) fn copy_dictionary(&mut self, table: Table) {
+        let (start, index) = (self.space.slots.len(), self.space.buckets.len());
+        self.space.slots.extend_from_within(table.start..table.start + table.slots());
+        self.space.buckets.extend_from_within(table.index());
+        Table { start, ..table }.move_index(&mut self.space.slots, index, table.index().len());
+    }
+
+    /// Adds a key that a dictionary does not have.
+    #[inline]
+    pub(super) fn add_entry(&mut self, map: Value, key: Value, value: Value) -> Result<()> {
+        let table = self.table(self.layout(map).1);
+        if buckets_for(self.map_len(map) + 1) > table.index().len() {
+            self.grow_index(map, table)?;
+        }
+        let (mut start, end) = (table.start, table.start + table.slots());
+        if !matches!(self.space.slots.get(end..end + 2), Some([a, b]) if a.tag == Tag::Spare && b.tag == Tag::Spare) {
+            start = self.grow(start, table.slots(), 2)? as usize;
+            self.set_layout(map, ShapeId::DICTIONARY, start as u32);
+        }
+        self.push_entry(start, key, value);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn push_entry(&mut self, start: usize, key: Value, value: Value) {
+        let (table, hash) = (self.table(start), self.hash(key));
+        put(&mut self.space.buckets[table.index()], bucket(hash, table.positions()));
+        self.space.slots[start].bits += 1;
+        self.set_slot(table.key_offset(table.positions()), key);
+        self.set_entry_value(start, table.positions(), value);
+    }
+
+    #[cold]
+    fn grow_index(&mut self, map: Value, table: Table) -> Result<()> {
+        let (start, len) = (self.space.buckets.len(), buckets_for((2 * self.map_len(map)).max(8)));
+        self.take_room(len * BUCKET)?;
+        self.space.buckets.resize(start + len, 0);
+        let (before, index) = self.space.buckets.split_at_mut(start);
+        before[table.index()].iter().filter(|&&bucket| bucket != 0).for_each(|&bucket| put(index, bucket));
+        table.move_index(&mut self.space.slots, start, len);
+        self.remember_header(map);
+        Ok(())
+    }
+
+    /// Removes an entry of a dictionary, after which it has `len`.
+    pub(super) fn remove_entry(&mut self, start: usize, position: usize, len: usize) -> Result<()> {
+        let table = self.table(start);
+        let is_sparse = table.positions() > len + len / 2 + 8;
+        if is_sparse {
+            self.check_room(table.positions() * BUCKET)?;
+        }
+        let hash = self.hash(self.slot(table.key_offset(position)));
+        take_out(&mut self.space.buckets[table.index()], bucket(hash, position));
         let other_end = |beside: usize| {
-            self.entries.get(beside).filter(|entry| entry.is_hole()).map_or(at, |hole| hole.key_bits as usize)
+            let key = (beside < table.positions()).then(|| self.slot(table.key_offset(beside)));
+            key.filter(|key| key.tag == Tag::Absent).map_or(position, Value::low)
         };
-        let (first, last) = (other_end(at.wrapping_sub(1)), other_end(at + 1));
-        for (hole, names) in [(at, at), (first, last), (last, first)] {
-            self.entries[hole].set(Value { tag: Tag::Absent, bits: names as u64 }, Value::NULL);
+        let (first, last) = (other_end(position.wrapping_sub(1)), other_end(position + 1));
+        for (hole, names) in [(position, position), (first, last), (last, first)] {
+            let hole_slots = [Value { tag: Tag::Absent, bits: names as u64 }, Value::NULL];
+            self.space.slots[table.key_offset(hole)..][..2].copy_from_slice(&hole_slots);
         }
-        if self.entries.len() > 2 * self.index.len() + 16 {
-            self.entries.retain(|entry| !entry.is_hole());
-            let capacity = 2 * self.entries.len() + 32;
-            self.entries.shrink_to(capacity);
-            self.reindex(self.entries.capacity());
+        if is_sparse {
+            self.close_holes(table, len);
         }
+        Ok(())
     }
 
-    /// The first entry at or after `at`, which is zero or one past an entry.
-    #[inline]
-    pub(super) fn next(&self, at: usize) -> Option<(usize, &Entry)> {
-        let entry = self.entries.get(at)?;
-        if !entry.is_hole() {
-            return Some((at, entry));
+    /// Slides the entries together, and builds the index again where it is, no larger than they need.
+    #[cold]
+    fn close_holes(&mut self, table: Table, len: usize) {
+        let mut hashes = vec![None; table.positions()];
+        for &bucket in self.space.buckets[table.index()].iter().filter(|&&bucket| bucket != 0) {
+            hashes[position_in(bucket)] = Some(hash_in(bucket));
         }
-        let at = entry.key_bits as usize + 1;
-        Some((at, self.entries.get(at)?))
+        let (start, buckets) = (table.index().start, table.index().len().min(buckets_for(2 * len + 8)));
+        let entries = table.key_offset(0)..table.key_offset(table.positions());
+        self.remember_all(entries.start..table.key_offset(len));
+        let (index, entries) = (&mut self.space.buckets[start..start + buckets], &mut self.space.slots[entries]);
+        index.fill(0);
+        for (to, (from, hash)) in (0..).zip(hashes).filter_map(|(from, hash)| Some((from, hash?))).enumerate() {
+            entries.copy_within(2 * from..2 * from + 2, 2 * to);
+            put(index, bucket(hash, to));
+        }
+        entries[2 * len..].fill(SPARE);
+        self.space.slots[table.start] = table.counts.with_low(len);
+        table.move_index(&mut self.space.slots, start, buckets);
     }
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::Heap;
-use crate::fault::Result;
+use crate::fault::{Fault, Result};
 use crate::value::{Tag, Value};
 
 pub(super) const SPARE: Value = Value { tag: Tag::Spare, bits: 0 };
@@ -16,7 +16,7 @@ impl Heap {
     #[inline(always)]
     pub fn new_list(&mut self, items: impl ExactSizeIterator<Item = Value>) -> Result<Value> {
         let offset = self.take_slots(items.len().saturating_add(1))?;
-        self.space.slots.push(Value::pair(Tag::Raw, items.len() as u32, offset + 1));
+        self.space.slots.push(Value::pair(Tag::ListHeader, items.len() as u32, offset + 1));
         self.space.slots.extend(items);
         Ok(Value::pair(Tag::List, 0, offset))
     }
@@ -25,7 +25,7 @@ impl Heap {
     #[inline]
     pub fn new_list_for(&mut self, capacity: usize) -> Result<Value> {
         let list = self.new_list(std::iter::repeat_n(SPARE, capacity))?;
-        self.set_slot(list.low(), Value::pair(Tag::Raw, 0, list.low() as u32 + 1));
+        self.set_slot(list.low(), Value::pair(Tag::ListHeader, 0, list.low() as u32 + 1));
         Ok(list)
     }
 
@@ -33,7 +33,7 @@ impl Heap {
     pub fn copy_list(&mut self, list: Value, part: Range<usize>) -> Result<Value> {
         let start = self.slot(list.low()).low();
         let offset = self.take_slots(part.len() + 1)?;
-        self.space.slots.push(Value::pair(Tag::Raw, part.len() as u32, offset + 1));
+        self.space.slots.push(Value::pair(Tag::ListHeader, part.len() as u32, offset + 1));
         self.space.slots.extend_from_within(start + part.start..start + part.end);
         Ok(Value::pair(Tag::List, 0, offset))
     }
@@ -51,11 +51,11 @@ impl Heap {
         (index < header.high().into()).then(|| self.slot(header.low() + index as usize))
     }
 
-    /// The item at an index, to be changed, if there is one.
+    /// Changes the item at an index, and says whether there is one.
     #[inline(always)]
-    pub fn item_mut(&mut self, list: Value, index: u64) -> Option<&mut Value> {
+    pub fn set_item(&mut self, list: Value, index: u64, item: Value) -> bool {
         let header = self.slot(list.low());
-        (index < header.high().into()).then(|| &mut self.space.slots[header.low() + index as usize])
+        (index < header.high().into()).then(|| self.set_slot(header.low() + index as usize, item)).is_some()
     }
 
     /// The items of a list.
@@ -65,22 +65,25 @@ impl Heap {
         &self.space.slots[header.low()..][..header.high() as usize]
     }
 
-    /// The items of a list, to be changed.
+    /// The items of a list from an index on, to be changed. The collector will read them all, so pay for them all.
     #[inline(always)]
-    pub fn items_mut(&mut self, list: Value) -> &mut [Value] {
+    pub fn items_mut(&mut self, list: Value, from: usize) -> &mut [Value] {
         let header = self.slot(list.low());
-        &mut self.space.slots[header.low()..][..header.high() as usize]
+        let offsets = header.low() + from..header.low() + header.high() as usize;
+        self.remember_all(offsets.clone());
+        &mut self.space.slots[offsets]
     }
 
     /// Adds an item if the list has a spare slot, and says whether it had.
     #[inline(always)]
     pub fn push_in_place(&mut self, list: Value, item: Value) -> bool {
         let header = self.slot(list.low());
-        match self.space.slots.get_mut(header.low() + header.high() as usize) {
-            Some(slot) if slot.tag == Tag::Spare => *slot = item,
-            _ => return false,
+        let end = header.low() + header.high() as usize;
+        if self.space.slots.get(end).is_none_or(|slot| slot.tag != Tag::Spare) {
+            return false;
         }
         self.space.slots[list.low()].bits += 1 << 32;
+        self.set_slot(end, item);
         true
     }
 
@@ -98,7 +101,9 @@ impl Heap {
     pub fn extend(&mut self, list: Value, source: Value, part: Range<usize>) -> Result<()> {
         self.reserve(list, part.len())?;
         let (header, start) = (self.slot(list.low()), self.slot(source.low()).low());
-        self.space.slots.copy_within(start + part.start..start + part.end, header.low() + header.high() as usize);
+        let end = header.low() + header.high() as usize;
+        self.remember_all(end..end + part.len());
+        self.space.slots.copy_within(start + part.start..start + part.end, end);
         self.space.slots[list.low()].bits += (part.len() as u64) << 32;
         Ok(())
     }
@@ -108,7 +113,8 @@ impl Heap {
     pub fn reserve(&mut self, list: Value, more: usize) -> Result<()> {
         let header = self.slot(list.low());
         let start = self.grow(header.low(), header.high() as usize, more)?;
-        self.set_slot(list.low(), Value::pair(Tag::Raw, header.high(), start));
+        self.set_slot(list.low(), Value::pair(Tag::ListHeader, header.high(), start));
+        self.remember_header(list);
         Ok(())
     }
 
@@ -118,7 +124,7 @@ impl Heap {
         let header = self.slot(list.low());
         if len < header.high() as usize {
             self.set_slot(header.low() + len, SPARE);
-            self.set_slot(list.low(), Value::pair(Tag::Raw, len as u32, header.low() as u32));
+            self.set_slot(list.low(), Value::pair(Tag::ListHeader, len as u32, header.low() as u32));
         }
     }
 
@@ -135,13 +141,21 @@ impl Heap {
         let ample = more.max(if len < 1024 { len.max(4) } else { len / 2 });
         let fits = self.check_room(ample.saturating_add(moved).saturating_mul(super::SLOT)).is_ok();
         let extra = if fits { ample } else { more.max(len / 8) };
-        let offset = self.take_slots(extra.saturating_add(moved))?;
+        let offset = self.take_slots(extra.saturating_add(moved)).map_err(|fault| {
+            // The collector is about to copy the run, and can leave room after it without a second copy.
+            self.outgrown = (extra <= self.limit() / 8 / super::SLOT).then_some((start, extra));
+            if self.outgrown.is_some() { Fault::needs_room(extra * super::SLOT) } else { fault }
+        })?;
         let slots = &mut self.space.slots;
         if !at_end {
-            slots.push(Value::raw(0));
+            slots.push(Value::FENCE);
             slots.extend_from_within(start..start + len);
         }
         slots.resize(slots.len() + extra, SPARE);
+        if at_end && start <= self.old.slots {
+            // Nothing is young yet, and a run must have one age.
+            self.old.slots = slots.len();
+        }
         Ok(if at_end { start as u32 } else { offset + 1 })
     }
 }

@@ -1,13 +1,11 @@
-//! Maps. The first header slot holds the shape and the offset of the values, or [`ShapeId::DICTIONARY`] and the index of
+//! Maps. The first header slot holds the shape and the offset of the values, or [`ShapeId::DICTIONARY`] and that of
 //! a hash table. The second holds a version, which changes whenever a key is added or removed, and the length. A map
 //! that stands for a built-in error has a third, with the error's origin.
 //!
 //! Every key given to these functions must pass [`Value::is_key`].
 
-use std::hash::BuildHasher;
-
-use super::dictionary::Dictionary;
 use super::list::SPARE;
+use super::space::BUCKET;
 use super::{Heap, KeyOrigin, ShapeId};
 use crate::fault::Result;
 use crate::value::{Tag, Value};
@@ -54,9 +52,10 @@ impl Iterator for Entries<'_> {
     }
 }
 
+/// The slots of a map's header, given the first.
 #[inline(always)]
-fn fold(hash: u64) -> u32 {
-    (hash >> 32 ^ hash) as u32
+pub(super) fn map_header_slots(first: Value) -> usize {
+    if first.tag == Tag::ErrorHeader { 3 } else { 2 }
 }
 
 impl Heap {
@@ -79,7 +78,7 @@ impl Heap {
     #[inline(always)]
     pub fn new_record(&mut self, shape: ShapeId, values: impl ExactSizeIterator<Item = Value>) -> Result<Value> {
         let offset = self.take_slots(2 + values.len())?;
-        self.space.slots.extend([Value::pair(Tag::Raw, shape.0, offset + 2), Value::raw(values.len() as u64)]);
+        self.space.slots.extend([Value::pair(Tag::MapHeader, shape.0, offset + 2), Value::raw(values.len() as u64)]);
         self.space.slots.extend(values);
         Ok(Value::pair(Tag::Map, 0, offset))
     }
@@ -101,20 +100,19 @@ impl Heap {
     /// A new map with the same keys and values, made without hashing any.
     pub fn copy_map(&mut self, map: Value) -> Result<Value> {
         let ((shape, data), len) = (self.layout(map), self.map_len(map));
-        let offset = self.take_slots(if shape == ShapeId::DICTIONARY { 2 } else { 2 + len })?;
-        if shape == ShapeId::DICTIONARY {
-            self.take_room(Dictionary::bytes_for(self.space.dictionaries[data].entries.len()))?;
-            let index = self.space.dictionaries.len() as u32;
-            self.space.dictionaries.push(self.space.dictionaries[data].clone());
-            self.space.slots.extend([Value::pair(Tag::Raw, shape.0, index), Value::raw(len as u64)]);
-        } else {
-            self.space.slots.extend([Value::pair(Tag::Raw, shape.0, offset + 2), Value::raw(len as u64)]);
-            self.space.slots.extend_from_within(data..data + len);
+        let table = (shape == ShapeId::DICTIONARY).then(|| self.table(data));
+        let (slots, buckets) = table.map_or((len, 0), |table| (table.slots(), table.index().len()));
+        self.take_room(buckets * BUCKET)?;
+        let offset = self.take_slots(2 + slots)?;
+        self.space.slots.extend([Value::pair(Tag::MapHeader, shape.0, offset + 2), Value::raw(len as u64)]);
+        match table {
+            Some(table) => self.copy_dictionary(table),
+            None => self.space.slots.extend_from_within(data..data + len),
         }
         Ok(Value::pair(Tag::Map, 0, offset))
     }
 
-    /// The shape of a map, and the offset of its values or the index of its hash table.
+    /// The shape of a map, and the offset of its values or of its hash table.
     #[inline(always)]
     pub fn layout(&self, map: Value) -> (ShapeId, usize) {
         let header = self.slot(map.low());
@@ -122,8 +120,9 @@ impl Heap {
     }
 
     #[inline(always)]
-    fn set_layout(&mut self, map: Value, shape: ShapeId, data: u32) {
+    pub(super) fn set_layout(&mut self, map: Value, shape: ShapeId, data: u32) {
         self.space.slots[map.low()].bits = u64::from(shape.0) << 32 | u64::from(data);
+        self.remember_header(map);
     }
 
     /// How many keys a map has.
@@ -147,18 +146,12 @@ impl Heap {
     #[inline(always)]
     pub fn may_hold_functions(&self, map: Value) -> bool {
         let (shape, data) = self.layout(map);
-        shape != ShapeId::DICTIONARY || self.space.dictionaries[data].holds_functions
+        shape != ShapeId::DICTIONARY || self.table(data).holds_functions()
     }
 
     /// The VM's randomly keyed hasher, for any other table whose keys a script chooses.
     pub fn hasher(&self) -> &foldhash::fast::RandomState {
         &self.shapes.hasher
-    }
-
-    #[inline(always)]
-    fn hash(&self, key: Value) -> u32 {
-        let hasher = self.hasher();
-        fold(if key.tag <= Tag::Short { hasher.hash_one(key.bits) } else { hasher.hash_one(&*self.bytes(key)) })
     }
 
     /// The form that a key has in shapes, if any shape can hold it.
@@ -182,26 +175,17 @@ impl Heap {
         let (shape, data) = self.layout(map);
         let at = if shape != ShapeId::DICTIONARY {
             self.shapes.position(shape, self.shape_key(key)?)
-        } else if key.tag <= Tag::Short {
-            self.space.dictionaries[data].find(self.hash(key), |known| known.is(key))
         } else {
-            self.find_long(data, key)
+            self.find_entry(data, key)
         };
         at.map(|at| Position(at as u32))
-    }
-
-    #[inline(never)]
-    fn find_long(&self, dictionary: usize, key: Value) -> Option<usize> {
-        let is_key = |known: Value| known.tag > Tag::Short && self.same_text(known, key);
-        self.space.dictionaries[dictionary].find(self.hash(key), is_key)
     }
 
     /// Whether a map has a string key, which need not be a value.
     pub fn has_text_key(&self, map: Value, key: &str) -> bool {
         match self.layout(map) {
             (ShapeId::DICTIONARY, data) if key.len() > Value::SHORT_BYTES => {
-                let is_key = |known: Value| known.tag > Tag::Short && *self.bytes(known) == *key.as_bytes();
-                self.space.dictionaries[data].find(fold(self.hasher().hash_one(key.as_bytes())), is_key).is_some()
+                self.find_long_entry(data, key.as_bytes()).is_some()
             }
             _ => {
                 Value::short(key).or_else(|| self.shapes.find_key(key)).is_some_and(|key| self.find(map, key).is_some())
@@ -219,7 +203,7 @@ impl Heap {
     #[inline(always)]
     pub fn value_at(&self, map: Value, position: Position) -> Value {
         match self.layout(map) {
-            (ShapeId::DICTIONARY, data) => self.space.dictionaries[data].entries[position.0 as usize].value(),
+            (ShapeId::DICTIONARY, data) => self.slot(self.table(data).key_offset(position.0 as usize) + 1),
             (_, data) => self.slot(data + position.0 as usize),
         }
     }
@@ -228,7 +212,7 @@ impl Heap {
     #[inline(always)]
     pub fn set_value_at(&mut self, map: Value, position: Position, value: Value) {
         match self.layout(map) {
-            (ShapeId::DICTIONARY, data) => self.space.dictionaries[data].set_value(position.0 as usize, value),
+            (ShapeId::DICTIONARY, data) => self.set_entry_value(data, position.0 as usize, value),
             (_, data) => self.set_slot(data + position.0 as usize, value),
         }
     }
@@ -238,8 +222,10 @@ impl Heap {
     pub fn next_entry(&self, map: Value, from: Position) -> Option<Entry> {
         let (shape, data) = self.layout(map);
         if shape == ShapeId::DICTIONARY {
-            let (at, entry) = self.space.dictionaries[data].next(from.0 as usize)?;
-            return Some(Entry { position: Position(at as u32), key: entry.key(), value: entry.value() });
+            let table = self.table(data);
+            let at = self.next_position(table, from.0 as usize)?;
+            let offset = table.key_offset(at);
+            return Some(Entry { position: Position(at as u32), key: self.slot(offset), value: self.slot(offset + 1) });
         }
         let key = *self.shapes.keys(shape).get(from.0 as usize)?;
         Some(Entry { position: from, key, value: self.slot(data + from.0 as usize) })
@@ -279,16 +265,9 @@ impl Heap {
             if let Some(shape) = self.shape_with(shape, key, origin) {
                 return self.extend_shape(map, shape, value);
             }
-            self.leave_shapes(map)?;
+            self.make_dictionary(map, (2 * self.map_len(map)).max(4))?;
         }
-        let (hash, (_, data)) = (self.hash(key), self.layout(map));
-        let dictionary = &self.space.dictionaries[data];
-        if dictionary.is_full() {
-            let capacity = (2 * dictionary.entries.len()).max(8);
-            self.take_room(Dictionary::bytes_for(capacity) - dictionary.bytes())?;
-            self.space.dictionaries[data].grow_to(capacity);
-        }
-        self.space.dictionaries[data].push(hash, key, value);
+        self.add_entry(map, key, value)?;
         self.keys_changed(map, self.map_len(map) + 1);
         Ok(())
     }
@@ -327,31 +306,14 @@ impl Heap {
         Ok(())
     }
 
-    /// Gives a map a hash table with the same entries at the same positions.
-    fn leave_shapes(&mut self, map: Value) -> Result<()> {
-        self.make_dictionary(map, (2 * self.map_len(map)).max(4))
-    }
-
-    fn make_dictionary(&mut self, map: Value, capacity: usize) -> Result<()> {
-        self.take_room(Dictionary::bytes_for(capacity))?;
-        let mut dictionary = Dictionary::default();
-        dictionary.grow_to(capacity);
-        for (key, value) in self.entries(map) {
-            dictionary.push(self.hash(key), key, value);
-        }
-        self.set_layout(map, ShapeId::DICTIONARY, self.space.dictionaries.len() as u32);
-        self.space.dictionaries.push(dictionary);
-        Ok(())
-    }
-
     /// Removes the entry at a position, in amortised constant time.
     pub fn remove_at(&mut self, map: Value, position: Position) -> Result<()> {
         if self.layout(map).0 != ShapeId::DICTIONARY {
-            self.leave_shapes(map)?;
+            self.make_dictionary(map, self.map_len(map))?;
         }
-        let (_, data) = self.layout(map);
-        self.space.dictionaries[data].remove(position.0 as usize);
-        self.keys_changed(map, self.map_len(map) - 1);
+        let len = self.map_len(map) - 1;
+        self.remove_entry(self.layout(map).1, position.0 as usize, len)?;
+        self.keys_changed(map, len);
         Ok(())
     }
 

@@ -1,35 +1,41 @@
 //! The heap: objects are runs of slots in one vector, and the bytes of long strings lie in one text.
 //!
 //! Allocating never collects. The VM collects between instructions, when [`Heap::wants_collection`] says so, so a value
-//! held by a builtin stays good until it returns. The heap charges no cost: its callers pay first.
+//! held by a builtin stays good until it returns. The heap charges no cost: its callers pay first, for every byte.
+//!
+//! A value is stored in an object that already exists only through [`Heap::set_slot`] and the methods built on it, which
+//! tell the collector when an old object comes to point at a young one.
 
 mod collect;
 mod dictionary;
 mod list;
 mod map;
+mod remembered;
+mod room;
 mod scalar;
 mod shape;
+mod space;
 mod text;
+#[cfg(feature = "verify")]
+mod verify;
 
 use std::sync::Arc;
 
 use rust_decimal::Decimal;
 use tollgate_primitives::Regex;
 
-pub use self::collect::{Roots, Sizes};
-use self::dictionary::Dictionary;
+pub use self::collect::{Collected, Roots, Sizes};
 pub use self::map::{Entries, Entry, Position};
+use self::remembered::Remembered;
+pub use self::room::{Collecting, Generation, Refusal};
+use self::room::{LEAST_GROWTH, Room};
 use self::shape::Shapes;
 pub use self::shape::{KeyOrigin, ShapeId};
+pub use self::space::Mark;
+use self::space::Space;
 pub use self::text::{Bytes, Text};
-use crate::fault::{Fault, Result};
+use crate::fault::Result;
 use crate::value::{Tag, Value};
-
-/// The least that is allocated between two collections. It fits a second-level cache twice.
-const LEAST_GROWTH: usize = 256 << 10;
-
-/// Offsets are 32 bits wide, so this is the most that a limit can allow.
-const MOST_LIMIT: usize = if usize::BITS > 32 { 3 << 30 } else { 1 << 30 };
 
 const SLOT: usize = size_of::<Value>();
 
@@ -52,39 +58,19 @@ impl Range {
     }
 }
 
-#[derive(Default)]
-struct Space {
-    slots: Vec<Value>,
-    text: String,
-    dictionaries: Vec<Dictionary>,
-    /// Each with the bytes that it holds.
-    regexes: Vec<(Arc<Regex>, usize)>,
-}
-
-/// How far a heap reached at some moment.
-#[derive(Clone, Copy, Debug)]
-pub struct Mark {
-    slots: usize,
-    text: usize,
-}
-
-impl Mark {
-    /// That of an empty heap.
-    pub const EMPTY: Self = Self { slots: 1, text: 0 };
-}
-
 /// Every object of a VM.
 pub struct Heap {
     space: Space,
-    /// The space that the last collection left, kept so that the next need not ask the system for pages.
+    /// What a collection copies to, kept so that the next need not ask the system for pages.
     spare: Space,
-    /// The bytes that may be allocated before a collection is due; negative once it is.
-    room: isize,
-    /// The bytes in use at which a collection is due.
-    trigger: usize,
-    limit: usize,
-    peak: usize,
-    collect_always: bool,
+    room: Room,
+    /// Where the old objects end. It is zero unless the next collection can be a young one.
+    old: Mark,
+    /// Where the young objects end that have survived a collection.
+    seasoned: usize,
+    remembered: Remembered,
+    /// The start of a list or map that found no room to move to, and the slots that the next collection should add to it.
+    outgrown: Option<(usize, usize)>,
     pub(crate) shapes: Shapes,
 }
 
@@ -92,96 +78,89 @@ impl Heap {
     /// An empty heap whose live data may take `limit` bytes.
     pub fn new(limit: usize) -> Self {
         let mut heap = Self {
-            // No object has offset zero.
-            space: Space { slots: vec![Value::raw(0)], ..Space::default() },
+            space: Space::default(),
             spare: Space::default(),
-            room: 0,
-            trigger: 0,
-            limit: 0,
-            peak: 0,
-            collect_always: false,
+            room: Room::default(),
+            old: Mark::default(),
+            seasoned: 0,
+            remembered: Remembered::default(),
+            outgrown: None,
             shapes: Shapes::new(),
         };
+        heap.space.slots.push(Value::FENCE);
         heap.set_limit(limit);
-        heap.set_used(0);
+        heap.room.restart(0);
         heap
     }
 
     /// The most bytes of live data.
     pub fn limit(&self) -> usize {
-        self.limit
+        self.room.limit()
     }
 
     /// Changes the limit.
     pub fn set_limit(&mut self, limit: usize) {
-        self.limit = limit.min(MOST_LIMIT);
-        // The next collection comes no later for it, or a host that set the limit before each call would never see one.
-        let used = self.used();
-        self.trigger = self.trigger.min(self.ceiling());
-        self.room = self.trigger as isize - used as isize;
+        self.room.set_limit(limit);
     }
 
-    /// Whether every allocation makes a collection due.
-    pub(crate) fn collect_always(&mut self, always: bool) {
-        self.collect_always = always;
+    pub(crate) fn set_collecting(&mut self, collecting: Collecting) {
+        self.room.collecting = collecting;
     }
 
     /// The bytes in use, garbage included.
     #[inline]
     pub fn used(&self) -> usize {
-        self.trigger.wrapping_add_signed(-self.room)
+        self.room.used()
     }
 
     /// The most bytes that were in use since [`restart_peak`](Self::restart_peak).
     pub fn peak(&self) -> usize {
-        self.peak.max(self.used())
+        self.room.peak()
     }
 
     /// Forgets the peak so far.
     pub fn restart_peak(&mut self) {
-        self.peak = 0;
+        self.room.restart_peak();
+    }
+
+    /// The work of every collection so far, in steps that each take about as long as any other.
+    pub fn collector_steps(&self) -> u64 {
+        self.room.steps
+    }
+
+    /// Whether the call was stopped within its limit, because it had not paid for the collections that it needed.
+    pub(crate) fn is_overworked(&self) -> bool {
+        self.room.is_overworked
+    }
+
+    /// Begins the collector's account for another call.
+    pub(crate) fn open_credit(&mut self) {
+        self.room.open_credit();
+    }
+
+    /// Covers the collector's work on bytes that the host has given, as if a unit had been paid for each.
+    pub(crate) fn credit_given(&mut self, bytes: usize) {
+        self.room.earn(bytes as u64);
     }
 
     /// Whether the VM should collect before its next instruction.
     #[inline(always)]
     pub fn wants_collection(&self) -> bool {
-        self.room < 0
-    }
-
-    /// Garbage may take the heap a quarter past its limit, which keeps collection amortised just under it.
-    fn ceiling(&self) -> usize {
-        self.limit + self.limit / 4
-    }
-
-    fn set_used(&mut self, used: usize) {
-        let growth = if self.collect_always { 0 } else { (2 * used).max(LEAST_GROWTH) };
-        self.trigger = (used + growth).min(self.ceiling());
-        self.room = self.trigger as isize - used as isize;
+        self.room.is_due()
     }
 
     /// Checks that `bytes` more would fit. A builtin calls this for its own buffers, which it frees before it returns.
     #[inline(always)]
     pub fn check_room(&self, bytes: usize) -> Result<()> {
-        if self.room >= 0 && bytes <= self.room as usize { Ok(()) } else { self.check_ceiling(bytes) }
-    }
-
-    #[cold]
-    fn check_ceiling(&self, bytes: usize) -> Result<()> {
-        if bytes <= self.limit && self.used() + bytes <= self.ceiling() { Ok(()) } else { Err(Fault::needs_room()) }
+        self.room.check(bytes)
     }
 
     /// Counts `bytes` as in use, if they fit.
     #[inline(always)]
     pub fn take_room(&mut self, bytes: usize) -> Result<()> {
         self.check_room(bytes)?;
-        self.room -= bytes as isize;
+        self.room.note_used(bytes);
         Ok(())
-    }
-
-    /// Counts as in use a few bytes that need no check, because the VM looks at the heap before it takes more.
-    #[inline(always)]
-    pub(crate) fn note_used(&mut self, bytes: usize) {
-        self.room -= bytes as isize;
     }
 
     /// Takes room for `count` slots, and gives the offset that the first will have.
@@ -193,22 +172,20 @@ impl Heap {
 
     /// How far the heap reaches now.
     pub fn mark(&self) -> Mark {
-        Mark { slots: self.space.slots.len(), text: self.space.text.len() }
+        self.space.mark()
     }
 
     /// Drops every object beyond `mark`, before which there must be only strings and decimals.
     /// `outside` is the memory that the VM holds elsewhere.
     pub fn truncate(&mut self, mark: Mark, outside: usize) {
-        let space = &mut self.space;
-        space.slots.truncate(mark.slots);
-        space.text.truncate(mark.text);
-        space.dictionaries.clear();
-        space.regexes.clear();
+        self.space.truncate(mark);
+        self.forget_ages();
+        self.outgrown = None;
         if self.peak() > 8 * LEAST_GROWTH {
-            self.space.shrink();
+            self.space.shrink_to(mark, 0);
             self.spare = Space::default();
         }
-        self.set_used(mark.slots * SLOT + mark.text + outside);
+        self.room.restart(mark.bytes() + outside);
     }
 
     /// The slot at an offset.
@@ -219,14 +196,40 @@ impl Heap {
 
     /// The slot at a position from an offset, unless that is past the end.
     #[inline(always)]
-    pub(crate) fn slot_mut(&mut self, offset: usize, position: u32) -> Option<&mut Value> {
-        self.space.slots.get_mut(offset.checked_add(position as usize)?)
+    pub(crate) fn slot_at(&self, offset: usize, position: u32) -> Option<Value> {
+        self.space.slots.get(offset.checked_add(position as usize)?).copied()
+    }
+
+    /// Changes that slot, and says whether there is one.
+    #[inline(always)]
+    pub(crate) fn set_slot_at(&mut self, offset: usize, position: u32, value: Value) -> bool {
+        let offset = offset.checked_add(position as usize).filter(|&offset| offset < self.space.slots.len());
+        offset.map(|offset| self.set_slot(offset, value)).is_some()
     }
 
     /// Changes the slot at an offset.
     #[inline(always)]
     pub fn set_slot(&mut self, offset: usize, value: Value) {
         self.space.slots[offset] = value;
+        if offset < self.old.slots && value.tag.is_pointer() && value.low() >= self.old.slots {
+            self.remembered.add(offset);
+        }
+    }
+
+    /// Notes that a run of slots is about to change in any way.
+    #[inline(always)]
+    fn remember_all(&mut self, offsets: std::ops::Range<usize>) {
+        if offsets.start < self.old.slots {
+            self.remembered.add_all(offsets);
+        }
+    }
+
+    /// Notes that a list or map has new storage.
+    #[inline(always)]
+    fn remember_header(&mut self, owner: Value) {
+        if owner.low() < self.old.slots {
+            self.remembered.add(owner.low());
+        }
     }
 
     /// The first `count` slots of a struct, closure, thunk or cell.
@@ -304,24 +307,16 @@ impl Heap {
         Range { start: slots[0].bits as i64, step: slots[1].bits as i64, len: slots[2].bits }
     }
 
-    /// A regex that holds `bytes` of memory.
-    pub fn new_regex(&mut self, regex: Arc<Regex>, bytes: usize) -> Result<Value> {
-        self.take_room(bytes)?;
-        self.space.regexes.push((regex, bytes));
-        Ok(Value::pair(Tag::Regex, 0, self.space.regexes.len() as u32 - 1))
+    /// A regex.
+    pub fn new_regex(&mut self, regex: Arc<Regex>) -> Result<Value> {
+        self.take_room(space::regex_bytes(&regex))?;
+        let value = self.new_inline(Tag::Regex, 0, std::iter::once(Value::raw(self.space.regexes.len() as u64)))?;
+        self.space.push_regex(regex);
+        Ok(value)
     }
 
     /// The compiled form of a regex value.
     pub fn regex(&self, value: Value) -> &Arc<Regex> {
-        &self.space.regexes[value.low()].0
-    }
-}
-
-impl Space {
-    fn shrink(&mut self) {
-        self.slots.shrink_to_fit();
-        self.text.shrink_to_fit();
-        self.dictionaries.shrink_to_fit();
-        self.regexes.shrink_to_fit();
+        &self.space.regexes[self.slot(value.low()).low()]
     }
 }

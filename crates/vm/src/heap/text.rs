@@ -235,7 +235,7 @@ impl Heap {
         while let Some(low) = marks.next() {
             self.space.slots.push(Value::pair(Tag::Raw, marks.next().unwrap_or(0) as u32, low as u32));
         }
-        self.note_used((header_slots(text.len(), characters) - 1) * SLOT);
+        self.room.note_used((header_slots(text.len(), characters) - 1) * SLOT);
     }
 }
 

@@ -8,7 +8,7 @@ use tollgate_cost::{Builtin, Rate};
 
 use super::{Event, HostCall, Machine};
 use crate::fault::{ErrorKind, Fault, Hint, Result};
-use crate::runtime::Frame;
+use crate::runtime::{Frame, Runtime};
 use crate::value::{Tag, Value};
 use crate::{builtins, data};
 
@@ -96,7 +96,7 @@ impl Machine {
             Op::EndBudget {} => {
                 self.runtime.till.account.end_budget();
                 self.runtime.till.account.end_scope().into_iter().for_each(|frame| self.return_to(frame));
-                self.fit_scope_room(0);
+                self.fit_scope_room();
                 return Ok(None);
             }
             Op::Throw { src } => return Ok(self.throw(program, self.register(src))),
@@ -237,6 +237,8 @@ impl Machine {
             Some(Err(_)) => return wrong(ErrorKind::Value, "zero units or more", units),
             Some(Ok(units)) => units,
         };
+        let Runtime { heap, till, .. } = &mut self.runtime;
+        till.account.reserve_budget(|bytes| heap.take_room(bytes))?;
         self.enter(call, Program::BUDGET)?;
         self.stack[call.first..][..2].copy_from_slice(&[function, Value::int(0)]);
         self.runtime.till.account.start_budget(units);

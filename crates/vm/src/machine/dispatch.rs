@@ -646,7 +646,7 @@ impl Machine {
                     if let Some((key, fields)) = locate(&heap!(), &r[*owner])
                         && let Some(target) = self.caches.get(site.index(), key)
                     {
-                        if let Some(&mut value) = heap!().slot_mut(fields, target) {
+                        if let Some(value) = heap!().slot_at(fields, target) {
                             give!(dst, value)
                         }
                         if target == field::NULL {
@@ -661,7 +661,7 @@ impl Machine {
                     if let Some((key, fields)) = locate(&heap!(), &r[*owner])
                         && let Some(target) = self.caches.get(site.index(), key)
                     {
-                        if let Some(&mut value) = heap!().slot_mut(fields, target) {
+                        if let Some(value) = heap!().slot_at(fields, target) {
                             pc += 1;
                             give!(dst, value)
                         }
@@ -673,9 +673,8 @@ impl Machine {
                 Op::SetField { owner, src, site } => {
                     if let Some((key, fields)) = locate(&heap!(), &r[*owner])
                         && let Some(target) = self.caches.get(site.index(), key)
-                        && let Some(slot) = heap!().slot_mut(fields, target)
+                        && heap!().set_slot_at(fields, target, r[*src])
                     {
-                        *slot = r[*src];
                         next!()
                     }
                 }
@@ -693,9 +692,8 @@ impl Machine {
                 Op::SetIndex { container, key, src } => {
                     if r[*container].tag == Tag::List
                         && r[*key].tag == Tag::Int
-                        && let Some(item) = heap!().item_mut(r[*container], r[*key].bits)
+                        && heap!().set_item(r[*container], r[*key].bits, r[*src])
                     {
-                        *item = r[*src];
                         next!()
                     }
                     attempt!(self.set_index(&r[*container], &r[*key], &r[*src]));

@@ -135,7 +135,13 @@ impl Machine {
                 return (FailureKind::Interrupted, "the run was interrupted".into(), None);
             }
             Cause::Halt(Halt::Exhausted) => (FailureKind::Cost, format!("cost limit of {} units", grouped(cost))),
-            Cause::NeedsRoom => (FailureKind::Memory, format!("memory limit of {}", size(memory))),
+            Cause::NeedsRoom(_) if self.runtime.heap.is_overworked() => {
+                let message = format!("the run is too near the memory limit of {} to go on{when}", size(memory));
+                let help = "it needs over three quarters of the limit, and asks for memory faster than that can be freed: \
+                            keep less data, or raise the limit";
+                return (FailureKind::Memory, message, Some(help.into()));
+            }
+            Cause::NeedsRoom(_) => (FailureKind::Memory, format!("memory limit of {}", size(memory))),
             Cause::TooDeep => (FailureKind::Depth, format!("depth limit of {} calls", grouped(depth as u64))),
         };
         (kind, format!("the {limit} was reached{when}"), None)

@@ -9,13 +9,15 @@ use tollgate_bytecode::{Op, Program};
 
 use super::{Machine, WINDOW};
 use crate::fault::{Cause, Fault, Result};
-use crate::heap::{Mark, Sizes};
+use crate::heap::{Generation, Mark, Refusal, Roots, Sizes};
 use crate::runtime::{Runtime, StructNames};
 use crate::value::{Tag, Value};
 
 /// Enough for a few calls without growing, and little to clear between runs.
 pub(super) const LEAST_STACK: usize = WINDOW + 32;
-pub(super) const LEAST_SCOPES: usize = 8;
+
+/// The most that the accumulator and the regex searches keep from one run to the next.
+const MOST_KEPT_BYTES: usize = 16 << 10;
 
 impl Sizes for Program {
     #[inline]
@@ -54,7 +56,9 @@ impl Machine {
         self.abandon();
         if self.stack.len() > 4 * LEAST_STACK {
             self.stack = vec![Value::NULL; LEAST_STACK];
-            self.runtime.till.account.shrink(LEAST_SCOPES);
+        }
+        if self.runtime.buffer_bytes() > MOST_KEPT_BYTES {
+            self.runtime.release_buffers();
         }
         // No frame has started above the last window, or used more registers than the largest.
         let used = self.stack.len() - WINDOW + self.program.most_registers as usize + 2;
@@ -102,48 +106,64 @@ impl Machine {
 
     fn bytes_outside(&self) -> usize {
         let values = self.stack.len() + self.globals.len() + self.constants.len();
-        values * size_of::<Value>() + self.runtime.till.account.bytes() + self.runtime.output.captured.len()
+        values * size_of::<Value>() + self.runtime.buffer_bytes() + self.runtime.output.captured.len()
     }
 
     /// Runs something that allocates. If it lacks memory, gives back what it paid, collects, and runs it once more.
     /// Any value that it uses must be one that it makes, since a collection moves the rest.
     pub fn with_room<T>(&mut self, mut work: impl FnMut(&mut Runtime) -> Result<T>) -> Result<T> {
-        self.twice(|this| work(&mut this.runtime))
+        self.twice(|this| {
+            let before = this.runtime.heap.used();
+            let result = work(&mut this.runtime);
+            this.runtime.heap.credit_given(this.runtime.heap.used() - before);
+            result
+        })
     }
 
     pub(super) fn twice<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         if self.runtime.heap.wants_collection() {
-            self.collect()?;
+            self.collect(None)?;
         }
         let before = self.runtime.till.account.total_cost();
         match work(self) {
-            Err(fault) if fault.needs_more_room() => {
+            Err(fault) if let Some(bytes) = fault.refused_bytes() => {
+                self.collect(Some(Refusal { bytes, units: self.runtime.till.account.total_cost() - before }))?;
                 self.runtime.till.account.meter.rewind(before);
-                self.collect()?;
                 work(self)
             }
             result => result,
         }
     }
 
-    /// Frees all that the run cannot reach. Fails if what is left is over the limit.
-    pub fn collect(&mut self) -> Result<()> {
-        let top = self.clear_dead_registers();
-        if self.stack.len() > 4 * (top + LEAST_STACK) {
-            self.stack.truncate(2 * (top + LEAST_STACK));
+    /// Frees what the run cannot reach, because a collection is due or because of a refusal. Fails if
+    /// the run must stop on memory.
+    pub(super) fn collect(&mut self, refusal: Option<Refusal>) -> Result<()> {
+        self.collect_once(refusal)?;
+        // A young collection may find that a full one is due.
+        if self.runtime.heap.wants_collection() { self.collect_once(None) } else { Ok(()) }
+    }
+
+    fn collect_once(&mut self, refusal: Option<Refusal>) -> Result<()> {
+        let generation = self.runtime.heap.due_collection(self.runtime.till.account.total_cost(), refusal.is_some());
+        let (top, held) = (self.clear_dead_registers(), self.bytes_outside());
+        if generation == Generation::All {
+            self.stack.truncate(top + top / 4 + 2 * LEAST_STACK);
             self.stack.shrink_to_fit();
-            let account = &mut self.runtime.till.account;
-            account.shrink(account.scopes().len() + LEAST_SCOPES);
+            self.runtime.release_buffers();
         }
         let outside = self.bytes_outside();
-        let fits = self.runtime.heap.collect(&*self.program, |roots| {
-            self.constants.iter_mut().for_each(|constant| roots.keep(constant));
-            self.baseline = Some(roots.mark());
-            let held = self.stack[..top].iter_mut().chain(&mut self.globals).chain(&mut self.host_arguments);
-            held.chain([&mut self.thrown]).for_each(|value| roots.keep(value));
-            outside
-        });
-        if fits { Ok(()) } else { Err(Fault::needs_room()) }
+        let thrown = std::slice::from_mut(&mut self.thrown);
+        let roots = Roots {
+            sizes: &*self.program,
+            constants: &mut self.constants,
+            values: &mut [&mut self.stack, &mut self.globals, &mut self.host_arguments, thrown],
+            outside,
+            released: held - outside,
+            refusal: refusal.unwrap_or_default(),
+        };
+        let collected = self.runtime.heap.collect(generation, roots);
+        self.baseline = collected.constants.or(self.baseline);
+        if collected.fits { Ok(()) } else { Err(Fault::needs_room(0)) }
     }
 
     /// Clears the registers that no frame will read again, and says how much of the stack is in use.
@@ -175,7 +195,8 @@ impl Machine {
         match program.instructions[self.pc as usize].op {
             Op::Widen { slots } => self.reserve_stack(self.base + slots.get() as usize),
             Op::StartLoop {} | Op::StartCount { .. } | Op::StartItems { .. } | Op::StartWalk { .. } => {
-                self.resize_account(|account| account.make_loop_room())
+                let Runtime { heap, till, .. } = &mut self.runtime;
+                till.account.reserve_loop(|bytes| heap.take_room(bytes))
             }
             _ => self.reserve_frame(self.base + WINDOW),
         }
@@ -183,14 +204,13 @@ impl Machine {
 
     /// Makes room for one more scope, with its registers from `base`.
     pub(super) fn reserve_frame(&mut self, base: usize) -> Result<()> {
-        let account = &self.runtime.till.account;
-        let depth = account.scopes().len();
-        if depth >= self.most_scopes() {
-            return Err(Fault(Box::new(Cause::TooDeep)));
-        }
-        if depth == account.scope_room() {
-            let room = self.most_scopes().min(depth + depth / 2 + LEAST_SCOPES);
-            self.resize_account(|account| account.set_scope_room(room))?;
+        if !self.runtime.till.account.has_scope_room() {
+            if self.runtime.till.account.scopes().len() >= self.most_scopes() {
+                return Err(Fault(Box::new(Cause::TooDeep)));
+            }
+            let Runtime { heap, till, .. } = &mut self.runtime;
+            till.account.reserve_scope(|bytes| heap.take_room(bytes))?;
+            self.fit_scope_room();
         }
         self.reserve_stack(base)
     }
@@ -198,27 +218,14 @@ impl Machine {
     /// Makes the stack reach a whole window past `base`.
     pub(super) fn reserve_stack(&mut self, base: usize) -> Result<()> {
         if base + WINDOW > self.stack.len() {
-            let len = (base + WINDOW).max(self.stack.len() + self.stack.len() / 2);
+            let len = (base + WINDOW).max(self.stack.len() + (self.stack.len() / 4).max(WINDOW));
             if u32::try_from(len).is_err() {
-                return Err(Fault::needs_room());
+                return Err(Fault::needs_room(usize::MAX));
             }
             self.runtime.heap.take_room((len - self.stack.len()) * size_of::<Value>())?;
             self.stack.reserve_exact(len - self.stack.len());
             self.stack.resize(len, Value::NULL);
         }
-        Ok(())
-    }
-
-    /// No change makes the accumulator more than twice as large.
-    fn resize_account(
-        &mut self,
-        resize: impl FnOnce(&mut tollgate_cost::CostAccumulator<crate::runtime::Frame>),
-    ) -> Result<()> {
-        let Runtime { heap, till, .. } = &mut self.runtime;
-        let before = till.account.bytes();
-        heap.check_room(before)?;
-        resize(&mut till.account);
-        heap.note_used(till.account.bytes().saturating_sub(before));
         Ok(())
     }
 
@@ -230,8 +237,8 @@ impl Machine {
     }
 
     /// Keeps the accumulator's room, which is what the dispatch loop checks, within the depth limit.
-    pub(super) fn fit_scope_room(&mut self, wanted: usize) {
-        let room = self.runtime.till.account.scope_room().max(wanted).min(self.most_scopes());
-        self.runtime.till.account.set_scope_room(room);
+    pub(super) fn fit_scope_room(&mut self) {
+        let most = self.most_scopes();
+        self.runtime.till.account.allow_scopes(most);
     }
 }

@@ -27,7 +27,7 @@ pub use self::failure::{Failure, FailureKind, LoopEntry, TraceEntry};
 pub use self::sites::{SiteCounter, SiteReport};
 use crate::caches::Caches;
 use crate::fault::{Fault, Result};
-use crate::heap::Mark;
+use crate::heap::{Collecting, Mark, Refusal};
 use crate::runtime::{Frame, Runtime};
 use crate::value::{Tag, Value};
 
@@ -47,8 +47,8 @@ pub struct Settings {
     pub depth: usize,
     /// Whether to use inline caches.
     pub caches: bool,
-    /// Whether to collect after every instruction that allocates, which tests use to find values that are not rooted.
-    pub collect_always: bool,
+    /// When to collect.
+    pub collecting: Collecting,
 }
 
 /// Why [`Machine::resume`] has returned.
@@ -181,7 +181,7 @@ impl Machine {
             self.caches.flush();
             self.caches.enabled = settings.caches;
         }
-        self.runtime.heap.collect_always(settings.collect_always);
+        self.runtime.heap.set_collecting(settings.collecting);
         self.runtime.heap.set_limit(settings.memory);
         self.settings = settings;
     }
@@ -211,7 +211,7 @@ impl Machine {
         self.runtime.till.account.reset_with_limit(self.settings.cost);
         self.entry = (callee.tag == Tag::Closure).then(|| FunctionId(callee.high()));
         self.spent = None;
-        self.fit_scope_room(memory::LEAST_SCOPES);
+        self.fit_scope_room();
         if self.stack.len() < arguments.len() + WINDOW {
             self.stack.resize(arguments.len() + WINDOW, Value::NULL);
         }
@@ -272,7 +272,7 @@ impl Machine {
                         Err(halt) => self.halt(program, halt, self.refused_part(program)),
                     }
                 }
-                Exit::Collect => self.collect().err().and_then(|fault| self.raise(program, fault)),
+                Exit::Collect => self.collect(None).err().and_then(|fault| self.raise(program, fault)),
                 Exit::Room => {
                     self.note_paid();
                     match self.make_room(program) {
@@ -307,7 +307,9 @@ impl Machine {
     /// Tries an instruction that lacked memory once more, after a collection; raises any other fault.
     fn recover(&mut self, program: &Program, fault: Fault, price: u8) -> Option<Event> {
         let attempt = Some((self.pc, self.runtime.till.account.scopes().len(), self.paid));
-        if fault.needs_more_room() && std::mem::replace(&mut self.retried, attempt) != attempt && self.collect().is_ok()
+        if let Some(bytes) = fault.refused_bytes()
+            && std::mem::replace(&mut self.retried, attempt) != attempt
+            && self.collect(Some(Refusal { bytes, units: self.runtime.till.account.total_cost() - self.paid })).is_ok()
         {
             return self.try_again(price);
         }

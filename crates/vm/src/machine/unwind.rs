@@ -57,7 +57,7 @@ impl Machine {
                 let is_charge = matches!(program.instructions[self.pc as usize].op, Op::Charge { .. });
                 self.halt(program, halt, self.refused_part(program).filter(|_| is_charge))
             }
-            Cause::NeedsRoom | Cause::TooDeep => Some(Event::Failed(self.fail(fault))),
+            Cause::NeedsRoom(_) | Cause::TooDeep => Some(Event::Failed(self.fail(fault))),
         }
     }
 
@@ -141,7 +141,7 @@ impl Machine {
             (self.pc, self.base) = (scope.payload.resume - 1, scope.payload.base as usize);
         }
         self.runtime.till.account.unwind(depth, loops);
-        self.fit_scope_room(0);
+        self.fit_scope_room();
     }
 
     /// Deals with a refused price: the earliest deadline fires. `span` is the construct, if it is not the instruction's own.
@@ -201,5 +201,6 @@ impl Machine {
         (self.pc, self.base, self.retried, self.host_call, self.pending) = (Program::RUN, 0, None, None, None);
         self.thrown = Value::NULL;
         self.host_arguments.clear();
+        self.runtime.heap.open_credit();
     }
 }

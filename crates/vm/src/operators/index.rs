@@ -101,7 +101,7 @@ pub fn set_index(rt: &mut Runtime, container: Value, key: Value, value: Value) -
             let Some(index) = from_either_end(int_index(rt, key)?, rt.heap.list_len(container) as u64) else {
                 return Err(missing_index(rt, container, key).with_hint(Hint::Text("`xs.push(x)` adds an item")));
             };
-            rt.heap.items_mut(container)[index as usize] = value;
+            rt.heap.set_item(container, index, value);
         }
         Tag::Short | Tag::Symbol | Tag::Text | Tag::Range => {
             let hint = Hint::Text("change a list made from it, by `chars()` for a string or `to_list()` for a range");

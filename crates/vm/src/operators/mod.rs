@@ -73,7 +73,7 @@ pub fn unary(rt: &mut Runtime, operator: UnaryOperator, value: Value) -> Result<
 
 /// Whether a value fits the range pattern between the numbers `low` and `high`.
 pub fn between(rt: &mut Runtime, value: Value, low: Value, high: Value, inclusive: bool) -> Result<bool> {
-    if !matches!(value.tag, Tag::Int | Tag::Float | Tag::Decimal) {
+    if !value.is_number() {
         return Ok(false);
     }
     Ok(data::order(rt, value, low)?.is_some_and(|ordering| ordering.is_ge())

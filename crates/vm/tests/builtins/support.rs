@@ -81,7 +81,7 @@ pub fn outcome(rt: &mut Runtime, result: Result<Value>) -> String {
         Ok(value) => literal(rt, value),
         Err(Cause::Error { kind, message, .. }) => format!("{}: {message}", kind.name()),
         Err(Cause::Halt(_)) => "cost".into(),
-        Err(Cause::NeedsRoom) => "memory".into(),
+        Err(Cause::NeedsRoom(_)) => "memory".into(),
         Err(Cause::TooDeep) => "depth".into(),
     }
 }

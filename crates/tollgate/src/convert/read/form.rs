@@ -1,6 +1,6 @@
 //! What each tag is to the host. No arm catches all, so a new tag does not compile until it has a form.
 
-use tollgate_vm::value::{Tag, Value as Raw};
+use tollgate_vm::value::{Tag, Value as Raw, machinery};
 
 #[derive(Clone, Copy)]
 pub(super) enum Form {
@@ -37,16 +37,7 @@ impl Form {
             Tag::Time => Self::Time,
             Tag::Duration => Self::Duration,
             Tag::Regex | Tag::Thunk | Tag::Closure | Tag::Builtin | Tag::Constructor | Tag::Host => Self::Opaque,
-            // No script holds one of these.
-            Tag::Cell
-            | Tag::Method
-            | Tag::BuiltinMethod
-            | Tag::Absent
-            | Tag::Running
-            | Tag::Raw
-            | Tag::ErrorHeader
-            | Tag::Spare
-            | Tag::Moved => Self::Opaque,
+            machinery!() => Self::Opaque,
         }
     }
 }

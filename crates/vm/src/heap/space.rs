@@ -1,0 +1,95 @@
+//! The few vectors that hold every object. Nothing but a regex has an allocation of its own, so what a collection frees
+//! is never stranded between objects that stay.
+
+use std::sync::Arc;
+
+use tollgate_primitives::Regex;
+
+use super::SLOT;
+use crate::value::Value;
+
+/// How many times a regex's bytes count. The allocator may be unable to give back those of a dead one, and this keeps
+/// all that can be stranded so to a third of the limit.
+const REGEX_FACTOR: usize = 4;
+
+pub(super) const BUCKET: usize = size_of::<u64>();
+
+#[derive(Default)]
+pub(super) struct Space {
+    pub(super) slots: Vec<Value>,
+    /// The bytes of long strings.
+    pub(super) text: String,
+    /// The indexes of dictionaries.
+    pub(super) buckets: Vec<u64>,
+    pub(super) regexes: Vec<Arc<Regex>>,
+    regex_bytes: usize,
+}
+
+/// How far a heap reached at some moment.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mark {
+    pub(super) slots: usize,
+    pub(super) text: usize,
+    pub(super) buckets: usize,
+    pub(super) regexes: usize,
+    regex_bytes: usize,
+}
+
+impl Mark {
+    /// That of an empty heap, which has one slot so that no object has offset zero.
+    pub const EMPTY: Self = Self { slots: 1, text: 0, buckets: 0, regexes: 0, regex_bytes: 0 };
+
+    /// The memory that counts for what lies before it.
+    pub(super) fn bytes(self) -> usize {
+        self.slots * SLOT + self.text + self.buckets * BUCKET + self.regex_bytes
+    }
+}
+
+pub(super) fn regex_bytes(regex: &Regex) -> usize {
+    REGEX_FACTOR * regex.bytes()
+}
+
+impl Space {
+    pub(super) fn mark(&self) -> Mark {
+        let Self { slots, text, buckets, regexes, regex_bytes } = self;
+        let regex_bytes = *regex_bytes;
+        Mark { slots: slots.len(), text: text.len(), buckets: buckets.len(), regexes: regexes.len(), regex_bytes }
+    }
+
+    pub(super) fn push_regex(&mut self, regex: Arc<Regex>) {
+        self.regex_bytes += regex_bytes(&regex);
+        self.regexes.push(regex);
+    }
+
+    #[inline]
+    pub(super) fn truncate(&mut self, mark: Mark) {
+        self.slots.truncate(mark.slots);
+        self.text.truncate(mark.text);
+        self.buckets.truncate(mark.buckets);
+        self.regexes.truncate(mark.regexes);
+        self.regex_bytes = mark.regex_bytes;
+    }
+
+    /// Moves all of `other` to the end.
+    pub(super) fn append(&mut self, other: &mut Self) {
+        self.slots.append(&mut other.slots);
+        self.text.push_str(&other.text);
+        other.text.clear();
+        self.buckets.append(&mut other.buckets);
+        self.regexes.append(&mut other.regexes);
+        self.regex_bytes += std::mem::take(&mut other.regex_bytes);
+    }
+
+    /// The bytes that the vectors have from the system, used or not.
+    pub(super) fn capacity(&self) -> usize {
+        self.slots.capacity() * SLOT + self.text.capacity() + self.buckets.capacity() * BUCKET
+    }
+
+    /// Lets each vector keep the memory for what `mark` has of its kind, and `margin` bytes more.
+    pub(super) fn shrink_to(&mut self, mark: Mark, margin: usize) {
+        self.slots.shrink_to(mark.slots + margin / SLOT);
+        self.text.shrink_to(mark.text + margin);
+        self.buckets.shrink_to(mark.buckets + margin / BUCKET);
+        self.regexes.shrink_to(2 * mark.regexes);
+    }
+}
