@@ -121,7 +121,11 @@ impl Script {
 
     /// Compiles a script with its imports.
     pub fn with_host(name: &str, source: &str, host: &dyn Host) -> Result<Self, Stop> {
-        let mut lowered = Program::new(PriceList::V1, Options::default());
+        Self::added_to(Program::new(PriceList::V1, Options::default()), name, source, host)
+    }
+
+    /// The same, onto an empty program that the caller has set up.
+    pub fn added_to(mut lowered: Program, name: &str, source: &str, host: &dyn Host) -> Result<Self, Stop> {
         let added = lowered.ir.add_script(name, source, host);
         let (Ok(Unit { warnings: diagnostics, .. }) | Err(diagnostics)) = &added;
         let sources = &lowered.ir.sources;

@@ -1,6 +1,6 @@
 //! Long generated sources, on a small stack. Chains that are not nesting may be any length.
 
-use tollgate_tests::{Limits, Mode, Script};
+use tollgate_tests::{Limits, Mode, Script, check_modes};
 
 use crate::{check_each, compile, series};
 
@@ -63,6 +63,40 @@ fn the_code_of_a_return_does_not_grow_with_the_loops_around_it() {
         script.program(Mode::DEFAULT).instructions.len()
     };
     assert!(size(200) < size(1) + 10 * 200, "{} instructions have become {}", size(1), size(200));
+}
+
+/// Lambdas inside each other, of which only the innermost names the variables.
+fn passed_down(variables: usize, depth: usize, opener: &str, order: &str) -> String {
+    let (declarations, used) = (series(variables, "let v# = input ?? #", "\n"), series(variables, "v#", ", "));
+    format!("fn f() {{\n{declarations}\n() => {{ let _ = [{order}]; {}[{used}] }} }}", opener.repeat(depth))
+}
+
+#[test]
+fn captures_that_are_passed_down_take_an_instruction_for_each_window() {
+    let size = |depth| compile(&passed_down(640, depth, "() => ", "")).program(Mode::DEFAULT).instructions.len();
+    assert!(size(21) <= size(1) + 20 * 25, "{} instructions have become {}", size(1), size(21));
+}
+
+#[test]
+fn captures_that_are_passed_down_keep_their_places() {
+    for variables in [2, 3, 9, 64, 65, 200] {
+        // Naming some of them first breaks up the runs in which the others are captured.
+        for order in ["", "v1", &format!("v{}, v0", variables / 2)] {
+            for (opener, result) in [("() => ", "f()()()()"), ("lazy ", "force(force(f()()))")] {
+                let script = compile(&format!("{}\n{result}", passed_down(variables, 2, opener, order)));
+                let wanted = format!("[{}]", series(variables, "#", ", "));
+                assert_eq!(check_modes(&script, Limits::DEFAULT).result.unwrap(), wanted);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_run_of_operations_may_be_longer_than_a_block() {
+    let script = compile(&format!("var x = 0\ntry {{ {}; throw x }} catch e {{ e }}", series(6_000, "x += 1", ";")));
+    let outcome = script.run(Mode::DEFAULT, Limits::DEFAULT);
+    assert_eq!(outcome, script.run(Mode::PLAIN, Limits::DEFAULT));
+    assert_eq!(outcome.result.unwrap(), "6000");
 }
 
 #[test]

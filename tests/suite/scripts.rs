@@ -6,6 +6,8 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use tollgate_bytecode::{Options, Program};
+use tollgate_cost::PriceList;
 use tollgate_ir::Host;
 use tollgate_tests::{Limits, Mode, Script, check_modes};
 
@@ -49,8 +51,7 @@ fn check_expectations(path: &Path, source: &str) {
     let printed: Vec<_> = lines.map(|(_, text)| text.strip_prefix(' ').unwrap_or(text)).collect();
     let stop = source.lines().zip(1..).find_map(|(text, line)| Some((text.split_once("// error: ")?.1.trim(), line)));
     match Script::with_host(&path.display().to_string(), source, &Files) {
-        // An error may be found in a module, or at the first of two lines that disagree.
-        Err(error) => assert_eq!(stop.map(|(kind, _)| kind), Some("compile"), "{}", error.message),
+        Err(error) => assert_eq!(Some((error.kind, error.line)), stop, "{}", error.message),
         Ok(script) => {
             let outcome = check_modes(&script, Limits::DEFAULT);
             assert_eq!(outcome.result.as_ref().err().map(|stop| (stop.kind, stop.line)), stop, "{outcome:?}");
@@ -68,6 +69,27 @@ fn language() {
 #[test]
 fn engine() {
     check_each(scripts("engine"), check_file);
+}
+
+/// Only a very long program has packed functions, so here short ones are given them.
+#[test]
+fn packing_changes_nothing() {
+    check_each(["language", "engine", "rules"].into_iter().flat_map(scripts), |path| {
+        let Some(plain) = load(&path) else { return };
+        let wanted = plain.run(Mode::DEFAULT, Limits::DEFAULT);
+        for as_dense in [false, true] {
+            let mut program = Program::new(PriceList::V1, Options::default());
+            program.ir.pack_everything(as_dense);
+            let source = fs::read_to_string(&path).unwrap();
+            let mut packed = Script::added_to(program, &path.display().to_string(), &source, &Files).unwrap();
+            packed.input.clone_from(&plain.input);
+            let found = packed.run(Mode::DEFAULT, Limits::DEFAULT);
+            assert!(
+                found == wanted || found.kind().zip(wanted.kind()) == Some(("memory", "memory")),
+                "{found:?}, not {wanted:?}"
+            );
+        }
+    });
 }
 
 #[test]

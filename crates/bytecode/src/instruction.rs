@@ -9,7 +9,7 @@ use std::num::NonZeroU32;
 use tollgate_cost::{Builtin, Walk};
 use tollgate_ir::{Missing, UnaryOperator};
 
-use crate::{Address, ConstantId, Declaration, NearConstant, Packed, Reg, SiteId, WideSiteId, Window};
+use crate::{Address, CaptureIndex, ConstantId, Declaration, NearConstant, Packed, Reg, SiteId, WideSiteId, Window};
 
 /// An operation, and the sum of the prices to be paid before it.
 #[derive(Clone, Copy, Debug)]
@@ -206,6 +206,8 @@ instructions! {
     DefineCell { cell: Reg, src: Reg };
     /// `dst =` slot `index` of a closure, thunk or struct.
     GetSlot { dst: Reg, object: Reg, index: Packed<u32> };
+    /// `count` registers from `dst` = as many slots of a closure or thunk, from `first`.
+    GetCaptures { dst: Reg, closure: Reg, first: CaptureIndex, count: u8 };
     /// `dst = *closure[index]`; fails if it is not yet defined.
     GetCapturedCell { dst: Reg, closure: Reg, index: Packed<u32> };
     /// `*closure[index] = src`; fails if it is not yet defined.

@@ -1,46 +1,56 @@
 //! A function's instructions as text.
 
 use std::any::Any;
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use tollgate_ir::{Constant, FunctionId, GlobalId, TextId};
 use tollgate_primitives::{Number, clip};
 
 use crate::{ConstantId, NearConstant, Op, Program, SiteId, SiteKind, WideSiteId};
 
-/// The instructions of a function, one to a line: address, source line, price, name and operands.
-pub fn listing(program: &Program, id: FunctionId) -> String {
+/// Writes the instructions of a function, one to a line: address, source line, price, name and operands.
+pub fn listing(program: &Program, id: FunctionId, out: &mut impl Write) -> fmt::Result {
     let (code, sources) = (program.functions[id.index()], &program.ir.sources);
-    let mut out = format!(
-        "{}: {} parameters, {} registers, {} spill slots, {} instructions\n  address  line  price\n",
+    writeln!(
+        out,
+        "{}: {} parameters, {} registers, {} spill slots, {} instructions\n  address  line  price",
         name(program, program.ir[id].name),
         code.parameters,
         code.registers,
         code.spills,
         code.addresses().len()
-    );
+    )?;
+    let (file, mut row) = (sources.file(sources.file_of(program.ir[id].span)), String::new());
     for address in code.addresses() {
-        let (mut instruction, info) = (program.instructions[address], program.infos[address]);
-        let mut operands = Vec::new();
+        let (mut instruction, info) = (program.instructions[address], program.info(address));
+        let (digits, line) = (address.max(1).ilog10() as usize + 1, file.line_of(info.span.start));
+        row.clear();
+        write!(row, "  {:>width$}{address} {line:>5} ", "@", width = 7usize.saturating_sub(digits))?;
+        match instruction.price {
+            0 => row.push_str("      "),
+            price => write!(row, "{price:>6}")?,
+        }
+        write!(row, "  {:<18} ", instruction.op.name())?;
+        let mut separator = "";
         instruction.op.visit_fields(|field| {
             let any: &dyn Any = field;
             let near = any.downcast_ref().map(|id: &NearConstant| id.index());
             let is_site = any.is::<SiteId>() || any.is::<WideSiteId>();
-            operands.push(match (any.downcast_ref().map(|id: &ConstantId| id.index()).or(near), info.site) {
+            row.push_str(std::mem::replace(&mut separator, ", "));
+            match (any.downcast_ref().map(|id: &ConstantId| id.index()).or(near), info.site) {
                 (Some(index), _) => {
-                    program.constants[index].map_or("undefined".into(), |known| constant(program, known))
+                    row += &program.constants[index].map_or("undefined".into(), |known| constant(program, known));
                 }
-                (_, Some(id)) if is_site => site(program, id),
-                _ => format!("{field:?}"),
-            });
+                (_, Some(id)) if is_site => row += &site(program, id),
+                _ => _ = write!(row, "{field:?}"),
+            }
         });
-        let line = sources.file(sources.file_of(info.span)).line_of(info.span.start);
-        let price = if instruction.price == 0 { String::new() } else { instruction.price.to_string() };
-        let remark = remark(program, address).map_or(String::new(), |remark| format!("  ; {remark}"));
-        let text = format!("{:<18} {}{remark}", instruction.op.name(), operands.join(", "));
-        let _ = writeln!(out, "  {:>7} {line:>5} {price:>6}  {}", format!("@{address}"), text.trim_end());
+        if let Some(remark) = remark(program, address) {
+            write!(row, "  ; {remark}")?;
+        }
+        writeln!(out, "{}", row.trim_end())?;
     }
-    out
+    Ok(())
 }
 
 fn name(program: &Program, text: TextId) -> String {
@@ -51,7 +61,7 @@ fn name(program: &Program, text: TextId) -> String {
 fn remark(program: &Program, address: usize) -> Option<String> {
     let op = program.instructions[address].op;
     if let Op::CallFunction { entry, .. } = op {
-        return program.infos[entry.get() as usize].function.map(|id| name(program, program.ir[id].name));
+        return program.info(entry.get() as usize).function.map(|id| name(program, program.ir[id].name));
     }
     if let Op::GetGlobal { global, .. } | Op::SetGlobal { global, .. } | Op::DefineGlobal { global, .. } = op {
         return Some(name(program, program.ir[GlobalId(global.get())].name));
@@ -62,7 +72,7 @@ fn remark(program: &Program, address: usize) -> Option<String> {
     if let Op::NewStruct { declaration, .. } = op {
         return Some(name(program, program.ir.structs[declaration.index()].name));
     }
-    program.infos[address].site.filter(|_| matches!(op, Op::Binary { .. })).map(|id| site(program, id))
+    program.info(address).site.filter(|_| matches!(op, Op::Binary { .. })).map(|id| site(program, id))
 }
 
 fn constant(program: &Program, constant: Constant) -> String {

@@ -128,6 +128,10 @@ indexes! {
     WideSiteId: 4, "site";
     /// A function or a struct declaration of a program.
     Declaration: 3, "#";
+    /// A run of instructions with one function and one handler.
+    RegionId: 3, "region";
+    /// A slot of a closure or thunk.
+    CaptureIndex: 3, "";
     /// A constant of a program.
     ConstantId: 3, "k";
     /// One of a program's first constants, where an instruction has no room for more.

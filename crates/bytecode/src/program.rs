@@ -11,6 +11,8 @@ use tollgate_cost::PriceList;
 use tollgate_ir::{self as ir, BinaryOperator, Constant, FunctionId, KeysId, Missing, Point, Span, StructId, TextId};
 use tollgate_syntax::Diagnostic;
 
+use crate::info::{Region, Row};
+use crate::operands::RegionId;
 use crate::registers::{Life, dead_cells};
 use crate::{Address, ConstantId, Instruction, Op, RegisterAlloc, SiteId, emit};
 
@@ -46,26 +48,6 @@ pub struct Code {
     pub spills: u32,
     /// One past its last row in the program's table of lives.
     pub(crate) lives_end: u32,
-}
-
-/// What the cold paths need to know of an instruction.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Info {
-    /// The construct that it does the work of.
-    pub span: Span,
-    /// Its function; `None` in the stubs.
-    pub function: Option<FunctionId>,
-    /// The [`Op::Catch`] that its errors go to.
-    pub handler: Option<Address>,
-    /// Its site.
-    pub site: Option<SiteId>,
-    /// Where it is among its function's lives. The default, before them all, says that any cell may be needed.
-    pub(crate) point: Point,
-    /// The registers from this one up are its scratch space, and have no lives.
-    pub(crate) first_scratch: u8,
-    /// No register from this one up is needed.
-    pub extent: u32,
-    pub(crate) parts_end: u32,
 }
 
 /// An operator as the source has it, whatever instruction stands for it.
@@ -159,7 +141,9 @@ pub struct Program {
     /// Every instruction, the stubs first.
     pub instructions: Vec<Instruction>,
     /// Beside each instruction.
-    pub infos: Vec<Info>,
+    pub(crate) rows: Vec<Row>,
+    /// By [`RegionId`]. The first is that of the stubs.
+    pub(crate) regions: Vec<Region>,
     /// By [`FunctionId`].
     pub functions: Vec<Code>,
     /// By [`SiteId`].
@@ -170,7 +154,7 @@ pub struct Program {
     pub most_registers: u32,
     pub(crate) parts: Vec<(Span, u32)>,
     pub(crate) lives: Vec<Life>,
-    pub(crate) constant_ids: HashMap<(u8, u64), ConstantId, RandomState>,
+    pub(crate) constant_ids: HashMap<Option<(u8, u64)>, ConstantId, RandomState>,
     fields: FxHashMap<(StructId, TextId), u32>,
     methods: FxHashMap<(StructId, TextId), FunctionId>,
     indexed_structs: usize,
@@ -189,7 +173,8 @@ impl Program {
             ir: ir::Program::new(prices),
             options,
             instructions: stubs.map(|op| Instruction { op, price: 0 }).into(),
-            infos: stubs.map(|_| Info { extent: 2, ..Info::default() }).into(),
+            rows: stubs.map(|_| Row { extent: 2, ..Row::new(Span::default(), RegionId::new(0)) }).into(),
+            regions: vec![Region::default()],
             functions: Vec::new(),
             sites: Vec::new(),
             constants: Vec::new(),
@@ -216,7 +201,9 @@ impl Program {
             let span = function.span;
             emit::function(self, FunctionId(self.functions.len() as u32));
             // No instruction has more than one site, nor any operand more than one constant.
-            if self.instructions.len().max(self.constants.len()) as u64 > Address::MOST {
+            if self.instructions.len().max(self.constants.len()) as u64 > Address::MOST
+                || self.regions.len() as u64 > RegionId::MOST
+            {
                 return Err(Diagnostic::error(span, format!("a program may have {} instructions", Address::MOST)));
             }
         }
@@ -228,16 +215,65 @@ impl Program {
         Ok(())
     }
 
+    /// The graph that a function's instructions are made from.
+    pub fn graph(&self, id: FunctionId) -> ir::Function {
+        if self.options.optimize { ir::optimize(&self.ir[id]) } else { self.ir[id].working_copy() }
+    }
+
+    /// Gives back the room that its longest tables had for growing.
+    pub fn shrink_to_fit(&mut self) {
+        self.instructions.shrink_to_fit();
+        self.rows.shrink_to_fit();
+        self.parts.shrink_to_fit();
+        self.sites.shrink_to_fit();
+        self.lives.shrink_to_fit();
+    }
+
+    /// The memory that it holds, its graphs and sources included.
+    pub fn memory_bytes(&self) -> usize {
+        use ir::{table_bytes, vec_bytes};
+        let Self {
+            ir,
+            instructions,
+            rows,
+            regions,
+            functions,
+            sites,
+            constants,
+            parts,
+            lives,
+            constant_ids,
+            fields,
+            methods,
+            options: _,
+            most_registers: _,
+            indexed_structs: _,
+        } = self;
+        let by_instruction =
+            vec_bytes(instructions) + vec_bytes(rows) + vec_bytes(regions) + vec_bytes(parts) + vec_bytes(sites);
+        let tables = table_bytes(constant_ids) + table_bytes(fields) + table_bytes(methods);
+        ir.memory_bytes() + by_instruction + vec_bytes(functions) + vec_bytes(lives) + vec_bytes(constants) + tables
+    }
+
+    /// The sum of an instruction's [`parts`](Self::parts).
+    #[inline]
+    pub fn fixed_price(&self, address: usize) -> u64 {
+        match self.instructions[address] {
+            Instruction { op: Op::Charge { units }, .. } => units.get().into(),
+            Instruction { price, .. } => price.into(),
+        }
+    }
+
     /// The prices that an instruction pays before its work, in order, each with its construct.
     pub fn parts(&self, address: usize) -> &[(Span, u32)] {
-        let start = address.checked_sub(1).map_or(0, |before| self.infos[before].parts_end);
-        &self.parts[start as usize..self.infos[address].parts_end as usize]
+        let start = address.checked_sub(1).map_or(0, |before| self.rows[before].parts_end);
+        &self.parts[start as usize..self.rows[address].parts_end as usize]
     }
 
     /// The registers and spill slots that hold nothing needed when an instruction starts, as offsets from the frame's
     /// first register.
     pub fn dead_slots(&self, address: usize) -> impl Iterator<Item = isize> {
-        let Info { function, point, first_scratch, .. } = self.infos[address];
+        let (Row { point, first_scratch, .. }, function) = (self.rows[address], self.info(address).function);
         function.filter(|_| point > Point::ENTRY).into_iter().flat_map(move |id| {
             let Code { spills, lives_end, .. } = self.functions[id.index()];
             let start = id.index().checked_sub(1).map_or(0, |before| self.functions[before].lives_end);
@@ -249,7 +285,7 @@ impl Program {
     /// The site of an instruction that has one.
     #[inline(always)]
     pub fn site(&self, address: usize) -> (SiteId, &SiteKind) {
-        let site = self.infos[address].site.expect("the instruction has a site");
+        let site = self.rows[address].site;
         (site, &self.sites[site.index()].kind)
     }
 

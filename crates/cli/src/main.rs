@@ -8,6 +8,7 @@ mod commands;
 mod files;
 mod imports;
 mod interrupt;
+mod lazy_json;
 mod options;
 mod problem;
 mod repl;

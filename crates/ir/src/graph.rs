@@ -3,9 +3,10 @@
 //! Blocks stand in source order, block 0 is the entry, and all are reachable. So every edge goes forward, except those
 //! that go back to a loop's header; a loop's blocks are contiguous; and a handler comes after the blocks that it guards.
 
+use smallvec::SmallVec;
 use tollgate_syntax::Span;
 
-use crate::{Exit, Op, TextId};
+use crate::{Blocks, Exit, Op, TextId};
 
 crate::index! {
     /// A block of a [`Function`].
@@ -24,6 +25,9 @@ pub enum LocalKind {
     /// Any number of times: a `var`, the state of a loop, or the value of a construct with several branches.
     Slot,
 }
+
+/// The kind of each [`Local`] of a function.
+pub type Locals = SmallVec<[LocalKind; 16]>;
 
 /// What a [`Function`] was written as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,9 +67,9 @@ pub struct Function {
     /// How many variables it captures.
     pub captures: u32,
     /// Every local.
-    pub locals: Vec<LocalKind>,
+    pub locals: Locals,
     /// Every block.
-    pub blocks: Vec<Block>,
+    pub blocks: Blocks,
 }
 
 /// The blocks from a header to the last that goes back to it. Two loops are nested or apart.
@@ -80,7 +84,7 @@ pub struct Loop {
 impl Function {
     /// A function that is yet to be lowered.
     pub(crate) fn empty(name: TextId, kind: FunctionKind, span: Span) -> Self {
-        Self { name, kind, span, parameters: 0, captures: 0, locals: Vec::new(), blocks: Vec::new() }
+        Self { name, kind, span, parameters: 0, captures: 0, locals: Locals::new(), blocks: Vec::new().into() }
     }
 
     /// The local that holds the running closure or thunk, if it is one.
@@ -96,9 +100,15 @@ impl Function {
     /// Every loop, in order of header, so that an outer loop comes before those inside it.
     pub fn loops(&self) -> Vec<Loop> {
         let mut loops = Vec::new();
-        for (index, block) in self.blocks.iter().enumerate().rev() {
-            let last = BlockId(index as u32);
-            loops.extend(block.exit.kind.successors().filter(|&to| to <= last).map(|header| Loop { header, last }));
+        for last in self.blocks.ids().rev() {
+            loops.extend(
+                self.blocks
+                    .outline(last)
+                    .exit
+                    .successors()
+                    .filter(|&to| to <= last)
+                    .map(|header| Loop { header, last }),
+            );
         }
         loops.sort_by_key(|found| found.header);
         loops.dedup_by_key(|found| found.header);
@@ -107,28 +117,11 @@ impl Function {
 
     /// Drops the blocks that nothing reaches.
     pub fn prune(&mut self) {
-        let mut reached = vec![false; self.blocks.len()];
-        reached[0] = true;
-        let mut count = 0;
-        let mut renumbered = Vec::with_capacity(self.blocks.len());
-        for (index, block) in self.blocks.iter().enumerate() {
-            renumbered.push(BlockId(count));
-            if reached[index] {
-                count += 1;
-                block.exit.kind.successors().chain(block.handler).for_each(|to| reached[to.index()] = true);
-            }
-        }
-        if count as usize != self.blocks.len() {
-            let mut reached = reached.into_iter();
-            self.blocks.retain(|_| reached.next() == Some(true));
-            self.retarget(|block| renumbered[block.index()]);
-        }
+        crate::blocks::prune(&mut self.blocks);
     }
 
-    pub(crate) fn retarget(&mut self, to: impl Fn(BlockId) -> BlockId) {
-        for block in &mut self.blocks {
-            block.exit.kind.retarget(&to);
-            block.handler = block.handler.map(&to);
-        }
+    /// A copy to compile from, whose blocks are plain unless they are [dense](Blocks::is_dense).
+    pub fn working_copy(&self) -> Self {
+        Self { locals: self.locals.clone(), blocks: self.blocks.working_copy(), ..*self }
     }
 }

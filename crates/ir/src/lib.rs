@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod blocks;
 mod frequency;
 mod graph;
 mod listing;
@@ -11,11 +12,13 @@ mod operation;
 mod passes;
 mod program;
 mod resolve;
+mod size;
 mod unit;
 mod validate;
 
+pub use blocks::{Blocks, Outline};
 pub use frequency::{BlockMass, BranchProbability, Frequencies, MIN_PROBABILITY, multiply_saturate};
-pub use graph::{Block, BlockId, Function, FunctionKind, Local, LocalKind, Loop};
+pub use graph::{Block, BlockId, Function, FunctionKind, Local, LocalKind, Locals, Loop};
 pub use listing::Listing;
 pub use liveness::{Interval, Liveness, Point};
 pub use operation::{Exit, Missing, Op, OpKind, Operand, Operands, Test};
@@ -24,6 +27,7 @@ pub use program::{
     Constant, DecimalId, FormatId, FunctionId, Global, GlobalId, GlobalSource, HostId, KeysId, Program, StructId,
     StructType, TextId, step_price,
 };
+pub use size::{namespace_bytes, table_bytes, vec_bytes};
 pub use tollgate_syntax::tree::{BinaryOperator, UnaryOperator};
 pub use tollgate_syntax::{SourceMap, Span};
 pub use unit::{Export, Host, HostName, ModuleId, Namespace, Unit};

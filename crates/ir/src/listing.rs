@@ -2,16 +2,21 @@
 //!
 //! Every name and string from the script is clipped and escaped, so one operation is always one line.
 
-use std::fmt::Write;
+use std::borrow::Cow;
+use std::fmt::{self, Write};
 
 use tollgate_primitives::clip;
 
 use crate::{
-    BlockId, Constant, Exit, Frequencies, Function, FunctionId, FunctionKind, GlobalId, Local, LocalKind, Missing, Op,
-    OpKind, Operand, Program, Test, TextId, UnaryOperator,
+    Block, BlockId, Constant, Exit, Frequencies, Function, FunctionId, FunctionKind, GlobalId, Local, LocalKind,
+    Missing, Op, OpKind, Operand, Program, Span, Test, TextId, UnaryOperator,
 };
 
-/// The graph of one function, plain or optimised, with its prices and frequencies.
+/// The most characters that are shown of a file's name, which every heading repeats.
+const MOST_NAME_CHARACTERS: usize = 100;
+
+/// The graph of one function, plain or optimised, with its prices and frequencies. It shows as a heading, then each
+/// block with a line for each operation.
 #[derive(Debug)]
 pub struct Listing<'a> {
     program: &'a Program,
@@ -19,59 +24,37 @@ pub struct Listing<'a> {
     frequencies: Frequencies,
 }
 
-/// An operation: its source line, its price and what it does.
-type Row = (u32, u32, String);
-
 impl<'a> Listing<'a> {
     /// Prepares to show a function of a program.
     pub fn new(program: &'a Program, function: &'a Function) -> Self {
         Self { program, function, frequencies: Frequencies::of(function) }
     }
 
-    /// A heading, then each block with a line for each operation.
-    pub fn text(&self) -> String {
-        let mut out = format!("{}\n   line price\n", self.heading());
-        for id in self.blocks() {
-            _ = writeln!(out, "  {}", self.block_heading(id));
-            for (line, price, text) in self.rows(id) {
-                _ = writeln!(out, "  {line:>5} {:>5}  {text}", price_text(price));
-            }
-            let edges: Vec<_> = self.frequencies.edges(id).map(|(to, odds)| format!("b{} {odds}", to.0)).collect();
-            if edges.len() > 1 {
-                _ = writeln!(out, "{:15}-> {}", "", edges.join(", "));
-            }
+    /// Writes one Graphviz graph, with a cluster for each function. Blocks are redder the more often they run.
+    pub fn dot(program: &Program, functions: impl IntoIterator<Item = Function>, out: &mut impl Write) -> fmt::Result {
+        out.write_str("digraph tollgate {\n  graph [fontname=monospace, labeljust=l];\n")?;
+        out.write_str("  node [fontname=monospace, fontsize=10, shape=box, style=filled];\n")?;
+        out.write_str("  edge [fontname=monospace, fontsize=10];\n")?;
+        for (number, function) in functions.into_iter().enumerate() {
+            Listing::new(program, &function).cluster(number, out)?;
         }
-        out
+        out.write_str("}\n")
     }
 
-    /// One Graphviz graph, with a cluster for each function. Blocks are redder the more often they run.
-    pub fn dot(listings: impl IntoIterator<Item = Self>) -> String {
-        let mut out = String::from("digraph tollgate {\n  graph [fontname=monospace, labeljust=l];\n");
-        out += "  node [fontname=monospace, fontsize=10, shape=box, style=filled];\n";
-        out += "  edge [fontname=monospace, fontsize=10];\n";
-        listings.into_iter().enumerate().for_each(|(number, listing)| listing.cluster(number, &mut out));
-        out + "}\n"
-    }
-
-    fn cluster(&self, number: usize, out: &mut String) {
-        _ = writeln!(out, "  subgraph cluster_{number} {{\n    label=\"{}\";", dot_text(&self.heading()));
-        for id in self.blocks() {
-            let mut label = dot_text(&self.block_heading(id)) + "\\l";
-            for (_, price, text) in self.rows(id) {
-                _ = write!(label, "{:>3}  {}\\l", price_text(price), dot_text(&text));
-            }
-            let heat = (self.frequencies.block(id).max(1.0).log10() / 8.0).min(0.5);
-            _ = writeln!(out, "    f{number}b{} [label=\"{label}\", fillcolor=\"0.03 {heat:.2} 1\"];", id.0);
+    fn cluster(&self, number: usize, out: &mut impl Write) -> fmt::Result {
+        writeln!(out, "  subgraph cluster_{number} {{\n    label=\"{}\";", dot_text(&self.heading()))?;
+        for id in self.function.blocks.ids() {
+            let block = &*self.function.blocks.read(id);
+            write!(out, "    f{number}b{} [label=\"{}\\l", id.0, self.block_heading(id, block))?;
+            self.rows(block, |_, price, text| write!(out, "{:>3}  {}\\l", Price(price), dot_text(text)))?;
+            let heat = ((self.frequencies.block(id).max(1.0).log10() / 8.0).min(0.5) * 100.0).round() as u32;
+            writeln!(out, "\", fillcolor=\"0.03 0.{heat:02} 1\"];")?;
             for (to, odds) in self.frequencies.edges(id) {
-                let style = if self.function.blocks[id.index()].handler == Some(to) { "dashed" } else { "solid" };
-                _ = writeln!(out, "    f{number}b{} -> f{number}b{} [label=\" {odds}\", style={style}];", id.0, to.0);
+                let style = if block.handler == Some(to) { "dashed" } else { "solid" };
+                writeln!(out, "    f{number}b{} -> f{number}b{} [label=\" {odds}\", style={style}];", id.0, to.0)?;
             }
         }
-        *out += "  }\n";
-    }
-
-    fn blocks(&self) -> impl Iterator<Item = BlockId> + use<> {
-        (0..self.function.blocks.len() as u32).map(BlockId)
+        out.write_str("  }\n")
     }
 
     fn heading(&self) -> String {
@@ -82,41 +65,61 @@ impl<'a> Listing<'a> {
             FunctionKind::Closure => "closure",
             FunctionKind::Thunk => "thunk",
         };
-        let parameters: Vec<_> = (0..function.parameters).map(|index| self.local(Local(index))).collect();
-        let position = sources.position(function.span);
-        let file = one_line(sources.file(position.file).name());
-        format!("{kind} {}({}) at {file}:{}", self.name(function.name), parameters.join(", "), position.line)
+        let parameters: Vec<_> = (0..function.parameters).map(|index| self.local(Local(index)).to_string()).collect();
+        let file = sources.file(sources.file_of(function.span));
+        let (name, line) =
+            (tollgate_syntax::one_line(file.name(), MOST_NAME_CHARACTERS), file.line_of(function.span.start));
+        format!("{kind} {}({}) at {}:{line}", self.name(function.name), parameters.join(", "), one_line(&name))
     }
 
-    fn block_heading(&self, id: BlockId) -> String {
-        let block = &self.function.blocks[id.index()];
+    fn block_heading(&self, id: BlockId, block: &Block) -> impl fmt::Display {
         let price = block.ops.iter().map(|op| u64::from(op.price)).sum::<u64>() + u64::from(block.exit.price);
-        let frequency = match self.frequencies.block(id) {
-            often if often == 0.0 || (1e-3..1e9).contains(&often) => format!("{}", (often * 1e3).round() / 1e3),
-            often => format!("{often:.1e}"),
-        };
-        let handler = block.handler.map(|handler| format!(", errors to b{}", handler.0)).unwrap_or_default();
-        format!("b{}: frequency {frequency}, price {price}{handler}", id.0)
+        fmt::from_fn(move |out| {
+            write!(out, "b{}: frequency ", id.0)?;
+            match self.frequencies.block(id) {
+                often if often == 0.0 || (1e-3..1e9).contains(&often) => write!(out, "{}", (often * 1e3).round() / 1e3),
+                often => write!(out, "{often:.1e}"),
+            }?;
+            write!(out, ", price {price}")?;
+            block.handler.map_or(Ok(()), |handler| write!(out, ", errors to b{}", handler.0))
+        })
     }
 
-    fn rows(&self, id: BlockId) -> impl Iterator<Item = Row> {
-        let block = &self.function.blocks[id.index()];
-        let ops = block.ops.iter().map(|op| self.row(op, self.operation(op.kind)));
-        ops.chain([self.row(&block.exit, self.exit(block.exit.kind))])
+    /// Shows each operation of a block, and then its exit: the place, the price and what it does.
+    fn rows(&self, block: &Block, mut show: impl FnMut(Span, u32, &str) -> fmt::Result) -> fmt::Result {
+        let mut text = String::with_capacity(64);
+        for op in &block.ops {
+            self.row(op, &self.operation(op.kind), &mut text);
+            show(op.span, op.price, &text)?;
+        }
+        self.row(&block.exit, &self.exit(block.exit.kind), &mut text);
+        show(block.exit.span, block.exit.price, &text)
     }
 
     /// Fills in a template, in which each `\0` stands for the next operand and `\x01` for all that are left.
-    fn row<Kind>(&self, op: &Op<Kind>, template: String) -> Row {
-        let mut operands = op.operands.iter().map(|&operand| self.operand(operand));
-        let mut text = op.dst.map(|dst| self.local(dst) + " = ").unwrap_or_default();
+    fn row<Kind>(&self, op: &Op<Kind>, template: &str, text: &mut String) {
+        let mut operands = op.operands.iter();
+        text.clear();
+        if let Some(dst) = op.dst {
+            _ = write!(text, "{} = ", self.local(dst));
+        }
         for character in template.chars() {
-            match character {
-                '\0' => text.extend(operands.next()),
-                '\x01' => text += &operands.by_ref().collect::<Vec<_>>().join(", "),
-                _ => text.push(character),
+            let count = match character {
+                '\0' => 1,
+                '\x01' => usize::MAX,
+                _ => {
+                    text.push(character);
+                    continue;
+                }
+            };
+            for (index, &operand) in operands.by_ref().take(count).enumerate() {
+                text.push_str(if index > 0 { ", " } else { "" });
+                match operand {
+                    Operand::Local(local) => _ = write!(text, "{}", self.local(local)),
+                    Operand::Constant(constant) => text.push_str(&self.constant(constant)),
+                }
             }
         }
-        (self.program.sources.position(op.span).line, op.price, text)
     }
 
     fn operation(&self, kind: OpKind) -> String {
@@ -202,11 +205,7 @@ impl<'a> Listing<'a> {
         }
     }
 
-    fn operand(&self, operand: Operand) -> String {
-        let constant = match operand {
-            Operand::Local(local) => return self.local(local),
-            Operand::Constant(constant) => constant,
-        };
+    fn constant(&self, constant: Constant) -> String {
         match constant {
             Constant::Null => "null".into(),
             Constant::Bool(truth) => truth.to_string(),
@@ -222,13 +221,13 @@ impl<'a> Listing<'a> {
     }
 
     /// `t` is a temporary, `v` a named value and `s` a slot.
-    fn local(&self, local: Local) -> String {
-        match self.function.locals[local.index()] {
-            _ if Some(local) == self.function.own_closure() => "itself".into(),
-            LocalKind::Temporary => format!("t{}", local.0),
-            LocalKind::Named => format!("v{}", local.0),
-            LocalKind::Slot => format!("s{}", local.0),
-        }
+    fn local(&self, local: Local) -> impl fmt::Display {
+        fmt::from_fn(move |out| match self.function.locals[local.index()] {
+            _ if Some(local) == self.function.own_closure() => out.write_str("itself"),
+            LocalKind::Temporary => write!(out, "t{}", local.0),
+            LocalKind::Named => write!(out, "v{}", local.0),
+            LocalKind::Slot => write!(out, "s{}", local.0),
+        })
     }
 
     fn global(&self, id: GlobalId) -> String {
@@ -248,6 +247,27 @@ impl<'a> Listing<'a> {
     }
 }
 
+impl fmt::Display for Listing<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "{}\n   line price", self.heading())?;
+        let file = self.program.sources.file(self.program.sources.file_of(self.function.span));
+        for id in self.function.blocks.ids() {
+            let block = &*self.function.blocks.read(id);
+            writeln!(out, "  {}", self.block_heading(id, block))?;
+            self.rows(block, |span, price, text| {
+                writeln!(out, "  {:>5} {:>5}  {text}", file.line_of(span.start), Price(price))
+            })?;
+            if self.frequencies.edges(id).count() > 1 {
+                for (index, (to, odds)) in self.frequencies.edges(id).enumerate() {
+                    write!(out, "{} b{} {odds}", if index == 0 { "               ->" } else { "," }, to.0)?;
+                }
+                writeln!(out)?;
+            }
+        }
+        Ok(())
+    }
+}
+
 fn otherwise(missing: Missing) -> &'static str {
     match missing {
         Missing::Error => "",
@@ -257,8 +277,13 @@ fn otherwise(missing: Missing) -> &'static str {
     }
 }
 
-fn price_text(price: u32) -> String {
-    if price == 0 { String::new() } else { price.to_string() }
+/// A price, which is left blank if it is nothing.
+struct Price(u32);
+
+impl fmt::Display for Price {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0 == 0 { out.pad("") } else { self.0.fmt(out) }
+    }
 }
 
 fn one_line(text: &str) -> String {
@@ -266,8 +291,11 @@ fn one_line(text: &str) -> String {
 }
 
 /// Text for a quoted label, in which Graphviz reads backslashes and HTML entities.
-fn dot_text(text: &str) -> String {
-    text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
+fn dot_text(text: &str) -> Cow<'_, str> {
+    if !text.contains(['\\', '"', '&']) {
+        return text.into();
+    }
+    text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;").into()
 }
 
 #[cfg(test)]
@@ -286,7 +314,7 @@ mod tests {
     #[test]
     fn text_shows_prices_frequencies_and_odds() {
         let (program, function) = compiled("for i in 0..3 {\n  print(i * 2)\n}");
-        let text = Listing::new(&program, &function).text();
+        let text = Listing::new(&program, &function).to_string();
         let (pass, operator) = (PriceList::V1.rate(Rate::Pass).of(1), PriceList::V1.rate(Rate::Operator).of(1));
         assert!(text.contains(&format!("  b1: frequency 4, price {pass}\n")), "{text}");
         assert!(text.contains("-> b2 75%, b3 25%\n"), "{text}");
@@ -296,7 +324,8 @@ mod tests {
     #[test]
     fn a_scripts_text_stays_text_in_a_graph() {
         let (program, function) = compiled(r#"let {"\u0000\n": a} = input; a + "\"];\\N&lt;\n""#);
-        let dot = Listing::dot([Listing::new(&program, &function)]);
+        let mut dot = String::new();
+        Listing::dot(&program, [function], &mut dot).unwrap();
         assert!(dot.contains(r#"\"\\\"];\\\\N&amp;lt;\\n\""#), "{dot}");
         assert!(dot.contains(r".\\0\\n or no match"), "{dot}");
     }

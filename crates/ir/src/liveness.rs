@@ -56,7 +56,7 @@ impl Liveness {
                 interval.reads += u32::from(point == reading);
             }
         };
-        for block in &function.blocks {
+        function.blocks.visit(|_, block| {
             starts.push(index);
             for op in &block.ops {
                 note(index, &mut op.reads(), op.dst);
@@ -64,7 +64,7 @@ impl Liveness {
             }
             note(index, &mut block.exit.reads(), block.exit.dst);
             index += 1;
-        }
+        });
         starts.push(index);
 
         let span = |Loop { header, last }| {

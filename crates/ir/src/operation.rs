@@ -65,7 +65,7 @@ pub struct Op<Kind = OpKind> {
 }
 
 /// What reading a member that is not there gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Missing {
     /// A `key`, `index` or `type` error.
     Error,
@@ -78,7 +78,7 @@ pub enum Missing {
 }
 
 /// What an [`Op`] does.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each variant's description names its fields")]
 pub enum OpKind {
     /// Nothing but pay.
@@ -274,7 +274,7 @@ impl Op {
     }
 
     /// Leaves only its price.
-    pub(crate) fn erase(&mut self) {
+    pub fn erase(&mut self) {
         (self.kind, self.dst) = (OpKind::Charge, None);
         self.operands.clear();
     }

@@ -12,6 +12,10 @@ use tollgate_syntax::SourceMap;
 use crate::Function;
 use crate::unit::Module;
 
+/// The most operations of a program that are not packed. They take 15 MiB at worst, and suffice for a script of some
+/// thousands of lines.
+const MOST_PLAIN_OPERATIONS: usize = 1 << 15;
+
 crate::index! {
     /// A function of a [`Program`].
     FunctionId;
@@ -48,6 +52,24 @@ pub enum Constant {
     Struct(StructId),
     /// A host function.
     Host(HostId),
+}
+
+impl Constant {
+    /// What two constants share exactly when one can stand for the other. Unlike `==`, it tells `0.0` from `-0.0`.
+    pub fn identity(self) -> (u8, u64) {
+        match self {
+            Self::Null => (0, 0),
+            Self::Bool(truth) => (1, truth.into()),
+            Self::Int(int) => (2, int as u64),
+            Self::Float(float) => (3, float.to_bits()),
+            Self::Decimal(id) => (4, id.0.into()),
+            Self::String(id) => (5, id.0.into()),
+            Self::Function(id) => (6, id.0.into()),
+            Self::Builtin(builtin) => (7, builtin as u64),
+            Self::Struct(id) => (8, id.0.into()),
+            Self::Host(id) => (9, id.0.into()),
+        }
+    }
 }
 
 /// A struct declaration.
@@ -103,8 +125,11 @@ pub struct Program {
     pub(crate) modules: Vec<Module>,
     /// The globals that the host fills, each with what it holds.
     pub host_globals: Vec<(HostId, GlobalId)>,
-    texts: Vec<Arc<str>>,
-    text_ids: HashMap<Arc<str>, TextId, RandomState>,
+    /// How many more operations may be kept in plain [`Blocks`](crate::Blocks).
+    pub(crate) plain_room: usize,
+    pub(crate) is_all_dense: bool,
+    pub(crate) texts: Vec<Arc<str>>,
+    pub(crate) text_ids: HashMap<Arc<str>, TextId, RandomState>,
 }
 
 impl Program {
@@ -124,11 +149,19 @@ impl Program {
             keys: Vec::new(),
             modules: Vec::new(),
             host_globals: Vec::new(),
+            plain_room: MOST_PLAIN_OPERATIONS,
+            is_all_dense: false,
             texts: Vec::new(),
             text_ids: HashMap::default(),
         };
         program.add_global("input", GlobalSource::Input);
         program
+    }
+
+    /// Has every function that is added from now on packed, and maybe taken as dense, however small. That changes no
+    /// result and no cost, which tests use it to show.
+    pub fn pack_everything(&mut self, as_dense: bool) {
+        (self.plain_room, self.is_all_dense) = (0, as_dense);
     }
 
     /// The id of a text, if the program has it.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tollgate_syntax::{Diagnostic, Severity, Span};
+use tollgate_syntax::{Diagnostic, Severity, SourceMap, Span};
 
 use crate::{Constant, FunctionId, GlobalId, GlobalSource, HostId, Program, lower, resolve};
 
@@ -37,6 +37,11 @@ pub trait Host {
     /// How many arguments a function of the host's takes.
     fn parameters(&self, _function: HostId) -> Option<usize> {
         None
+    }
+
+    /// The most bytes that the script and its imports may hold. It cannot raise [`SourceMap::MOST_BYTES`].
+    fn source_limit(&self) -> usize {
+        SourceMap::MOST_BYTES
     }
 
     /// The one name of the module that `importer` calls `path`, or why there is none.
@@ -135,6 +140,11 @@ impl Program {
         self.modules[module.index()].exports.iter().filter(|(name, _)| !name.starts_with('_'))
     }
 
+    /// The name of each module, after those of the modules that it imports.
+    pub fn module_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.modules.iter().map(|module| &*module.name)
+    }
+
     fn add_unit(&mut self, name: &str, text: &str, host: &dyn Host, role: Role<'_>) -> Result<Unit, Vec<Diagnostic>> {
         let before = (self.functions.len(), self.structs.len(), self.globals.len(), self.modules.len());
         let mut compiler = Compiler { program: self, host, errors: vec![], warnings: vec![], importing: vec![] };
@@ -188,7 +198,7 @@ impl Compiler<'_> {
         role: Role<'_>,
         import: Option<Span>,
     ) -> Option<(FunctionId, Namespace)> {
-        let file = match self.program.sources.add(name, text) {
+        let file = match self.program.sources.add_within(name, text, self.host.source_limit()) {
             Ok(file) => file,
             Err(refusal) => {
                 // The refusal needs a file to be reported in.

@@ -21,7 +21,15 @@ pub fn validate(function: &Function) -> Result<(), String> {
         }
         Ok(())
     };
-    for (id, block) in (0..).map(BlockId).zip(&function.blocks) {
+    // By block: whether it starts by catching, and what it pays for a pass if it is all the header of a `for`.
+    let mut arrivals = Vec::new();
+    function.blocks.visit(|_, block| {
+        let catches = matches!(block.ops.first().map(|op| op.kind), Some(OpKind::Catch { .. }));
+        let steps = block.ops.is_empty() && matches!(block.exit.kind, Exit::NextCount { .. } | Exit::NextItem { .. });
+        arrivals.push((catches, if steps { block.exit.price } else { 0 }));
+    });
+    for id in function.blocks.ids() {
+        let block = function.blocks.read(id);
         if !reached[id.index()] {
             return Err(format!("nothing before {id:?} reaches it"));
         }
@@ -34,16 +42,11 @@ pub fn validate(function: &Function) -> Result<(), String> {
         check(id, &mut block.exit.reads(), block.exit.dst)?;
         for to in block.exit.kind.successors().chain(block.handler) {
             *reached.get_mut(to.index()).ok_or_else(|| format!("{id:?} goes to no block"))? = true;
-            let target = &function.blocks[to.index()];
-            let catches = matches!(target.ops.first().map(|op| op.kind), Some(OpKind::Catch { .. }));
+            let (catches, step) = arrivals[to.index()];
             if catches != (Some(to) == block.handler) || catches && to <= id {
                 return Err(format!("{id:?} and the handler {to:?} do not belong together"));
             }
-            let pass = match (block.exit.kind, target.exit.kind) {
-                (Exit::Repeat(_), _) => block.exit.price,
-                (_, Exit::NextCount { .. } | Exit::NextItem { .. }) if target.ops.is_empty() => target.exit.price,
-                _ => 0,
-            };
+            let pass = if matches!(block.exit.kind, Exit::Repeat(_)) { block.exit.price } else { step };
             if to <= id && pass == 0 {
                 return Err(format!("{id:?} goes back to {to:?} without paying for a pass"));
             }

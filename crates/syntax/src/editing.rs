@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::token::{Kind, Text};
-use crate::{SourceMap, grammar, lexer};
+use crate::{SourceMap, grammar, layout, lexer};
 
 /// Whether a further line is needed to finish a text: it has an open bracket, string or comment, or its last statement
 /// must go on. A text that is simply wrong is not incomplete.
@@ -11,6 +11,49 @@ pub fn is_incomplete(text: &str) -> bool {
     let mut sources = SourceMap::default();
     let Ok(id) = sources.add("", text) else { return false };
     grammar::parse_text(Text { whole: sources.file(id).text(), start: 0 }).cut_short
+}
+
+/// Spares a console from asking [`is_incomplete`] after each line of a long entry, which would take quadratic time.
+///
+/// It keeps only the openers of what is still open, such as `[` and `"`, and lexes each new line after those.
+#[derive(Debug, Default)]
+pub struct Continuation {
+    /// Outermost first.
+    openers: Vec<String>,
+    lines: usize,
+    /// How often the whole entry has been asked about.
+    asked: usize,
+}
+
+impl Continuation {
+    /// Up to this many lines, the whole entry is asked about after each, since it may be wrong beyond mending.
+    const SHORT_LINES: usize = 16;
+    /// An entry that has been asked about this often ends at the next line that leaves nothing open.
+    const MOST_ASKED: usize = 48;
+
+    /// Whether an entry goes on after this, its next line. `is_incomplete` is called if only all of the entry can tell.
+    pub fn goes_on(&mut self, line: &str, is_incomplete: impl FnOnce() -> bool) -> bool {
+        let is_open = self.take_in(line);
+        self.lines += 1;
+        if is_open && self.lines > Self::SHORT_LINES {
+            return true;
+        }
+        self.asked += 1;
+        self.asked <= Self::MOST_ASKED && is_incomplete()
+    }
+
+    /// Whether the tokens alone say that the entry must go on. A line with none does not end it.
+    fn take_in(&mut self, line: &str) -> bool {
+        // A line can close no more openers than it has bytes. The innermost that is left may be an f-string's hole.
+        let reached = self.openers.split_off(self.openers.len().saturating_sub(line.len() + 2));
+        let whole = &format!("{} {line}", reached.join(" "));
+        let (text, line_start) = (Text { whole, start: 0 }, (whole.len() - line.len()) as u32);
+        let lexed = lexer::lex(text);
+        self.openers.extend(lexed.unclosed.iter().map(|&span| text.under(span).to_owned()));
+        let last = lexed.tokens.iter().rfind(|token| token.kind != Kind::EndOfFile && token.span.end > line_start);
+        let needs_more = last.is_none_or(|token| layout::needs_more(token.kind));
+        lexed.imbalance.map_or(needs_more, |imbalance| imbalance.cut_short)
+    }
 }
 
 /// What a piece of text is, for choosing its colour.

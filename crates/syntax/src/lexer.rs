@@ -17,6 +17,8 @@ pub(crate) struct Lexed {
     pub errors: Vec<Diagnostic>,
     /// The first bracket, string or comment that lacks its partner.
     pub imbalance: Option<Imbalance>,
+    /// What opens each bracket, string and comment that the text ends in, outermost first.
+    pub unclosed: Vec<Span>,
 }
 
 /// Something opened and not closed, or closed and not opened.
@@ -79,6 +81,8 @@ impl Scanner<'_> {
         if let Some(opener) = self.innermost() {
             self.unbalanced(self.unclosed(opener), true);
         }
+        // A plain string or a comment may be there already, and is the innermost.
+        self.lexed.unclosed.splice(..0, self.open.iter().map(|&index| self.lexed.tokens[index].span));
         let end = self.lexed.tokens.last().map_or(self.text.start, |last| last.span.end);
         self.push(Kind::EndOfFile, Span { start: end, end });
         self.lexed
@@ -161,6 +165,7 @@ impl Scanner<'_> {
         if length.is_none() {
             let error = Diagnostic::error(self.span(), "this comment is never closed").with_help("end it with `*/`");
             self.unbalanced(error, true);
+            self.lexed.unclosed.push(self.span());
         }
         self.logos.bump(length.unwrap_or(rest.len()));
         self.starts_line |= self.logos.slice().contains('\n');
@@ -199,6 +204,7 @@ impl Scanner<'_> {
         }
         if length >= rest.len() {
             self.unclosed_string(opener);
+            self.lexed.unclosed.push(opener);
         }
         self.logos.bump(rest.len().min(length + 1));
         self.push(kind, self.span());

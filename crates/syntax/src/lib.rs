@@ -17,7 +17,7 @@ mod token;
 pub mod tree;
 
 pub use diagnostic::{Diagnostic, Severity};
-pub use editing::{TokenClass, highlight, is_incomplete};
+pub use editing::{Continuation, TokenClass, highlight, is_incomplete};
 pub use grammar::{MOST_ERRORS, MOST_NESTING, parse};
 pub use lexer::count_tokens;
 pub use render::{one_line, render};

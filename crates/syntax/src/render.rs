@@ -89,7 +89,7 @@ fn draw(marks: &[Mark<'_>], sources: &SourceMap, colour: bool) -> String {
     let config = Config::new().with_color(colour).with_index_type(IndexType::Char);
     let mut report = Report::build(ReportKind::Error, (0, 0..0)).with_config(config);
     let mut excerpts = Excerpts(Vec::new());
-    let mut order = 0;
+    let (mut order, mut numbers, mut most_rows) = (0, Vec::new(), 1);
     for (index, first) in marks.iter().enumerate() {
         if marks[..index].iter().any(|earlier| earlier.file == first.file) {
             continue;
@@ -101,6 +101,7 @@ fn draw(marks: &[Mark<'_>], sources: &SourceMap, colour: bool) -> String {
         let mut excerpt = Excerpt::default();
         for on_line in in_file.chunk_by(|a, b| a.line == b.line) {
             let number = on_line[0].line;
+            numbers.push(number);
             let places = excerpt.add_line(number, file.line(number).unwrap_or_default(), on_line);
             for (mark, place) in on_line.iter().zip(places) {
                 let label = Label::new((excerpts.0.len(), place)).with_message(harmless(mark.text));
@@ -110,13 +111,18 @@ fn draw(marks: &[Mark<'_>], sources: &SourceMap, colour: bool) -> String {
         }
         let column = sources.position(Span { start: first.offset, end: first.offset }).column;
         let heading = format!("{}:{}:{column}{HEADING_END}", harmless(file.name()), first.line);
+        most_rows = most_rows.max(excerpt.rows);
         excerpts.0.push((heading, Source::from(excerpt.text)));
     }
     let mut drawn = Vec::new();
     let _ = report.finish().write(excerpts, &mut drawn);
     let mut out = String::new();
+    let digits = |number: u32| number.ilog10() as usize + 1;
+    let widths = [most_rows, numbers.iter().copied().max().unwrap_or(1)].map(digits);
+    let mut numbers = numbers.into_iter();
     // The first line is ariadne's own title.
     for line in String::from_utf8_lossy(&drawn).lines().skip(1) {
+        let line = renumber(line, widths, &mut numbers);
         let _ = match line.split_once(HEADING_END) {
             Some((heading, rest)) => writeln!(out, "{heading} {}", rest.split_once(' ').unwrap_or_default().1),
             None => writeln!(out, "{}", line.trim_end()),
@@ -125,11 +131,25 @@ fn draw(marks: &[Mark<'_>], sources: &SourceMap, colour: bool) -> String {
     out
 }
 
-/// A file with its unmarked lines left empty, so that the marked ones keep their numbers.
+/// Widens the margin of a drawn line from `narrow` digits to `wide`. If it has a row's number there, which is only that
+/// of the excerpt, the next of `numbers` takes its place.
+fn renumber(line: &str, [narrow, wide]: [usize; 2], numbers: &mut impl Iterator<Item = u32>) -> String {
+    let (margin, rest) = line.split_at(line.find(|character: char| !character.is_ascii()).unwrap_or(0));
+    if margin.strip_suffix(' ').is_some_and(|margin| margin.ends_with(|last: char| last.is_ascii_digit())) {
+        let number = numbers.next().unwrap_or_default();
+        return format!("{}{number:>wide$} {rest}", &margin[..margin.len() - 1 - narrow]);
+    }
+    let fill = if rest.starts_with('─') { "─" } else { " " };
+    format!("{margin}{}{rest}", fill.repeat(wide - narrow))
+}
+
+/// The marked lines of a file, with one empty row wherever lines between them are left out.
 #[derive(Default)]
 struct Excerpt {
     text: String,
-    lines: u32,
+    /// The number in the file of the last line.
+    line: u32,
+    rows: u32,
     characters: usize,
 }
 
@@ -141,8 +161,11 @@ impl Excerpt {
 
     /// Adds a line, and says which characters of the excerpt each of its marks covers.
     fn add_line(&mut self, number: u32, content: &str, marks: &[&Mark<'_>]) -> Vec<Range<usize>> {
-        (self.lines + 1..number).for_each(|_| self.push('\n'));
-        self.lines = number;
+        if self.rows > 0 && number > self.line + 1 {
+            self.push('\n');
+            self.rows += 1;
+        }
+        (self.line, self.rows) = (number, self.rows + 1);
         let mut places = vec![0..0; marks.len()];
         let mut shown = 0;
         let mut arrive = |excerpt: &Self, byte: usize| {

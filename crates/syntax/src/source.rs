@@ -79,22 +79,25 @@ impl SourceFile {
     }
 }
 
-/// A text would take its program past [`SourceMap::MOST_BYTES`].
+/// A text would take its program past its limit on source, which is this many bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SourceTooLarge;
+pub struct SourceTooLarge(usize);
 
 impl fmt::Display for SourceTooLarge {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "the source is too large: a script and its imports may hold {} MiB", SourceMap::MOST_BYTES >> 20)
+        let unit =
+            [("MiB", 20), ("KiB", 10)].into_iter().find(|&(_, bits)| self.0 > 0 && self.0.trailing_zeros() >= bits);
+        let (unit, bits) = unit.unwrap_or(("bytes", 0));
+        write!(out, "the source is too large: a script and its imports may hold {} {unit}", self.0 >> bits)
     }
 }
 
 impl std::error::Error for SourceTooLarge {}
 
-/// Every text of a program.
+/// Every text of a program. A clone takes constant time, however many entries a session has had.
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {
-    files: Vec<Arc<SourceFile>>,
+    files: Arc<Vec<Arc<SourceFile>>>,
 }
 
 impl SourceMap {
@@ -103,15 +106,38 @@ impl SourceMap {
 
     /// Stores a text.
     pub fn add(&mut self, name: &str, text: &str) -> Result<FileId, SourceTooLarge> {
-        // The gap of one byte keeps the end of a file apart from the start of the next.
-        let start = self.files.last().map_or(0, |last| last.start as usize + last.text.len() + 1);
-        if start - self.files.len() + text.len() > Self::MOST_BYTES {
-            return Err(SourceTooLarge);
+        self.add_within(name, text, Self::MOST_BYTES)
+    }
+
+    /// Stores a text, unless all of them would then hold more than `limit` bytes, or than [`Self::MOST_BYTES`].
+    pub fn add_within(&mut self, name: &str, text: &str, limit: usize) -> Result<FileId, SourceTooLarge> {
+        let limit = limit.min(Self::MOST_BYTES);
+        if self.text_bytes() + text.len() > limit {
+            return Err(SourceTooLarge(limit));
         }
+        // The gap of one byte keeps the end of a file apart from the start of the next.
+        let start = self.text_bytes() + self.files.len();
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
-        self.files.push(Arc::new(SourceFile { name: name.to_owned(), text, start: start as u32, line_starts }));
+        Arc::make_mut(&mut self.files).push(Arc::new(SourceFile {
+            name: name.to_owned(),
+            text,
+            start: start as u32,
+            line_starts,
+        }));
         Ok(FileId(self.files.len() as u32 - 1))
+    }
+
+    /// The length of all the texts together.
+    pub fn text_bytes(&self) -> usize {
+        self.files.last().map_or(0, |last| last.start as usize + last.text.len() + 1) - self.files.len()
+    }
+
+    /// The memory that it holds.
+    pub fn memory_bytes(&self) -> usize {
+        let held =
+            |file: &SourceFile| file.name.len() + file.text.capacity() + file.line_starts.capacity() * size_of::<u32>();
+        self.files.iter().map(|file| size_of::<SourceFile>() + held(file)).sum()
     }
 
     /// A file that [`add`](Self::add) stored.
@@ -137,6 +163,24 @@ impl SourceMap {
         let before = file.line_starts[line as usize - 1] as usize..(span.start - file.start) as usize;
         let column = file.text.get(before).map_or(0, |text| text.chars().count()) as u32 + 1;
         Position { file: id, line, column }
+    }
+
+    /// Where each of these spans starts. If they are in order, a line is counted through once, however many share it.
+    pub fn positions(&self, spans: impl Iterator<Item = Span>) -> impl Iterator<Item = Position> {
+        let mut last: Option<(u32, Position)> = None;
+        spans.map(move |span| {
+            let (id, start) = (self.file_of(span), span.start);
+            let line = (id, self.file(id).line_of(start));
+            let position = match last.filter(|&(offset, before)| (before.file, before.line) == line && offset <= start)
+            {
+                Some((offset, before)) => {
+                    let between = self.text(Span { start: offset, end: start });
+                    Position { column: before.column + between.chars().count() as u32, ..before }
+                }
+                None => self.position(span),
+            };
+            last.insert((start, position)).1
+        })
     }
 
     /// The text under a span.

@@ -19,27 +19,12 @@ pub struct Location {
 
 impl Location {
     pub(crate) fn of(span: Span, sources: &SourceMap) -> Self {
-        let position = sources.position(span);
-        let file = sources.file(position.file).name().to_owned();
-        Self { file, line: position.line as usize, column: position.column as usize }
+        Self::at(sources.position(span), sources)
     }
 
-    /// The places of spans that are in order. However many share a line, it is counted through once.
-    pub(crate) fn of_each(spans: impl Iterator<Item = Span>, sources: &SourceMap) -> Vec<Self> {
-        let mut last: Option<(u32, Self)> = None;
-        let place = |span: Span| {
-            let file = sources.file(sources.file_of(span));
-            let line_start = file.line_start(file.line_of(span.start)).unwrap_or(span.start);
-            let location = match last.take().filter(|(start, _)| (line_start..=span.start).contains(start)) {
-                Some((start, before)) => {
-                    let between = sources.text(Span { start, end: span.start });
-                    Self { column: before.column + between.chars().count(), ..before }
-                }
-                None => Self::of(span, sources),
-            };
-            last.insert((span.start, location)).1.clone()
-        };
-        spans.map(place).collect()
+    pub(crate) fn at(position: tollgate_syntax::Position, sources: &SourceMap) -> Self {
+        let file = sources.file(position.file).name().to_owned();
+        Self { file, line: position.line as usize, column: position.column as usize }
     }
 }
 

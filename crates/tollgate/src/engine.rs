@@ -55,7 +55,7 @@ impl Engine {
     ///
     /// The error is of kind [`Compile`](crate::ErrorKind::Compile), and lists its [`diagnostics`](crate::Error::diagnostics).
     pub fn compile(&self, name: &str, source: &str) -> Result<Program> {
-        Program::compile(self, name, source)
+        self.compiler().compile(name, source)
     }
 }
 
@@ -213,7 +213,7 @@ impl tollgate_ir::Host for Environment<'_> {
 }
 
 /// Why a resolver gave no module, for the author of the script. A bare `NotFound` would read "entity not found".
-fn refusal(error: io::Error) -> String {
+pub(crate) fn refusal(error: io::Error) -> String {
     let is_bare = error.kind() == io::ErrorKind::NotFound && error.get_ref().is_none();
     if is_bare { "there is no such module".to_owned() } else { error.to_string() }
 }

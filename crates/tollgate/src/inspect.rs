@@ -11,13 +11,13 @@
 //! # Ok::<(), tollgate::Error>(())
 //! ```
 
-use std::borrow::Cow;
 use std::fmt;
+use std::sync::OnceLock;
 
-use tollgate_ir::{BlockId, Frequencies, Function, FunctionId, Listing};
+use tollgate_ir::{BlockId, BranchProbability, Frequencies, Function, FunctionId, Listing};
 use tollgate_primitives::grouped;
-use tollgate_syntax::{FileId, SourceMap, one_line};
-use tollgate_vm::SiteReport;
+use tollgate_syntax::{Position, SourceMap, one_line};
+use tollgate_vm::{NodeCost, SiteReport};
 
 use crate::profile::scope_name;
 use crate::table::{Align, Table, source_line};
@@ -84,20 +84,42 @@ impl Program {
 impl Inspection {
     /// Each function's graph as text, with prices, frequencies and probabilities.
     pub fn ir(&self) -> String {
-        let text = |function: Cow<'_, Function>| Listing::new(self.program.ir(), &function).text();
-        self.functions.iter().map(|&id| text(self.graph(id))).collect::<Vec<_>>().join("\n")
+        self.display_ir().to_string()
     }
 
     /// The same for Graphviz.
     pub fn dot(&self) -> String {
-        let graphs: Vec<_> = self.functions.iter().map(|&id| self.graph(id)).collect();
-        Listing::dot(graphs.iter().map(|function| Listing::new(self.program.ir(), function)))
+        self.display_dot().to_string()
     }
 
     /// Each function's instructions as text, with prices and the size of its frame.
     pub fn bytecode(&self) -> String {
-        let listing = |&id| tollgate_bytecode::listing(&self.program.0.code, id);
-        self.functions.iter().map(listing).collect::<Vec<_>>().join("\n")
+        self.display_bytecode().to_string()
+    }
+
+    /// [`ir`](Self::ir), made as it is written. A listing may be hundreds of times as long as its script.
+    pub fn display_ir(&self) -> impl fmt::Display {
+        self.each(|id, out| write!(out, "{}", Listing::new(self.program.ir(), &self.graph(id))))
+    }
+
+    /// [`dot`](Self::dot), made as it is written.
+    pub fn display_dot(&self) -> impl fmt::Display {
+        fmt::from_fn(|out| Listing::dot(self.program.ir(), self.functions.iter().map(|&id| self.graph(id)), out))
+    }
+
+    /// [`bytecode`](Self::bytecode), made as it is written.
+    pub fn display_bytecode(&self) -> impl fmt::Display {
+        self.each(|id, out| tollgate_bytecode::listing(&self.program.0.code, id, out))
+    }
+
+    /// Each function's listing, with an empty line between two.
+    fn each(&self, list: impl Fn(FunctionId, &mut fmt::Formatter<'_>) -> fmt::Result) -> impl fmt::Display {
+        fmt::from_fn(move |out| {
+            self.functions.iter().enumerate().try_for_each(|(index, &id)| {
+                out.write_str(if index == 0 { "" } else { "\n" })?;
+                list(id, out)
+            })
+        })
     }
 
     /// Each function's graph as data.
@@ -105,15 +127,16 @@ impl Inspection {
         let graph = |&id| {
             let function = self.graph(id);
             let frequencies = Frequencies::of(&function);
-            let block = |(id, block): (BlockId, &tollgate_ir::Block)| Block {
-                frequency: frequencies.block(id),
-                price: block.ops.iter().map(|op| op.price).chain([block.exit.price]).map(u64::from).sum(),
-                edges: frequencies
-                    .edges(id)
-                    .map(|(to, odds)| Edge { to: to.index(), probability: odds.to_f64() })
-                    .collect(),
-            };
-            let blocks = (0..).map(BlockId).zip(&function.blocks).map(block).collect();
+            let mut blocks = Vec::with_capacity(function.blocks.len());
+            function.blocks.visit(|id, block| {
+                let edge =
+                    |(to, odds): (BlockId, BranchProbability)| Edge { to: to.index(), probability: odds.to_f64() };
+                blocks.push(Block {
+                    frequency: frequencies.block(id),
+                    price: block.ops.iter().map(|op| op.price).chain([block.exit.price]).map(u64::from).sum(),
+                    edges: frequencies.edges(id).map(edge).collect(),
+                });
+            });
             Graph { name: scope_name(self.program.ir(), id), blocks }
         };
         self.functions.iter().map(graph).collect()
@@ -129,13 +152,8 @@ impl Inspection {
         self.functions.iter().map(size).collect()
     }
 
-    fn graph(&self, id: FunctionId) -> Cow<'_, Function> {
-        let plain = &self.program.ir()[id];
-        if self.program.0.code.options.optimize {
-            Cow::Owned(tollgate_ir::optimize(plain))
-        } else {
-            Cow::Borrowed(plain)
-        }
+    fn graph(&self, id: FunctionId) -> Function {
+        self.program.0.code.graph(id)
     }
 }
 
@@ -159,54 +177,51 @@ pub struct Site {
 /// beside its line of source.
 #[derive(Clone)]
 pub struct Sites {
-    sites: Vec<Site>,
-    /// Beside each site.
-    files: Vec<FileId>,
+    reports: Vec<SiteReport>,
+    /// The same with the name of a file in each, which the table can do without.
+    sites: OnceLock<Vec<Site>>,
     sources: SourceMap,
 }
 
 impl Sites {
-    pub(crate) fn new(reports: &[SiteReport], sources: &SourceMap) -> Self {
-        let locations = Location::of_each(reports.iter().map(|report| report.span), sources);
-        let site = |(&SiteReport { kind, state, hits, misses, .. }, location): (&SiteReport, _)| Site {
-            location,
+    pub(crate) fn new(reports: Vec<SiteReport>, sources: &SourceMap) -> Self {
+        Self { reports, sites: OnceLock::new(), sources: sources.clone() }
+    }
+
+    /// Every site, in the order of the source.
+    pub fn all(&self) -> &[Site] {
+        let site = |(&SiteReport { kind, state, hits, misses, .. }, position): (&SiteReport, _)| Site {
+            location: Location::at(position, &self.sources),
             kind,
             state: state.name(),
             hits,
             misses,
         };
-        let files = reports.iter().map(|report| sources.file_of(report.span)).collect();
-        Self { sites: reports.iter().zip(locations).map(site).collect(), files, sources: sources.clone() }
+        self.sites.get_or_init(|| self.placed().map(site).collect())
     }
 
-    /// Every site, in the order of the source.
-    pub fn all(&self) -> &[Site] {
-        &self.sites
+    fn placed(&self) -> impl Iterator<Item = (&SiteReport, Position)> {
+        self.reports.iter().zip(self.sources.positions(self.reports.iter().map(|report| report.span)))
     }
 }
 
 impl fmt::Display for Sites {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut table = Table::new([Align::Left, Align::Left, Align::Left, Align::Right, Align::Right, Align::Left]);
-        table.row(["site", "kind", "state", "hits", "misses", "source"].map(String::from));
-        let (mut last_line, mut left_out) = (None, 0);
-        for (Site { location, kind, state, hits, misses }, &file) in self.sites.iter().zip(&self.files) {
-            if *state == tollgate_vm::NodeCost::None.name() {
+        table.row(["site", "kind", "state", "hits", "misses", "source"]);
+        let (mut last_line, mut left_out, mut name) = (None, 0, String::new());
+        for (&SiteReport { kind, state, hits, misses, .. }, Position { file, line, column }) in self.placed() {
+            if state == NodeCost::None {
                 left_out += 1;
                 continue;
             }
-            let is_new_line = last_line.replace((file, location.line)) != Some((file, location.line));
-            let source =
-                if is_new_line { source_line(self.sources.file(file), location.line as u32) } else { String::new() };
-            let place = format!("{}:{}:{}", one_line(&location.file, 60), location.line, location.column);
-            table.row([
-                place,
-                (*kind).into(),
-                (*state).into(),
-                grouped(*hits),
-                grouped(*misses),
-                source.trim_start().into(),
-            ]);
+            let mut source = String::new();
+            if last_line.replace((file, line)) != Some((file, line)) {
+                let file = self.sources.file(file);
+                (name, source) = (one_line(file.name(), 60), source_line(file, line));
+            }
+            let place = format!("{name}:{line}:{column}");
+            table.row([&place, kind, state.name(), &grouped(hits), &grouped(misses), source.trim_start()]);
         }
         write!(out, "{table}")?;
         match left_out {
@@ -219,6 +234,6 @@ impl fmt::Display for Sites {
 
 impl fmt::Debug for Sites {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_list().entries(&self.sites).finish()
+        out.debug_list().entries(self.all()).finish()
     }
 }

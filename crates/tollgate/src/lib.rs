@@ -29,6 +29,7 @@
 
 #![forbid(unsafe_code)]
 
+mod compiler;
 mod convert;
 mod diagnostic;
 mod engine;
@@ -47,6 +48,7 @@ mod table;
 mod value;
 mod vm;
 
+pub use compiler::Compiler;
 pub use convert::{Arguments, DecimalJson, FromScript, Json, Literal, ToScript};
 pub use diagnostic::{Diagnostic, Location};
 pub use engine::{Engine, EngineBuilder, RegisterAlloc};

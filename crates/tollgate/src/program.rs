@@ -3,9 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tollgate_ir::{FunctionId, Namespace, Unit};
+use tollgate_ir::{FunctionId, Namespace, Unit, namespace_bytes, vec_bytes};
 
-use crate::engine::Environment;
 use crate::{Diagnostic, Engine, Error, Result};
 
 /// A script and its imports, compiled by [`Engine::compile`]. It is cheap to clone, and threads may share it.
@@ -26,12 +25,6 @@ impl Program {
     /// The most bytes of source that a script and its imports may hold together.
     pub const MAX_SOURCE_BYTES: usize = tollgate_syntax::SourceMap::MOST_BYTES;
 
-    pub(crate) fn compile(engine: &Engine, name: &str, source: &str) -> Result<Self> {
-        let mut code = tollgate_bytecode::Program::new(engine.0.prices.table(), engine.0.options);
-        let unit = code.ir.add_script(name, source, &Environment(&engine.0));
-        Self::assemble(engine, name, code, unit)
-    }
-
     /// Emits the unit that was last added to `code`, or reports why it could not be added.
     pub(crate) fn assemble(
         engine: &Engine,
@@ -40,6 +33,7 @@ impl Program {
         unit: Result<Unit, Vec<tollgate_syntax::Diagnostic>>,
     ) -> Result<Self> {
         let unit = Self::emit(&mut code, unit)?;
+        code.shrink_to_fit();
         Ok(Self::of_unit(engine, name, Arc::new(code), unit))
     }
 
@@ -65,6 +59,35 @@ impl Program {
     /// What its author probably did not mean, in the order of the source: 50 at most.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.0.warnings
+    }
+
+    /// The name of each module that it imports, directly or not, as its [`Resolver`](crate::Resolver) gave it. Each
+    /// comes once, after the modules that it imports itself.
+    pub fn imports(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.ir().module_names()
+    }
+
+    /// The bytes of its script and imports together, less any BOM and with one byte for each line's end.
+    pub fn source_bytes(&self) -> usize {
+        self.ir().sources.text_bytes()
+    }
+
+    /// About how much memory it holds, as a weight for a cache of programs. Its engine and its VMs are not counted.
+    ///
+    /// It takes time in proportion to the program. That of a script of thousands of lines grows at its first
+    /// [`estimate`](Self::estimate).
+    pub fn memory_bytes(&self) -> usize {
+        let Compiled { code, exports, name, warnings, .. } = &*self.0;
+        let warning = |warning: &Diagnostic| {
+            warning.message().len() + warning.help().map_or(0, str::len) + warning.location().file.len()
+        };
+        let warnings = vec_bytes(warnings) + warnings.iter().map(warning).sum::<usize>();
+        size_of::<Compiled>()
+            + size_of_val(&**code)
+            + code.memory_bytes()
+            + namespace_bytes(exports)
+            + name.len()
+            + warnings
     }
 
     /// The functions of the newest unit and the modules that it added, in the order of the source.

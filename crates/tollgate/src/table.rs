@@ -1,6 +1,7 @@
 //! Columns of text for a terminal. Whoever fills a cell with a user's text makes it harmless first.
 
-use std::fmt;
+use std::fmt::{self, Write};
+use std::iter::repeat_n;
 
 use tollgate_syntax::{SourceFile, one_line};
 use unicode_width::UnicodeWidthStr;
@@ -14,36 +15,55 @@ pub(crate) enum Align {
     Right,
 }
 
+/// Its cells lie end to end in one text, since a table may have a row for every two bytes of a script.
 pub(crate) struct Table {
-    columns: Vec<Align>,
-    rows: Vec<Vec<String>>,
+    /// Each with the width of its widest cell.
+    columns: Vec<(Align, usize)>,
+    /// Each cell is followed by [`CELL_END`].
+    cells: String,
 }
 
+/// No harmless text has it.
+const CELL_END: char = '\0';
+
 impl Table {
-    pub(crate) fn new(columns: impl Into<Vec<Align>>) -> Self {
-        Self { columns: columns.into(), rows: Vec::new() }
+    pub(crate) fn new(columns: impl IntoIterator<Item = Align>) -> Self {
+        Self { columns: columns.into_iter().map(|align| (align, 0)).collect(), cells: String::new() }
     }
 
     /// Adds a row, with a cell for each column.
-    pub(crate) fn row(&mut self, cells: impl IntoIterator<Item = String>) {
-        self.rows.push(cells.into_iter().collect());
+    pub(crate) fn row(&mut self, cells: impl IntoIterator<Item = impl fmt::Display>) {
+        for (cell, (_, widest)) in cells.into_iter().zip(&mut self.columns) {
+            let start = self.cells.len();
+            _ = write!(self.cells, "{cell}");
+            *widest = width(&self.cells[start..]).max(*widest);
+            self.cells.push(CELL_END);
+        }
     }
+}
+
+fn width(cell: &str) -> usize {
+    if cell.is_ascii() { cell.len() } else { cell.width() }
 }
 
 impl fmt::Display for Table {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let widest = |column: usize| self.rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
-        let widths: Vec<_> = (0..self.columns.len()).map(widest).collect();
-        for row in &self.rows {
-            let pad = |((cell, align), width): ((&String, &Align), &usize)| {
-                let space = " ".repeat(width - cell.width());
-                match align {
-                    Align::Left => format!("{cell}{space}"),
-                    Align::Right => format!("{space}{cell}"),
-                }
+        let mut row = String::new();
+        for (cell, (index, &(align, widest))) in
+            self.cells.split_terminator(CELL_END).zip(self.columns.iter().enumerate().cycle())
+        {
+            let space = widest - width(cell);
+            let (before, after) = match align {
+                Align::Left => (0, space),
+                Align::Right => (space, 0),
             };
-            let cells: Vec<_> = row.iter().zip(&self.columns).zip(&widths).map(pad).collect();
-            writeln!(out, "{}", cells.join("  ").trim_end())?;
+            row.extend(repeat_n(' ', before));
+            row.push_str(cell);
+            row.extend(repeat_n(' ', after + 2));
+            if index + 1 == self.columns.len() {
+                writeln!(out, "{}", row.trim_end())?;
+                row.clear();
+            }
         }
         Ok(())
     }

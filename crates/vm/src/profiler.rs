@@ -1,10 +1,11 @@
 //! An observer that gives every unit of a run to one construct, one function and one stack.
 //!
 //! What the total has grown by between two steps belongs to the instruction of the first. An instruction that is tried
-//! again has been refunded by then, so it counts once. A step takes constant time, apart from closing frames that
-//! earlier steps opened, and the tree of stacks has a fixed greatest size.
+//! again has been refunded by then, so it counts once. No step looks at the parts of a price, of which one
+//! instruction may have a million: they are shared out when the profile is read. A step closes only frames that earlier
+//! steps opened, and the tree of stacks has a fixed greatest size.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use foldhash::fast::RandomState;
 use tollgate_bytecode::Program;
@@ -52,13 +53,11 @@ pub struct Stack {
 
 /// What one instruction has cost.
 #[derive(Clone, Copy, Debug, Default)]
-struct Tally {
-    /// The sum of its parts.
-    price: u64,
-    /// How often it paid them all.
-    paid: u64,
+struct Tally<Count> {
+    /// How often it paid all its parts.
+    paid: Count,
     /// What it charged on top.
-    beyond: u64,
+    beyond: Count,
 }
 
 /// Who pays for the present instruction.
@@ -75,10 +74,12 @@ struct Payer {
 /// Watches one run or call, from its start.
 #[derive(Clone, Debug)]
 pub struct Profiler {
-    /// By address.
-    tallies: Vec<Tally>,
-    /// What instructions paid when a deadline cut them short.
-    remnants: HashMap<Span, u64, RandomState>,
+    /// By address. There is one for each instruction, so they are narrow.
+    tallies: Vec<Tally<u32>>,
+    /// By address, what has not fitted in those.
+    carried: BTreeMap<u32, Tally<u64>>,
+    /// How often a deadline has cut an instruction short, by its address and the units that it had paid by then.
+    cuts: BTreeMap<(u32, u64), u64>,
     functions: Vec<FunctionCost>,
     stacks: Vec<Stack>,
     children: HashMap<(Option<StackId>, Option<FunctionId>), StackId, RandomState>,
@@ -92,11 +93,10 @@ pub struct Profiler {
 impl Profiler {
     /// A profiler that has seen nothing. `top_level` pays if the call is not of a function of the script's.
     pub fn new(program: &Program, top_level: FunctionId) -> Self {
-        let price = |address| program.parts(address).iter().map(|&(_, price)| u64::from(price)).sum();
-        let tally = |address| Tally { price: price(address), ..Tally::default() };
         Self {
-            tallies: (0..program.instructions.len()).map(tally).collect(),
-            remnants: HashMap::default(),
+            tallies: vec![Tally::default(); program.instructions.len()],
+            carried: BTreeMap::new(),
+            cuts: BTreeMap::new(),
             functions: vec![FunctionCost::default(); program.functions.len()],
             stacks: Vec::new(),
             children: HashMap::default(),
@@ -116,16 +116,33 @@ impl Profiler {
 
     /// What the constructs have cost. A span may come more than once.
     pub fn constructs<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = (Span, u64)> + 'a {
-        let whole = self.tallies.iter().enumerate().flat_map(|(address, tally)| {
-            let parts = program.parts(address).iter().map(|&(span, price)| (span, u64::from(price) * tally.paid));
-            parts.chain([(program.infos[address].span, tally.beyond)])
-        });
-        whole.chain(self.remnants.iter().map(|(&span, &cost)| (span, cost))).filter(|&(_, cost)| cost > 0)
+        let of_instruction = |(address, tally): (u32, &Tally<u32>)| {
+            let Tally { paid, beyond } = self.carried.get(&address).copied().unwrap_or_default();
+            let tally = Tally { paid: paid + u64::from(tally.paid), beyond: beyond + u64::from(tally.beyond) };
+            // In order of the units that they reached. Each has paid in full the parts before the one where it ended.
+            let mut cuts = self.cuts.range((address, 0)..(address + 1, 0)).peekable();
+            let (mut reaching, mut start) = (tally.paid + cuts.clone().map(|(_, count)| count).sum::<u64>(), 0);
+            let parts = program.parts(address as usize).iter().map(move |&(span, price)| {
+                let (end, mut cost) = (start + u64::from(price), 0);
+                while let Some((&(_, units), &count)) = cuts.next_if(|&(&(_, units), _)| units < end) {
+                    (cost, reaching) = (cost + (units - start) * count, reaching - count);
+                }
+                start = end;
+                (span, cost + u64::from(price) * reaching)
+            });
+            parts.chain([(program.info(address as usize).span, tally.beyond)])
+        };
+        (0..).zip(&self.tallies).flat_map(of_instruction).filter(|&(_, cost)| cost > 0)
     }
 
     /// The functions that were entered.
-    pub fn functions(&self) -> impl Iterator<Item = (FunctionId, FunctionCost)> + '_ {
-        (0..).map(FunctionId).zip(self.functions.iter().copied()).filter(|(_, cost)| cost.calls > 0)
+    pub fn functions(&self) -> impl Iterator<Item = FunctionId> + '_ {
+        (0..self.functions.len() as u32).map(FunctionId).filter(|&id| self.function(id).calls > 0)
+    }
+
+    /// What the calls of one function have cost.
+    pub fn function(&self, id: FunctionId) -> FunctionCost {
+        self.functions[id.index()]
     }
 
     /// The stacks, by [`StackId`].
@@ -152,21 +169,22 @@ impl Profiler {
         }
     }
 
-    fn pay(&mut self, program: &Program, payer: Payer, mut units: u64) {
+    fn pay(&mut self, program: &Program, payer: Payer, units: u64) {
         self.settled += units;
         self.functions[payer.function.index()].own += units;
         self.stacks[payer.stack.0 as usize].cost += units;
+        let price = if payer.in_stub { 0 } else { program.fixed_price(payer.address as usize) };
+        let Some(beyond) = units.checked_sub(price) else {
+            return *self.cuts.entry((payer.address, units)).or_default() += 1;
+        };
         let tally = &mut self.tallies[payer.address as usize];
-        if payer.in_stub {
-            tally.beyond += units;
-        } else if let Some(beyond) = units.checked_sub(tally.price) {
-            (tally.paid, tally.beyond) = (tally.paid + 1, tally.beyond + beyond);
+        let (paid, beyond) = (u64::from(tally.paid) + u64::from(!payer.in_stub), u64::from(tally.beyond) + beyond);
+        if let (Ok(paid), Ok(beyond)) = (paid.try_into(), beyond.try_into()) {
+            *tally = Tally { paid, beyond };
         } else {
-            for &(span, price) in program.parts(payer.address as usize) {
-                let share = units.min(price.into());
-                *self.remnants.entry(span).or_default() += share;
-                units -= share;
-            }
+            let carried = self.carried.entry(payer.address).or_default();
+            (*tally, *carried) =
+                (Tally::default(), Tally { paid: carried.paid + paid, beyond: carried.beyond + beyond });
         }
     }
 
@@ -233,7 +251,7 @@ impl Profiler {
 impl Observer for Profiler {
     fn step(&mut self, program: &Program, address: usize, account: &CostAccumulator<Frame>) {
         self.settle(program, account.total_cost());
-        let (depth, function) = (account.scopes().len(), program.infos[address].function);
+        let (depth, function) = (account.scopes().len(), program.info(address).function);
         while self.frames.len() > depth.max(1) {
             self.close();
         }

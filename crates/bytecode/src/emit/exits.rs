@@ -6,25 +6,24 @@ use super::Emitter;
 use crate::{Address, Instruction, Op, Packed, Reg};
 
 impl Emitter<'_> {
-    pub(super) fn exit(&mut self, id: BlockId) {
-        let block = &self.function.blocks[id.index()];
+    pub(super) fn exit(&mut self, id: BlockId, block: &ir::Block) {
         let exit = &block.exit;
         // A jump to a block that only steps a loop or returns is replaced by that step.
         let copied = match exit.kind {
             Exit::Jump(to) if self.program.options.optimize => Some(self.layout.target(to)).filter(|&to| {
-                let target = &self.function.blocks[to.index()];
-                let is_step = !matches!(target.exit.kind, Exit::Jump(_) | Exit::Branch { .. });
-                Some(to) != self.next && target.ops.is_empty() && is_step
+                let target = self.function.blocks.outline(to);
+                let is_step = !matches!(target.exit, Exit::Jump(_) | Exit::Branch { .. });
+                Some(to) != self.next && target.ops == 0 && is_step
             }),
             _ => None,
         };
-        self.operation(id, block.ops.len(), exit.span, exit.price, |this| {
+        self.operation(id, block, block.ops.len(), exit.span, exit.price, |this| {
             if copied.is_none() {
                 this.way_out(exit);
             }
         });
         if let Some(target) = copied {
-            self.exit(target);
+            self.exit(target, &self.function.blocks.read(target));
         }
     }
 

@@ -1,6 +1,6 @@
 //! The order in which blocks are emitted, and the blocks that need not be.
 
-use tollgate_ir::{Block, BlockId, Exit, Frequencies, Function, OpKind};
+use tollgate_ir::{Block, BlockId, Exit, Frequencies, Function, OpKind, Outline};
 
 use crate::registers::Allocation;
 
@@ -18,20 +18,23 @@ pub(super) struct Layout {
 
 impl Layout {
     pub(super) fn new(function: &Function, allocation: &Allocation, optimize: bool) -> Self {
-        let ids = (0..function.blocks.len() as u32).map(BlockId);
-        let mut targets: Vec<_> = ids.clone().collect();
-        for (index, block) in function.blocks.iter().enumerate().skip(1).rev() {
-            if let (Exit::Jump(to), true) = (block.exit.kind, optimize && does_nothing(block, allocation)) {
-                targets[index] = targets[to.index()];
+        let blocks = &function.blocks;
+        let mut targets: Vec<_> = blocks.ids().collect();
+        for id in blocks.ids().skip(1).rev() {
+            if let Exit::Jump(to) = blocks.outline(id).exit
+                && optimize
+                && does_nothing(&blocks.read(id), allocation)
+            {
+                targets[id.index()] = targets[to.index()];
             }
         }
-        let mut order: Vec<_> = ids.filter(|id| targets[id.index()] == *id).collect();
+        let mut order: Vec<_> = blocks.ids().filter(|id| targets[id.index()] == *id).collect();
         let mut arrivals = vec![0; targets.len()];
-        for block in order.iter().map(|id| &function.blocks[id.index()]) {
-            block.exit.kind.successors().for_each(|to| arrivals[targets[to.index()].index()] += 1);
+        for &id in &order {
+            blocks.outline(id).exit.successors().for_each(|to| arrivals[targets[to.index()].index()] += 1);
         }
-        let throws = |block: &Block| block.handler.is_some() || matches!(block.exit.kind, Exit::Throw | Exit::NoMatch);
-        if optimize && function.blocks.iter().any(throws) {
+        let throws = |block: Outline| block.handler.is_some() || matches!(block.exit, Exit::Throw | Exit::NoMatch);
+        if optimize && blocks.outlines().any(throws) {
             let warm = warm_blocks(function);
             order.sort_by_key(|id| !warm[id.index()]);
         }

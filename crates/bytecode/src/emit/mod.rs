@@ -3,6 +3,7 @@
 //! Prices wait until the next instruction is emitted, and are paid before it. They never wait across a merge, and all
 //! that they can be moved past is a move between registers, so every run pays the same as the graph says.
 
+mod captures;
 mod exits;
 mod layout;
 mod operations;
@@ -13,9 +14,12 @@ use std::any::Any;
 
 use tollgate_ir::{self as ir, BlockId, Constant, Function, FunctionId, Local, Operand, Point, Span};
 
+use self::captures::Inherited;
 use self::layout::Layout;
+use crate::info::{Region, Row};
+use crate::operands::RegionId;
 use crate::registers::{Allocation, Place};
-use crate::{Address, Code, ConstantId, Info, Instruction, Op, Packed, Program, Reg, Site, SiteId, SiteKind};
+use crate::{Address, Code, ConstantId, Instruction, Op, Packed, Program, Reg, RegisterAlloc, Site, SiteId, SiteKind};
 
 struct Emitter<'a> {
     program: &'a mut Program,
@@ -23,6 +27,7 @@ struct Emitter<'a> {
     function: &'a Function,
     allocation: &'a Allocation,
     layout: &'a Layout,
+    inherited: &'a Inherited,
     /// By block, the index of its first operation.
     first_operations: Vec<usize>,
     /// The block that will be emitted next.
@@ -30,7 +35,7 @@ struct Emitter<'a> {
     /// The sum of the parts that no instruction has taken yet.
     unpaid: u32,
     /// What the instructions of the present operation share. Until the end, addresses of blocks are their ids.
-    info: Info,
+    row: Row,
     /// The first register that the present operation has not taken.
     free: Reg,
     /// Spill slots to be stored after the present operation's instruction.
@@ -44,21 +49,27 @@ struct Emitter<'a> {
 pub(crate) fn function(program: &mut Program, id: FunctionId) {
     // The emitter adds to the program's tables while it reads the graph.
     let options = program.options;
-    let function = &if options.optimize { ir::optimize(&program.ir[id]) } else { program.ir[id].clone() };
-    let allocation = &Allocation::new(function, options.regalloc);
+    let mut function = program.graph(id);
+    let inherited = &Inherited::take_from(&mut function);
+    let function = &function;
+    // With a home for each value, nearly every operand of a long function would take an instruction more.
+    let is_too_long = options.regalloc == RegisterAlloc::Heuristic && program.ir[id].blocks.is_packed();
+    let allocation = &Allocation::new(function, if is_too_long { RegisterAlloc::default() } else { options.regalloc });
     let layout = &Layout::new(function, allocation, options.optimize);
-    let entry = program.instructions.len();
-    let count = |first: &mut usize, block: &ir::Block| Some(std::mem::replace(first, *first + block.ops.len() + 1));
+    let (entry, first_region) = (program.instructions.len(), program.regions.len());
+    program.regions.push(Region { function: Some(id), handler: None });
+    let count = |first: &mut usize, block: ir::Outline| Some(std::mem::replace(first, *first + block.ops as usize + 1));
     let mut emitter = Emitter {
         program,
         id,
         function,
         allocation,
         layout,
-        first_operations: function.blocks.iter().scan(0, count).collect(),
+        inherited,
+        first_operations: function.blocks.outlines().scan(0, count).collect(),
         next: None,
         unpaid: 0,
-        info: Info::default(),
+        row: Row::new(function.span, RegionId::new(first_region)),
         free: Reg(0),
         stores: Vec::new(),
         registers: 1,
@@ -72,10 +83,10 @@ pub(crate) fn function(program: &mut Program, id: FunctionId) {
     let Emitter { labels, registers, .. } = emitter;
 
     let resolve = |label: &mut Address| *label = Address::new(labels[label.index()]);
-    for (instruction, info) in program.instructions[entry..].iter_mut().zip(&mut program.infos[entry..]) {
+    for instruction in &mut program.instructions[entry..] {
         instruction.op.visit_fields(|field| (field as &mut dyn Any).downcast_mut().into_iter().for_each(resolve));
-        info.handler.iter_mut().for_each(resolve);
     }
+    program.regions[first_region..].iter_mut().flat_map(|region| &mut region.handler).for_each(resolve);
     if options.optimize {
         pairs::join(&mut program.instructions[entry..]);
     }
@@ -94,9 +105,8 @@ impl Emitter<'_> {
             return;
         }
         let inputs = self.function.inputs() as u32;
-        self.info = Info { span: self.function.span, function: Some(self.id), extent: inputs, ..Info::default() };
         self.emit(Op::Widen { slots: Packed(self.allocation.spills) });
-        self.info.extent = self.allocation.first_free(0).0.into();
+        self.row.extent = self.allocation.first_free(0).0;
         for input in 0..inputs {
             if let Some(Place::Register(dst)) = self.allocation.place(Local(input)) {
                 self.emit(Op::Reload { dst, below: self.below(input) });
@@ -106,25 +116,38 @@ impl Emitter<'_> {
 
     fn block(&mut self, id: BlockId) {
         self.labels[id.index()] = self.program.instructions.len();
-        for (index, op) in self.function.blocks[id.index()].ops.iter().enumerate() {
-            self.operation(id, index, op.span, op.price, |this| this.op(op));
+        let block = &*self.function.blocks.read(id);
+        for (index, op) in block.ops.iter().enumerate() {
+            self.operation(id, block, index, op.span, op.price, |this| this.op(op));
         }
-        self.exit(id);
+        self.exit(id, block);
     }
 
     /// Emits the instructions of one operation of a block.
-    fn operation(&mut self, block: BlockId, index: usize, span: Span, price: u32, emit: impl FnOnce(&mut Self)) {
-        let (operation, first) = (self.first_operations[block.index()] + index, self.program.infos.len());
-        let handler = self.function.blocks[block.index()].handler.map(|handler| Address::new(handler.index()));
+    fn operation(
+        &mut self,
+        id: BlockId,
+        block: &ir::Block,
+        index: usize,
+        span: Span,
+        price: u32,
+        emit: impl FnOnce(&mut Self),
+    ) {
+        let (operation, first) = (self.first_operations[id.index()] + index, self.program.rows.len());
+        let handler = block.handler.map(|handler| Address::new(handler.index()));
         let point = if self.allocation.lives.is_some() { Point::reading(operation) } else { Point::default() };
         self.free = self.allocation.first_free(operation);
         let first_scratch = self.free.0;
-        self.info = Info { span, function: Some(self.id), handler, point, first_scratch, ..Info::default() };
+        let region = Region { function: Some(self.id), handler };
+        if self.program.regions.last() != Some(&region) {
+            self.program.regions.push(region);
+        }
+        self.row = Row { point, first_scratch, ..Row::new(span, RegionId::new(self.program.regions.len() - 1)) };
         self.charge(span, price);
         emit(self);
         self.store_spills();
         self.registers = self.registers.max(self.free.0.into());
-        self.program.infos[first..].iter_mut().for_each(|info| info.extent = self.free.0.into());
+        self.program.rows[first..].iter_mut().for_each(|row| row.extent = self.free.0);
     }
 
     fn charge(&mut self, span: Span, price: u32) {
@@ -140,7 +163,7 @@ impl Emitter<'_> {
         }
         let price = std::mem::take(&mut self.unpaid) as u8;
         self.program.instructions.push(Instruction { op, price });
-        self.program.infos.push(Info { parts_end: self.program.parts.len() as u32, ..self.info });
+        self.program.rows.push(Row { parts_end: self.program.parts.len() as u32, ..self.row });
     }
 
     /// Pays what is waiting, with an instruction that does nothing else.
@@ -156,7 +179,7 @@ impl Emitter<'_> {
         let site = SiteId::new(self.program.sites.len());
         self.emit(op(site));
         let address = self.program.instructions.len() - 1;
-        self.program.infos[address].site = Some(site);
+        self.program.rows[address].site = site;
         self.program.sites.push(Site { kind, address: Address::new(address) });
     }
 
@@ -229,25 +252,13 @@ impl Emitter<'_> {
     fn store_spills(&mut self) {
         while let Some((slot, src)) = self.stores.pop() {
             // The instruction before has written a register that was dead when the operation started.
-            self.info.point = Point::default();
+            self.row.point = Point::default();
             self.emit(Op::Spill { below: self.below(slot), src });
         }
     }
 
     fn constant(&mut self, constant: Option<Constant>) -> ConstantId {
-        let key = match constant {
-            None => (0, 0),
-            Some(Constant::Null) => (1, 0),
-            Some(Constant::Bool(truth)) => (2, truth.into()),
-            Some(Constant::Int(int)) => (3, int as u64),
-            Some(Constant::Float(float)) => (4, float.to_bits()),
-            Some(Constant::Decimal(id)) => (5, id.0.into()),
-            Some(Constant::String(id)) => (6, id.0.into()),
-            Some(Constant::Function(id)) => (7, id.0.into()),
-            Some(Constant::Builtin(builtin)) => (8, builtin as u64),
-            Some(Constant::Struct(id)) => (9, id.0.into()),
-            Some(Constant::Host(id)) => (10, id.0.into()),
-        };
+        let key = constant.map(Constant::identity);
         let constants = &mut self.program.constants;
         *self.program.constant_ids.entry(key).or_insert_with(|| {
             constants.push(constant);

@@ -163,7 +163,7 @@ impl Emitter<'_> {
     }
 
     /// Loads operands into consecutive registers, two at a time where they can be.
-    fn load_run(&mut self, mut dst: Reg, mut operands: &[Operand]) {
+    pub(super) fn load_run(&mut self, mut dst: Reg, mut operands: &[Operand]) {
         while let Some(&operand) = operands.first() {
             let source =
                 |offset: u8| self.register(*operands.get(usize::from(offset))?).filter(|&src| src != dst.plus(offset));
@@ -196,8 +196,12 @@ impl Emitter<'_> {
         self.take(gap);
         let list = (passed.len() > Window::MOST).then(|| self.take(1));
         let base = self.take(passed.len().min(Window::MOST) as u8);
+        let mut inherited = self.inherited.of(op.kind).chunks(Window::MOST);
         for (index, run) in passed.chunks(Window::MOST).enumerate() {
-            self.load_run(base, run);
+            match inherited.next() {
+                Some(sources) => self.load_inheriting(base, run, sources),
+                None => self.load_run(base, run),
+            }
             let items = Window { base, count: run.len() as u8 };
             match list {
                 Some(dst) if index == 0 => self.emit(Op::NewList { dst, items }),
@@ -209,7 +213,7 @@ impl Emitter<'_> {
     }
 
     /// The slot of a capture. A thunk's first holds its state.
-    fn capture(&self, index: u32) -> Packed<u32> {
+    pub(super) fn capture(&self, index: u32) -> Packed<u32> {
         Packed(index + u32::from(self.function.kind == FunctionKind::Thunk))
     }
 

@@ -51,7 +51,7 @@ pub(crate) struct Allocation {
 
 impl Allocation {
     pub(crate) fn new(function: &Function, policy: RegisterAlloc) -> Self {
-        let operations = function.blocks.iter().map(|block| block.ops.len() + 1).sum();
+        let operations = function.blocks.outlines().map(|block| block.ops as usize + 1).sum();
         let exact = match policy {
             RegisterAlloc::Heuristic => {
                 let places = policies::one_each(function);

@@ -41,17 +41,19 @@ pub(super) fn plan(function: &Function, liveness: &Liveness, operations: usize) 
     let (mut slots, mut pending) = (vec![None; function.locals.len()], vec![0; operations]);
     // When each taken slot is first written.
     let mut written: Vec<Point> = Vec::new();
-    let ops = function.blocks.iter().flat_map(|block| block.ops.iter().map(Some).chain([None]));
-    for (index, op) in (0..operations).rev().zip(ops.rev()) {
+    let mut indexes = (0..operations).rev();
+    // An exit is no `op`.
+    let mut place = |op: Option<&Op>| {
+        let Some(index) = indexes.next() else { return };
         let now = Point::reading(index);
         while written.pop_if(|start| *start > now).is_some() {}
         pending[index] = written.len() as u8;
         let Some((Op { operands, .. }, passing)) = op.and_then(|op| Some((op, Passing::of(op.kind)?))) else {
-            continue;
+            return;
         };
         let passed = &operands[passing.skip..];
         if passed.len() > Window::MOST {
-            continue;
+            return;
         }
         for (slot, operand) in (written.len() + usize::from(passing.gap)..MOST_PENDING).zip(passed) {
             let life = operand.local().and_then(|local| Some((local, liveness.interval(local)?)));
@@ -63,6 +65,10 @@ pub(super) fn plan(function: &Function, liveness: &Liveness, operations: usize) 
                 written.push(life.start);
             }
         }
+    };
+    for id in function.blocks.ids().rev() {
+        place(None);
+        function.blocks.read(id).ops.iter().rev().map(Some).for_each(&mut place);
     }
     (slots, pending)
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use tollgate_ir::{BlockId, Frequencies, Function, Interval, Local, LocalKind, OpKind, Point};
+use tollgate_ir::{Frequencies, Function, Interval, Local, LocalKind, OpKind, Point};
 
 use super::{MOST_HOMES, Place};
 use crate::Reg;
@@ -65,11 +65,13 @@ pub(super) fn free_list(function: &Function, lives: &Lives) -> Places {
     let is_spilled = |local: Local| spilled.get(local.index()) == Some(&true);
     // A copy needs no instruction if it takes over the register of its source.
     let mut sources = vec![None; function.locals.len()];
-    for op in function.blocks.iter().flat_map(|block| &block.ops).filter(|op| op.kind == OpKind::Copy) {
-        if let Some(source @ None) = op.dst.map(|dst| &mut sources[dst.index()]) {
-            *source = op.operands[0].local();
+    function.blocks.visit(|_, block| {
+        for op in block.ops.iter().filter(|op| op.kind == OpKind::Copy) {
+            if let Some(source @ None) = op.dst.map(|dst| &mut sources[dst.index()]) {
+                *source = op.operands[0].local();
+            }
         }
-    }
+    });
 
     let mut places: Places = vec![None; function.locals.len()];
     let (mut free_registers, mut free_slots) = (u128::MAX, Vec::new());
@@ -108,19 +110,21 @@ fn choose_spills(function: &Function, lives: &Lives) -> Vec<bool> {
     if lives.len() <= MOST_HOMES {
         return spilled;
     }
-    let mut active: Vec<(Local, Interval)> = Vec::new();
+    let worth =
+        |uses: &[f64], local: Local, life: Interval| uses[local.index()] / f64::from(life.end.0 - life.start.0 + 1);
+    // Each with its worth, once that is needed.
+    let mut active: Vec<(Local, Interval, f64)> = Vec::new();
     for &(local, life) in lives {
-        active.push((local, life));
+        active.push((local, life, if uses.is_empty() { 0.0 } else { worth(&uses, local, life) }));
         if active.len() > MOST_HOMES {
-            active.retain(|(_, earlier)| earlier.end >= life.start);
+            active.retain(|(_, earlier, _)| earlier.end >= life.start);
         }
         if active.len() > MOST_HOMES {
             if spilled.is_empty() {
                 (spilled, uses) = (vec![false; function.locals.len()], expected_uses(function));
+                active.iter_mut().for_each(|one| one.2 = worth(&uses, one.0, one.1));
             }
-            let worth =
-                |&(local, life): &(Local, Interval)| uses[local.index()] / f64::from(life.end.0 - life.start.0 + 1);
-            let least = active.iter().map(worth).enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(at, _)| at);
+            let least = active.iter().enumerate().min_by(|(_, a), (_, b)| a.2.total_cmp(&b.2)).map_or(0, |(at, _)| at);
             spilled[active.swap_remove(least).0.index()] = true;
         }
     }
@@ -130,9 +134,9 @@ fn choose_spills(function: &Function, lives: &Lives) -> Vec<bool> {
 /// By local, how often a call is expected to read or write it.
 fn expected_uses(function: &Function) -> Vec<f64> {
     let (frequencies, mut uses) = (Frequencies::of(function), vec![0.0; function.locals.len()]);
-    for (id, block) in (0..).map(BlockId).zip(&function.blocks) {
+    function.blocks.visit(|id, block| {
         let named = block.ops.iter().flat_map(|op| op.reads().chain(op.dst)).chain(block.exit.reads());
         named.for_each(|local| uses[local.index()] += frequencies.block(id));
-    }
+    });
     uses
 }

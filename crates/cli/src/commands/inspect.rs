@@ -5,11 +5,12 @@ use std::time::Instant;
 
 use clap::Args;
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
-use tollgate::inspect::{Block, CodeSize, Graph, Site};
+use serde::{Serialize, Serializer};
+use tollgate::inspect::{Block, CodeSize, Edge, Graph, Site};
 use tollgate::{Program, Vm};
 
 use crate::Ended;
+use crate::lazy_json::List;
 use crate::options::{EngineOptions, RunOptions, ScriptOptions};
 use crate::problem::{Problem, Status};
 use crate::report::{self, Stats};
@@ -60,7 +61,7 @@ impl Inspect {
         let mut out = BufWriter::new(io::stdout().lock());
         let program = self.script.read().and_then(|script| self.engine.compile(&script));
         let shown = program.and_then(|program| {
-            if self.view.caches { self.caches(&program, &mut out) } else { self.code(&program, &mut out) }
+            if self.view.caches { self.caches(program, &mut out) } else { self.code(&program, &mut out) }
         });
         let status = match shown {
             Err(problem) if self.run.json && !matches!(problem, Problem::Output(..)) => {
@@ -76,22 +77,26 @@ impl Inspect {
 
     fn code(&self, program: &Program, out: &mut impl Write) -> Ended {
         let inspection = program.inspect();
-        let functions = |functions: Vec<Value>| format!("{}\n", json!({"functions": functions}));
-        let text = match (&self.view, self.run.json) {
-            (View { ir: true, .. }, false) => inspection.ir(),
-            (View { ir: true, .. }, true) => functions(inspection.graphs().iter().map(graph).collect()),
-            (View { dot: true, .. }, false) => inspection.dot(),
-            (View { dot: true, .. }, true) => format!("{}\n", json!({"dot": inspection.dot()})),
-            (_, false) => inspection.bytecode(),
-            (_, true) => functions(inspection.code_sizes().iter().map(code_size).collect()),
-        };
-        out.write_all(text.as_bytes())?;
+        match (&self.view, self.run.json) {
+            (View { ir: true, .. }, false) => write!(out, "{}", inspection.display_ir())?,
+            (View { ir: true, .. }, true) => functions(out, inspection.graphs().iter().map(graph))?,
+            (View { dot: true, .. }, false) => write!(out, "{}", inspection.display_dot())?,
+            (View { dot: true, .. }, true) => {
+                out.write_all(br#"{"dot":"#)?;
+                serde_json::Serializer::new(&mut *out)
+                    .collect_str(&inspection.display_dot())
+                    .map_err(io::Error::from)?;
+                writeln!(out, "}}")?;
+            }
+            (_, false) => write!(out, "{}", inspection.display_bytecode())?,
+            (_, true) => functions(out, inspection.code_sizes().iter().map(code_size))?,
+        }
         Ok(Status::Success)
     }
 
     /// The sites are shown also after a run that failed.
-    fn caches(&self, program: &Program, out: &mut impl Write) -> Ended {
-        let mut vm = Vm::new(program, self.run.limits());
+    fn caches(&self, program: Program, out: &mut impl Write) -> Ended {
+        let mut vm = Vm::new(&program, self.run.limits());
         vm.count_sites();
         let input = self.run.read_input()?;
         let started = Instant::now();
@@ -100,12 +105,14 @@ impl Inspect {
         let time = started.elapsed();
         let ran = ran.map_err(|error| self.run.problem(error, time));
         let sites = vm.sites().expect("the sites were counted");
+        // The report may need as much memory as these.
+        drop((vm, program));
         if self.run.json {
             match &ran {
                 Ok(outcome) => write!(out, r#"{{"ok":true,"cost":{}"#, outcome.cost)?,
                 Err(problem) => report::write_members(out, Err(problem))?,
             }
-            report::member(out, "sites", &sites.all().iter().map(site).collect::<Vec<_>>())?;
+            report::member(out, "sites", &List(sites.all().iter().map(site)))?;
             writeln!(out, "}}")?;
         } else {
             write!(out, "{sites}")?;
@@ -116,20 +123,60 @@ impl Inspect {
     }
 }
 
-fn graph(graph: &Graph) -> Value {
-    let block = |block: &Block| {
-        let edges: Vec<_> =
-            block.edges.iter().map(|edge| json!({"to": edge.to, "probability": edge.probability})).collect();
-        json!({"frequency": block.frequency, "price": block.price, "edges": edges})
-    };
-    json!({"name": graph.name, "blocks": graph.blocks.iter().map(block).collect::<Vec<_>>()})
+fn functions(out: &mut impl Write, functions: impl Iterator<Item: Serialize> + Clone) -> io::Result<()> {
+    out.write_all(br#"{"functions":"#)?;
+    serde_json::to_writer(&mut *out, &List(functions))?;
+    writeln!(out, "}}")
 }
 
-fn code_size(CodeSize { name, registers, instructions, .. }: &CodeSize) -> Value {
-    json!({"name": name, "registers": registers, "instructions": instructions})
+fn graph(graph: &Graph) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Json<'a, Blocks> {
+        blocks: Blocks,
+        name: &'a str,
+    }
+    Json { blocks: List(graph.blocks.iter().map(block)), name: &graph.name }
 }
 
-fn site(Site { location, kind, state, hits, misses, .. }: &Site) -> Value {
-    let (file, line, column) = (&location.file, location.line, location.column);
-    json!({"file": file, "line": line, "column": column, "kind": kind, "state": state, "hits": hits, "misses": misses})
+fn block(&Block { frequency, price, ref edges, .. }: &Block) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Json<Edges> {
+        edges: Edges,
+        frequency: f64,
+        price: u64,
+    }
+    Json { edges: List(edges.iter().map(edge)), frequency, price }
+}
+
+fn edge(&Edge { to, probability, .. }: &Edge) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Json {
+        probability: f64,
+        to: usize,
+    }
+    Json { probability, to }
+}
+
+fn code_size(&CodeSize { ref name, registers, instructions, .. }: &CodeSize) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Json<'a> {
+        instructions: usize,
+        name: &'a str,
+        registers: usize,
+    }
+    Json { instructions, name, registers }
+}
+
+fn site(&Site { ref location, kind, state, hits, misses, .. }: &Site) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Json<'a> {
+        column: usize,
+        file: &'a str,
+        hits: u64,
+        kind: &'a str,
+        line: usize,
+        misses: u64,
+        state: &'a str,
+    }
+    Json { column: location.column, file: &location.file, hits, kind, line: location.line, misses, state }
 }

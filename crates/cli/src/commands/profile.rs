@@ -8,9 +8,10 @@ use std::time::Instant;
 use clap::Args;
 use indicatif::HumanCount;
 use inferno::flamegraph;
-use serde_json::{Value, json};
+use serde::Serialize;
 use tollgate::{FromScript, Json, LineCost, Literal, Outcome, ScopeCost, Vm};
 
+use crate::lazy_json::List;
 use crate::options::{EngineOptions, RunOptions, ScriptOptions};
 use crate::problem::Problem;
 use crate::report::{self, Stats};
@@ -72,6 +73,8 @@ impl Profile {
             (outcome, stats)
         });
         let profile = vm.profile().expect("the run began with profiling on");
+        // The reports may need as much memory as the VM and its program.
+        drop(vm);
         let saved = save(self.folded.as_deref(), || Ok(profile.folded().into_bytes()))
             .and(save(self.flamegraph.as_deref(), || flame_graph(&profile, &script.name)));
         Ok(Profiled { ran, profile, saved })
@@ -99,10 +102,8 @@ impl Profile {
             Err(problem) => (Err(problem), None, Ok(())),
         };
         report::write_members(&mut out, ran.as_ref().map(|(outcome, _)| outcome))?;
-        let lines: Vec<_> = profile.iter().flat_map(|profile| profile.lines()).map(line).collect();
-        let scopes: Vec<_> = profile.iter().flat_map(|profile| profile.scopes()).map(scope).collect();
-        report::member(&mut out, "lines", &lines)?;
-        report::member(&mut out, "scopes", &scopes)?;
+        report::member(&mut out, "lines", &List(profile.iter().flat_map(|profile| profile.lines()).map(line)))?;
+        report::member(&mut out, "scopes", &List(profile.iter().flat_map(|profile| profile.scopes()).map(scope)))?;
         writeln!(out, "}}")?;
         out.flush()?;
         self.end(ran.map(|(_, stats)| stats), saved)
@@ -138,11 +139,28 @@ fn flame_graph(profile: &tollgate::Profile, name: &str) -> io::Result<Vec<u8>> {
     Ok(svg)
 }
 
-fn line(LineCost { file, line, cost, .. }: &LineCost) -> Value {
-    json!({"file": file, "line": line, "cost": cost})
+fn line(&LineCost { ref file, line, cost, .. }: &LineCost) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Json<'a> {
+        cost: u64,
+        file: &'a str,
+        line: usize,
+    }
+    Json { cost, file, line }
 }
 
-fn scope(ScopeCost { name, location, calls, self_cost, total_cost, .. }: &ScopeCost) -> Value {
+fn scope(&ScopeCost { ref name, ref location, calls, self_cost, total_cost, .. }: &ScopeCost) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Json<'a> {
+        calls: u64,
+        column: usize,
+        file: &'a str,
+        line: usize,
+        name: &'a str,
+        #[serde(rename = "self")]
+        self_cost: u64,
+        total: u64,
+    }
     let (file, line, column) = (&location.file, location.line, location.column);
-    json!({"name": name, "file": file, "line": line, "column": column, "calls": calls, "self": self_cost, "total": total_cost})
+    Json { calls, column, file, line, name, self_cost, total: total_cost }
 }

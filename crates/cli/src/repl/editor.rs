@@ -100,7 +100,7 @@ fn remember(editor: &mut Editor<Assistant, FileHistory>, history: &mut Option<Pa
 }
 
 fn read_piped(lines_read: &mut usize) -> Result<Option<String>, Problem> {
-    let mut entry = String::new();
+    let (mut entry, mut continuation) = (String::new(), tollgate_syntax::Continuation::default());
     loop {
         let mut bytes = Vec::new();
         let room = (Program::MAX_SOURCE_BYTES + 1 - entry.len()) as u64;
@@ -122,12 +122,10 @@ fn read_piped(lines_read: &mut usize) -> Result<Option<String>, Problem> {
                 return Ok(Some(String::new()));
             }
         };
-        // Asking takes a parse of all the entry, too much to do for each row of a long table.
-        let goes_on = !entry.is_empty() && line.trim_end().ends_with(',') && !line.contains("//");
         entry += line;
-        let typed = entry.trim_end_matches(['\r', '\n']);
-        if !goes_on && !Entry::parse(typed).is_incomplete() {
-            return Ok(Some(typed.to_owned()));
+        let typed = || entry.trim_end_matches(['\r', '\n']);
+        if !continuation.goes_on(line, || Entry::parse(typed()).is_incomplete()) {
+            return Ok(Some(typed().to_owned()));
         }
     }
 }

@@ -44,7 +44,7 @@ struct Solver<'a> {
     /// By node: its mass in the innermost loop that it is in but does not head.
     masses: Vec<BlockMass>,
     /// By header.
-    packages: Vec<Option<Package>>,
+    packages: Vec<Option<Box<Package>>>,
     exits: Vec<(u32, BlockMass)>,
 }
 
@@ -65,13 +65,13 @@ impl Graph {
         let mut lasts = vec![None; count];
         for node in 0..count {
             let headers = self.edges(node).iter().map(|&(to, _)| to as usize).filter(|&to| to <= node);
-            headers.for_each(|header| lasts[header] = Some(node));
+            headers.for_each(|header| lasts[header] = Some(node as u32));
         }
         let packages = (0..count).map(|_| None).collect();
         let mut solver = Solver { graph: self, masses: vec![BlockMass::EMPTY; count], packages, exits: Vec::new() };
         for (header, last) in lasts.into_iter().enumerate().rev() {
             if let Some(last) = last {
-                solver.packages[header] = Some(solver.solve(header, last));
+                solver.packages[header] = Some(Box::new(solver.solve(header, last as usize)));
             }
         }
         solver.solve(0, count - 1);
@@ -129,7 +129,7 @@ impl Solver<'_> {
             let (passes, entries) = open.last().map_or((1.0, 1.0), |&(around, entries)| (around.frequency, entries));
             let share = if mass.is_empty() { 0.0 } else { mass.to_scaled() };
             let entered = (multiply_saturate(share, passes) * entries).min(MOST_ENTRIES);
-            open.extend(package.as_ref().map(|package| (package, entered)));
+            open.extend(package.as_ref().map(|package| (&**package, entered)));
             frequencies.push(entered * package.as_ref().map_or(1.0, |package| package.frequency));
         }
         frequencies

@@ -34,10 +34,9 @@ impl<'a> Heuristics<'a> {
             open.extend(loops.next_if(|next| next.header == id));
             Prospect { within: open.last().copied(), ..Prospect::default() }
         };
-        let mut this =
-            Self { function, prospects: (0..function.blocks.len() as u32).map(BlockId).map(prospect).collect() };
-        for (index, block) in function.blocks.iter().enumerate().rev() {
-            let (id, exit) = (BlockId(index as u32), block.exit.kind);
+        let mut this = Self { function, prospects: function.blocks.ids().map(prospect).collect() };
+        for id in function.blocks.ids().rev() {
+            let (index, exit) = (id.index(), function.blocks.outline(id).exit);
             this.prospects[index].repeats = exit.successors().any(|to| this.stays(id, to));
             this.prospects[index].throws = exit != Exit::Return && exit.successors().all(|to| this.throws(id, to));
         }
@@ -57,12 +56,12 @@ impl<'a> Heuristics<'a> {
 
     /// The chance that a block with two successors goes to the first.
     pub(super) fn odds(&self, id: BlockId, [first, second]: [BlockId; 2]) -> BranchProbability {
-        let block = &self.function.blocks[id.index()];
+        let block = &*self.function.blocks.read(id);
         let favouring = |first_holds: bool, second_holds: bool, odds: BranchProbability| {
             (first_holds != second_holds).then_some(if first_holds { odds } else { odds.complement() })
         };
         let Exit::Branch { test, .. } = block.exit.kind else {
-            let trips = id.index().checked_sub(1).and_then(|before| trip_count(&self.function.blocks[before]));
+            let trips = id.0.checked_sub(1).and_then(|before| trip_count(&self.function.blocks.read(BlockId(before))));
             return trips.map_or(STAYING, |trips| BranchProbability::new(trips, trips.saturating_add(1)));
         };
         let constant = match (test, &block.exit.operands[..]) {

@@ -25,19 +25,20 @@ impl Frequencies {
     /// Analyses a function, plain or optimised.
     pub fn of(function: &Function) -> Self {
         let (heuristics, mut graph) = (Heuristics::new(function), Graph::default());
-        for (id, block) in (0..).map(BlockId).zip(&function.blocks) {
-            let failing = match (block.handler, block.exit.kind) {
+        for (id, block) in function.blocks.ids().zip(function.blocks.outlines()) {
+            let failing = match (block.handler, block.exit) {
                 (None, _) => BranchProbability::NEVER,
                 (_, Exit::Throw | Exit::NoMatch) => BranchProbability::ALWAYS,
                 _ => RARE,
             };
-            let (mut successors, going_on) = (block.exit.kind.successors(), failing.complement());
+            let (mut successors, going_on) = (block.exit.successors(), failing.complement());
             let (first, second) = (successors.next(), successors.next());
             let to_first =
                 first.zip(second).map_or(going_on, |(first, second)| going_on * heuristics.odds(id, [first, second]));
             let edges = [(first, to_first), (second, going_on - to_first), (block.handler, failing)];
             graph.push(edges.into_iter().filter_map(|(to, probability)| Some((to?.0, probability))));
         }
+        drop(heuristics);
         Self { blocks: graph.frequencies(), graph }
     }
 

@@ -15,7 +15,7 @@ use tollgate_cost::Rate;
 use tollgate_syntax::Span;
 use tollgate_syntax::tree::{Literal, PatternId, Symbol, Tree};
 
-use self::builder::{Builder, Label};
+use self::builder::{Builder, Label, Packing};
 pub(crate) use self::expressions::spine;
 use self::variables::Storage;
 use crate::resolve::Resolution;
@@ -67,7 +67,7 @@ struct Lowerer<'a, 'b> {
 /// Fills in every function that the resolver reserved.
 pub(crate) fn lower(compiler: &mut Compiler<'_>, tree: &Tree, resolution: &Resolution) {
     let mut lowerer = Lowerer {
-        frame: Frame::new(&compiler.program[resolution.entry]),
+        frame: Frame::new(&compiler.program[resolution.entry], Packing::new(compiler.program)),
         compiler,
         tree,
         resolution,
@@ -75,13 +75,18 @@ pub(crate) fn lower(compiler: &mut Compiler<'_>, tree: &Tree, resolution: &Resol
         texts: vec![None; tree.symbols.len()],
     };
     lowerer.function(resolution.entry, &[], |this| this.block(&tree.top, Destination::Return));
+    let (program, Span { start, end }) = (&mut *lowerer.compiler.program, tree.top.span);
+    lowerer.frame.graph.packing.finish(program, (end - start) as usize);
+    for function in &program.functions[resolution.entry.index()..] {
+        crate::validate::debug_check(function, "lowering");
+    }
 }
 
 impl Frame {
-    fn new(function: &Function) -> Self {
+    fn new(function: &Function, packing: Packing) -> Self {
         let (is_script, closure) = (function.kind == FunctionKind::Script, function.own_closure());
         Self {
-            graph: Builder::new(function.inputs()),
+            graph: Builder::new(function.inputs(), packing),
             is_script,
             closure,
             loops: Vec::new(),
@@ -95,7 +100,8 @@ impl Frame {
 impl Lowerer<'_, '_> {
     fn function(&mut self, id: FunctionId, parameters: &[PatternId], body: impl FnOnce(&mut Self)) {
         let function = &self.compiler.program[id];
-        let outer = std::mem::replace(&mut self.frame, Frame::new(function));
+        let inner = Frame::new(function, std::mem::take(&mut self.frame.graph.packing));
+        let outer = std::mem::replace(&mut self.frame, inner);
         for (index, &parameter) in parameters.iter().enumerate() {
             self.destructure(parameter, Local(index as u32).into());
         }
@@ -104,8 +110,7 @@ impl Lowerer<'_, '_> {
         let size = frame.variables + frame.most_pending;
         let price = if size > FREE_FRAME { self.price(Rate::Frame, size) } else { 0 };
         let function = &mut self.compiler.program.functions[id.index()];
-        frame.graph.finish(function, price);
-        crate::validate::debug_check(function, "lowering");
+        self.frame.graph.packing = frame.graph.finish(id, function, price);
     }
 
     fn price(&self, rate: Rate, count: usize) -> u64 {

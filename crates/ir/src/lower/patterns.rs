@@ -49,8 +49,7 @@ impl Lowerer<'_, '_> {
         self.pattern(id, value, Misfit { to: misfit, raises: true });
         if !matches!(self.tree[id], Pattern::Wildcard | Pattern::Bind(_)) {
             let graph = &mut self.frame.graph;
-            let done = graph.label();
-            graph.jump(done, span);
+            let done = graph.step_over(span);
             graph.place(misfit);
             graph.exit(Exit::NoMatch, None, [value], span);
             graph.place(done);
@@ -61,25 +60,8 @@ impl Lowerer<'_, '_> {
         let (tree, span) = (self.tree, self.tree.pattern_span(id));
         crate::with_stack(|| match (&tree[id], self.resolution.pattern(id)) {
             (_, PatternMeaning::Binds(variable)) => self.define(variable, value),
-            (&Pattern::Literal(literal), _) => {
-                let literal = self.literal(literal);
-                self.ask(OpKind::Binary(BinaryOperator::Equal), &[value, literal], misfit, span);
-            }
-            (&Pattern::Range { low, high, inclusive }, _) => {
-                let operands = [value, self.literal(low), self.literal(high)];
-                self.ask(OpKind::IsBetween { inclusive }, &operands, misfit, span);
-            }
-            (Pattern::Alternatives(alternatives), _) => {
-                let fits = self.frame.graph.label();
-                for &alternative in alternatives {
-                    let next = self.frame.graph.label();
-                    self.pattern(alternative, value, Misfit { to: next, raises: false });
-                    self.frame.graph.jump(fits, span);
-                    self.frame.graph.place(next);
-                }
-                self.frame.graph.jump(misfit.to, span);
-                self.frame.graph.place(fits);
-            }
+            (Pattern::Literal(_) | Pattern::Range { .. }, _) => self.alternatives(&[id], value, misfit),
+            (Pattern::Alternatives(alternatives), _) => self.alternatives(alternatives, value, misfit),
             (Pattern::List { before, rest, after }, _) => self.list_pattern(before, *rest, after, value, misfit, span),
             (Pattern::Map(entries), _) => self.map_pattern(entries, value, misfit, &mut None, span),
             (Pattern::Struct { fields, .. }, PatternMeaning::Struct(declaration)) => {
@@ -93,11 +75,32 @@ impl Lowerer<'_, '_> {
         });
     }
 
-    /// Goes on if an operation gives `true`.
-    fn ask(&mut self, question: OpKind, operands: &[Operand], misfit: Misfit, span: Span) {
+    /// Goes on if a value fits one of these literals and ranges.
+    fn alternatives(&mut self, alternatives: &[PatternId], value: Operand, misfit: Misfit) {
+        let fits = self.frame.graph.label();
+        for (index, &id) in alternatives.iter().enumerate() {
+            let (is_last, span) = (index + 1 == alternatives.len(), self.tree.pattern_span(id));
+            let next = if is_last { misfit.to } else { self.frame.graph.label() };
+            let answer = match self.tree[id] {
+                Pattern::Literal(literal) => {
+                    let operands = [value, self.literal(literal)];
+                    self.ask(OpKind::Binary(BinaryOperator::Equal), &operands, span)
+                }
+                Pattern::Range { low, high, inclusive } => {
+                    let operands = [value, self.literal(low), self.literal(high)];
+                    self.ask(OpKind::IsBetween { inclusive }, &operands, span)
+                }
+                _ => unreachable!("the parser allows no other alternative"),
+            };
+            self.frame.graph.branch(Test::True, [answer], [fits, next], span);
+            self.frame.graph.place(if is_last { fits } else { next });
+        }
+    }
+
+    /// The answer to one test of a pattern.
+    fn ask(&mut self, question: OpKind, operands: &[Operand], span: Span) -> Operand {
         self.charge(Rate::Pattern, span);
-        let answer = self.frame.graph.value(question, operands.iter().copied(), span);
-        self.frame.graph.expect(Test::True, true, answer, misfit.to, span);
+        self.frame.graph.value(question, operands.iter().copied(), span)
     }
 
     /// Takes out a part that is known to be there, unless its pattern is `_`.
@@ -141,7 +144,8 @@ impl Lowerer<'_, '_> {
     ) {
         // A field is missing from whatever is not a map or a struct, but an index would find a list's item.
         if !matches!(entries.first(), Some((Literal::String(_), _))) {
-            self.ask(OpKind::IsKeyed, &[owner], misfit, span);
+            let is_keyed = self.ask(OpKind::IsKeyed, &[owner], span);
+            self.frame.graph.expect(Test::True, true, is_keyed, misfit.to, span);
         }
         for (index, &(key, pattern)) in entries.iter().enumerate() {
             let span = self.tree.pattern_span(pattern);

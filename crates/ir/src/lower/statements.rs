@@ -52,7 +52,7 @@ impl Lowerer<'_, '_> {
 
     /// Lowers a `fn` if its time has come: on entry to its block, or at its declaration.
     fn declare_function(&mut self, function: &Function, on_entry: bool) {
-        let resolved = &self.resolution.bodies[&function.body];
+        let resolved = self.resolution.body(function.body);
         match resolved.variable {
             _ if resolved.hoisted != on_entry => {}
             Some(_) => self.define_closure(function.body, &function.parameters, function.name.span),
@@ -62,7 +62,7 @@ impl Lowerer<'_, '_> {
 
     fn define_closure(&mut self, body: ExprId, parameters: &[PatternId], span: Span) {
         let closure = self.closure(body, parameters, span);
-        if let Some(variable) = self.resolution.bodies[&body].variable {
+        if let Some(variable) = self.resolution.body(body).variable {
             self.define(variable, closure);
         }
     }

@@ -108,7 +108,7 @@ impl Lowerer<'_, '_> {
 
     /// Lowers the function that has this body.
     pub(super) fn body(&mut self, body: ExprId, parameters: &[PatternId]) {
-        let resolved = &self.resolution.bodies[&body];
+        let resolved = self.resolution.body(body);
         self.function(resolved.id, parameters, |this| {
             if let (Some(own), Some(closure)) = (resolved.own, this.frame.closure) {
                 this.define(own, closure.into());
@@ -120,7 +120,7 @@ impl Lowerer<'_, '_> {
     /// Makes the closure or thunk that has this body.
     pub(super) fn closure(&mut self, body: ExprId, parameters: &[PatternId], span: Span) -> Operand {
         self.body(body, parameters);
-        let resolved = &self.resolution.bodies[&body];
+        let resolved = self.resolution.body(body);
         let price = self.price(Rate::Closure, 1) + self.price(Rate::Capture, resolved.captures.len());
         self.frame.graph.charge(price, span);
         let captures: Operands = self.holding(resolved.captures.len(), |this| {

@@ -4,14 +4,17 @@ use super::count_reads;
 use crate::{BinaryOperator, Block, Exit, Function, LocalKind, Missing, Op, OpKind, Operand, Test};
 
 pub(super) fn fuse(function: &mut Function) {
-    let reads = count_reads(function);
-    let locals = &function.locals;
-    // Whether `op` gives `operand`, and nothing else reads it.
-    let feeds = |op: &Op, operand: Operand| {
-        let local = op.dst.filter(|&dst| operand == dst.into());
-        local.is_some_and(|local| reads[local.index()] == 1 && locals[local.index()] != LocalKind::Slot)
-    };
-    for block in &mut function.blocks {
+    let mut reads = count_reads(function);
+    // A slot has several writers, so none of them can be joined with its reader.
+    reads
+        .iter_mut()
+        .zip(&function.locals)
+        .filter(|(_, kind)| **kind == LocalKind::Slot)
+        .for_each(|(count, _)| *count = 0);
+    function.blocks.rewrite(move |block| {
+        // Whether `op` gives `operand`, and nothing else reads it.
+        let feeds =
+            |op: &Op, operand: Operand| op.dst.is_some_and(|dst| operand == dst.into() && reads[dst.index()] == 1);
         for index in 0..block.ops.len() {
             let (before, [op, ..]) = block.ops.split_at_mut(index) else { continue };
             match op.kind {
@@ -21,7 +24,7 @@ pub(super) fn fuse(function: &mut Function) {
             }
         }
         compare_and_branch(block, feeds);
-    }
+    });
 }
 
 /// Has an operation write the slot that its value is copied to. Writing a register before a price is paid is safe, since

@@ -5,14 +5,14 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::substitute;
-use crate::{BinaryOperator, Constant, Exit, Function, Local, LocalKind, Op, OpKind, Operand, Span, Test};
+use crate::{BinaryOperator, Constant, Exit, Function, Local, LocalKind, Locals, Op, OpKind, Operand, Span, Test};
 
 const MOST_LOADS: usize = 8;
 
 /// What is loaded before one loop.
 struct Loads<'a> {
     ops: SmallVec<[Op; 2]>,
-    locals: &'a mut Vec<LocalKind>,
+    locals: &'a mut Locals,
 }
 
 impl Loads<'_> {

@@ -19,10 +19,14 @@ const PASSES: [(&str, Pass); 6] = [
     ("tidying", drop_free_charges),
 ];
 
+/// Those that need only one block at a time, which is all that a [dense](crate::Blocks::is_dense) function can give.
+const DENSE_PASSES: [(&str, Pass); 1] = [("fusion", fuse::fuse)];
+
 /// A function with the same results and the same cost on every path, in fewer operations.
 pub fn optimize(function: &Function) -> Function {
-    let mut function = function.clone();
-    for (name, pass) in PASSES {
+    let mut function = function.working_copy();
+    let passes: &[_] = if function.blocks.is_dense() { &DENSE_PASSES } else { &PASSES };
+    for (name, pass) in passes {
         pass(&mut function);
         crate::validate::debug_check(&function, name);
     }
@@ -32,14 +36,14 @@ pub fn optimize(function: &Function) -> Function {
 /// How many operands name each local.
 fn count_reads(function: &Function) -> Vec<u32> {
     let mut reads = vec![0; function.locals.len()];
-    for block in &function.blocks {
+    function.blocks.visit(|_, block| {
         block
             .ops
             .iter()
             .flat_map(|op| op.reads())
             .chain(block.exit.reads())
             .for_each(|local| reads[local.index()] += 1);
-    }
+    });
     reads
 }
 

@@ -80,7 +80,7 @@ impl Resolver<'_, '_> {
     fn hoist_closures(&mut self, statements: &[Statement]) {
         for statement in statements {
             let Statement::Function(function) = statement else { continue };
-            let Some(body) = self.out.bodies.get_mut(&function.body) else { continue };
+            let body = &mut self.out.bodies[self.out.body_places[&function.body] as usize];
             body.hoisted = true;
             for &(id, _) in &body.captures {
                 let variable = &mut self.out.variables[id.index()];
@@ -146,12 +146,13 @@ impl Resolver<'_, '_> {
         let program = &mut *self.compiler.program;
         let (id, name) = (FunctionId(program.functions.len() as u32), program.intern(name));
         program.functions.push(Function::empty(name, kind, span));
-        self.out.bodies.insert(body, Body { id, captures: Vec::new(), variable: None, own: None, hoisted: false });
+        self.out.body_places.insert(body, self.out.bodies.len() as u32);
+        self.out.bodies.push(Body { id, captures: Box::default(), variable: None, own: None, hoisted: false });
         id
     }
 
     fn body_mut(&mut self, body: ExprId) -> &mut Body {
-        self.out.bodies.get_mut(&body).expect("a body is reserved before it is resolved")
+        &mut self.out.bodies[self.out.body_places[&body] as usize]
     }
 
     /// Resolves a body that has been reserved. `own` is the name by which an inner `fn` calls itself.
@@ -169,7 +170,7 @@ impl Resolver<'_, '_> {
         let captures = self.functions.pop().map(|function| function.captures).unwrap_or_default();
         self.compiler.program.functions[id.index()].captures = captures.len() as u32;
         let body = self.body_mut(body);
-        (body.captures, body.own) = (captures, own);
+        (body.captures, body.own) = (captures.into(), own);
     }
 
     /// Declares the names of patterns that bind together, so that none may repeat.

@@ -86,7 +86,7 @@ pub(crate) enum PatternMeaning {
 pub(crate) struct Body {
     pub(crate) id: FunctionId,
     /// Each with the enclosing function's capture of it, unless it is that function's own.
-    pub(crate) captures: Vec<(VariableId, Option<u32>)>,
+    pub(crate) captures: Box<[(VariableId, Option<u32>)]>,
     /// The variable of an inner `fn` or a `lazy let`.
     pub(crate) variable: Option<VariableId>,
     /// The variable by which an inner `fn` calls itself.
@@ -99,8 +99,9 @@ pub(crate) struct Body {
 pub(crate) struct Resolution {
     pub(crate) entry: FunctionId,
     pub(crate) variables: Vec<Variable>,
-    /// By the expression that is its body.
-    pub(crate) bodies: HashMap<ExprId, Body, RandomState>,
+    bodies: Vec<Body>,
+    /// By the expression that is its body, the place of each in `bodies`.
+    body_places: HashMap<ExprId, u32, RandomState>,
     /// By where the alias starts.
     pub(crate) imports: HashMap<u32, ModuleId, RandomState>,
     names: Vec<Meaning>,
@@ -108,6 +109,11 @@ pub(crate) struct Resolution {
 }
 
 impl Resolution {
+    /// The function, lambda or thunk that has this body.
+    pub(crate) fn body(&self, body: ExprId) -> &Body {
+        &self.bodies[self.body_places[&body] as usize]
+    }
+
     pub(crate) fn name(&self, id: ExprId) -> Meaning {
         self.names[id.0 as usize]
     }
@@ -173,7 +179,8 @@ pub(crate) fn resolve(compiler: &mut Compiler<'_>, tree: &Tree, role: Role<'_>, 
     let out = Resolution {
         entry,
         variables: Vec::new(),
-        bodies: HashMap::default(),
+        bodies: Vec::new(),
+        body_places: HashMap::default(),
         imports: HashMap::default(),
         names: vec![Meaning::Unknown; tree.exprs.len()],
         patterns: vec![PatternMeaning::Plain; tree.patterns.len()],

@@ -1,5 +1,7 @@
 //! Declaring names and looking them up.
 
+use std::ops::Bound::{Excluded, Included, Unbounded};
+
 use tollgate_cost::Builtin;
 use tollgate_primitives::clip;
 use tollgate_syntax::tree::Name;
@@ -50,6 +52,13 @@ fn habit(name: &str) -> Option<&'static str> {
         "Some" | "Ok" => "there is no wrapper: write the value itself, or `null`",
         _ => return None,
     })
+}
+
+/// The names that are compared with an unknown one for a suggestion: those on each side of it in the alphabet.
+fn neighbours<'a>(names: &'a Namespace, unknown: &str) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+    let before = names.range::<str, _>((Unbounded, Excluded(unknown))).rev().take(MOST_CANDIDATES);
+    let first = before.last().map_or(unknown, |(name, _)| name);
+    names.range::<str, _>((Included(first), Unbounded)).take(2 * MOST_CANDIDATES).map(|(name, _)| &**name)
 }
 
 /// Whether a name follows `--`, so that a comment of one word has been read as a double negation.
@@ -130,17 +139,20 @@ impl Resolver<'_, '_> {
             return None;
         }
         variable.captured = true;
+        if self.captures > MOST_CAPTURES {
+            return None;
+        }
         // The functions that have it already are the outer ones.
         let between = &mut self.functions[variable.level + 1..];
         let have = between.iter().rposition(|function| function.capture_of.contains_key(&id));
         let mut index = have.map(|at| between[at].capture_of[&id]);
         for function in &mut between[have.map_or(0, |at| at + 1)..] {
-            if self.captures == MOST_CAPTURES {
+            self.captures += 1;
+            if self.captures > MOST_CAPTURES {
                 let message = format!("a script's functions may capture {MOST_CAPTURES} variables in all");
                 self.compiler.error(Diagnostic::error(name.span, message));
                 break;
             }
-            self.captures += 1;
             let next = function.captures.len() as u32;
             function.captures.push((id, index.replace(next)));
             function.capture_of.insert(id, next);
@@ -186,10 +198,10 @@ impl Resolver<'_, '_> {
             if follows_dashes(&compiler.program.sources, name.span) {
                 return error.with_help("a comment starts with `//`, not `--`");
             }
-            let earlier = if let Role::Entry(earlier) = role { Some(earlier.keys()) } else { None };
+            let earlier = if let Role::Entry(earlier) = role { Some(neighbours(earlier, text)) } else { None };
             let builtins = Builtin::ALL.iter().map(|builtin| builtin.name());
             let declared = (bindings.iter().rev().take(MOST_CANDIDATES).map(|binding| &tree[binding.name.symbol]))
-                .chain(earlier.into_iter().flatten().map(|name| &**name));
+                .chain(earlier.into_iter().flatten());
             // Beside a variable `sizes`, `size` is a slip and no habit. Shorter names are near too many to tell.
             if let Some(help) = habit(text).filter(|_| text.len() < 4 || closest(text, declared.clone()).is_none()) {
                 return error.with_help(help);
@@ -215,7 +227,8 @@ impl Resolver<'_, '_> {
         }
         self.compiler.report(|compiler| {
             let error = Diagnostic::error(name.span, format!("the module has no member {quoted}"));
-            match (found, closest(text, compiler.program.exports(module).map(|(name, _)| &**name))) {
+            let members = neighbours(&compiler.program.modules[module.index()].exports, text);
+            match (found, closest(text, members.filter(|member| !member.starts_with('_')))) {
                 (Some(Export::Module(_)), _) => error.with_help("a module does not pass on its imports"),
                 (Some(_), _) => error.with_help("a name that starts with `_` is private to its module"),
                 (None, Some(close)) => error.with_help(format!("did you mean `{close}`?")),

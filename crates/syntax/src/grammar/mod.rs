@@ -50,6 +50,7 @@ pub(crate) fn parse_text(text: Text<'_>) -> Parsed {
         parsed.errors.push(habit.unwrap_or(imbalance.error));
     } else {
         let tokens = layout::lay_out(text, &lexed.tokens);
+        drop(lexed.tokens);
         let mut state = SimpleState(Builder::new(text, &tokens));
         let statements = statement::file().parse_with_state(&tokens, &mut state).into_output().unwrap_or_default();
         parsed.cut_short = state.cut_short;

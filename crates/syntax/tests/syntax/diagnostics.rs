@@ -217,3 +217,16 @@ fn labels_in_several_files_with_notes() {
 fn a_diagnostic_without_source_keeps_its_message() {
     assert_eq!(render(&Diagnostic::error(Span::default(), "lost"), &SourceMap::default(), false), "error: lost\n");
 }
+
+#[test]
+fn marks_far_apart_keep_their_line_numbers() {
+    let mut sources = SourceMap::default();
+    sources.add("a.toll", &format!("{}a\nb{}c", "\n".repeat(8), "\n".repeat(1_000))).unwrap();
+    let at = |start| Span { start, end: start + 1 };
+    let error = Diagnostic::error(at(1_011), "far").with_label(at(8), "1 │").with_label(at(10), "next");
+    for colour in [false, true] {
+        let drawn = render(&error, &sources, colour);
+        let places = ["   9 │", "  10 │", "1010 │", "──────╯"].map(|margin| drawn.find(margin));
+        assert!(places[0].is_some() && places.is_sorted(), "{drawn}");
+    }
+}

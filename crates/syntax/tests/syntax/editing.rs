@@ -1,6 +1,6 @@
 //! What a console asks of unfinished text, and suggestions for misspelt names.
 
-use tollgate_syntax::{KEYWORDS, TokenClass, closest, count_tokens, highlight, is_incomplete};
+use tollgate_syntax::{Continuation, KEYWORDS, TokenClass, closest, count_tokens, highlight, is_incomplete};
 
 #[test]
 fn a_text_is_incomplete_only_if_a_further_line_could_finish_it() {
@@ -86,4 +86,35 @@ fn the_closest_name_is_suggested_if_it_is_near() {
     assert_eq!(closest(&name(63), [&*name(64)]), Some(&*name(64)));
     assert_eq!(closest(&name(64), [&*name(65)]), None);
     assert_eq!(closest(&name(65), [&*name(64)]), None);
+}
+
+/// How many of these lines make up the first entry, and how often all of it was asked about.
+fn first_entry(lines: &[&str]) -> (usize, usize) {
+    let (mut continuation, mut asked) = (Continuation::default(), 0);
+    let ends = |&count: &usize| {
+        !continuation.goes_on(&format!("{}\n", lines[count - 1]), || {
+            asked += 1;
+            is_incomplete(&lines[..count].join("\n"))
+        })
+    };
+    ((1..=lines.len()).find(ends).unwrap(), asked)
+}
+
+#[test]
+fn a_long_entry_ends_where_it_should_without_a_parse_for_each_line() {
+    for [first, middle, last] in [
+        ["fn f() {", "g('}') // }", "}"],
+        ["[[", "], [", "]]"],
+        ["1 +", "2 +", "3"],
+        ["if a", "// not yet", "{ b }"],
+        ["'", "]\" \\'", "'"],
+        ["r'", "\\ }", "\\'"],
+        ["/*", "' ]", "*/ 1"],
+        ["f'{", "{a: 1}.a +", "1}'"],
+        ["f'", "{1} }} ]", "'"],
+        ["[", "1,", ")"],
+    ] {
+        let lines = [&[first][..], &[middle; 500], &[last, "next"]].concat();
+        assert_eq!(first_entry(&lines), (502, 17), "{first}");
+    }
 }

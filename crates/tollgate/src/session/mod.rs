@@ -200,11 +200,14 @@ impl Session {
     /// Notes the globals that the functions from `first` on use.
     fn note_shared(&mut self, first: FunctionId) {
         let functions = self.vm.program.ir().functions[first.index()..].iter();
-        let blocks = functions.filter(|function| function.kind != FunctionKind::Script).flat_map(|body| &body.blocks);
-        self.shared.extend(blocks.flat_map(|block| &block.ops).filter_map(|op| match op.kind {
-            OpKind::GetGlobal(id) | OpKind::SetGlobal(id) => Some(id),
-            _ => None,
-        }));
+        for function in functions.filter(|function| function.kind != FunctionKind::Script) {
+            function.blocks.visit(|_, block| {
+                self.shared.extend(block.ops.iter().filter_map(|op| match op.kind {
+                    OpKind::GetGlobal(id) | OpKind::SetGlobal(id) => Some(id),
+                    _ => None,
+                }));
+            });
+        }
     }
 
     fn end<T>(&mut self, ran: Result<Outcome<T>>) -> Result<Outcome<T>> {

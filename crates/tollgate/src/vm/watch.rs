@@ -58,7 +58,7 @@ impl Vm {
 
     /// The state of each inline cache, if [`count_sites`](Self::count_sites) was called.
     pub fn sites(&self) -> Option<Sites> {
-        Some(Sites::new(&self.machine.site_reports(self.watchers.sites.as_ref()?), &self.machine.program().ir.sources))
+        Some(Sites::new(self.machine.site_reports(self.watchers.sites.as_ref()?), &self.machine.program().ir.sources))
     }
 
     /// Forgets the last run's profile, and prepares the next one's if it has `begun`.

@@ -133,3 +133,37 @@ fn calls_host_functions_and_modules_are_profiled() {
     assert_eq!((&*dearest.file, dearest.line, dearest.cost > 9000), ("a;b", 2, true));
     assert_eq!(Vec::from_iter(stacks(&profile).into_keys()), ["price", "price;gross"]);
 }
+
+#[test]
+fn budgets_that_end_inside_a_folded_sum_pay_for_the_lines_that_they_reach() {
+    let source = format!(
+        "fn f() {{ 1{} }}\nfor n in [5, 300, 5, 2, 9000] {{ try {{ budget(n, f) }} catch {{}} }}",
+        " +\n1".repeat(400)
+    );
+    let plain = Engine::builder().optimize(false).build();
+    let [folded, plain] = [vm(&source), vm_of(&plain, &source)].map(|mut vm| profile_of(&mut vm, u64::MAX));
+    assert_eq!(folded.lines(), plain.lines());
+    assert_eq!([100, 350].map(|index| folded.lines()[index].cost), [2, 1]);
+}
+
+#[test]
+fn a_line_may_cost_more_than_32_bits_count() {
+    let engine = Engine::builder().function("dear", Price::flat(3_000_000_000), || 1).build();
+    let mut vm = vm_of(&engine, "for _ in 0..5 {\ndear()\n}");
+    vm.set_limits(Limits::default().cost(u64::MAX));
+    assert_eq!(profile_of(&mut vm, u64::MAX).lines()[1].cost / 1_000, 15_000_000);
+}
+
+#[test]
+fn long_stacks_are_cut_short_if_their_lines_would_be_too_long() {
+    let name = |number: usize| format!("{}{number}", "𠀀".repeat(55));
+    // Each of the last twelve calls the next in two ways, which doubles the stacks.
+    let function = |at: usize| match (name(at), name(at + 1), name(at + 100)) {
+        (this, next, _) if at < 20 => format!("fn {this}() {{ {next}() }}\n"),
+        (this, next, other) => format!("fn {this}() {{ {next}(); {other}() }}\nfn {other}() {{ {next}() }}\n"),
+    };
+    let source = format!("{}fn {}() {{}}\n{}()", String::from_iter((0..32).map(function)), name(32), name(0));
+    let stacks = stacks(&profile_of(&mut vm(&source), u64::MAX));
+    assert!(stacks.contains_key(&format!("<top level>;{};{};…;{}", name(0), name(1), name(31))));
+    assert!(stacks.len() < 50, "{} lines", stacks.len());
+}

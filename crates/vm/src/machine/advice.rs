@@ -139,7 +139,7 @@ impl Machine {
     }
 
     fn span(&self) -> Option<Span> {
-        let info = self.program.infos[self.pc as usize];
+        let info = self.program.info(self.pc as usize);
         info.function.map(|_| info.span)
     }
 

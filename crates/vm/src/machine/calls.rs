@@ -118,10 +118,8 @@ impl Machine {
         if arguments.count == Window::LISTED {
             let list = self.stack[first];
             // They go above every register that the instruction names, so that it can be tried again.
-            (first, count) = (
-                self.base + self.program.infos[self.pc as usize].extent as usize + 1,
-                self.runtime.heap.list_len(list),
-            );
+            (first, count) =
+                (self.base + self.program.info(self.pc as usize).extent as usize + 1, self.runtime.heap.list_len(list));
             self.reserve_stack(first + count)?;
             self.stack[first..][..count].copy_from_slice(self.runtime.heap.items(list));
         }

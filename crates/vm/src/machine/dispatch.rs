@@ -605,6 +605,12 @@ impl Machine {
                     next!()
                 }
                 Op::GetSlot { dst, object, index } => give!(dst, heap!().slot(r[*object].low() + index.get() as usize)),
+                Op::GetCaptures { dst, closure, first, count } => {
+                    cold_path();
+                    let first = r[*closure].low() + first.index();
+                    (0..*count).for_each(|offset| r[dst.plus(offset)] = heap!().slot(first + usize::from(offset)));
+                    next!()
+                }
                 Op::GetCapturedCell { dst, closure, index } => {
                     let cell = heap!().slot(r[*closure].low() + index.get() as usize);
                     give!(dst, defined!(heap!().slot(cell.low())))

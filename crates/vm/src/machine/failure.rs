@@ -14,7 +14,7 @@ use crate::value::{Tag, Value};
 
 /// The most entries of a trace.
 const MOST_ENTRIES: usize = 24;
-/// The most keys of a map that are searched for one like a missing key.
+/// The most keys, fields or methods that are searched for one like a missing one.
 const MOST_CANDIDATES: usize = 1000;
 
 /// Why a call failed.
@@ -99,9 +99,9 @@ impl Machine {
         let mut loops = account.loops().peekable();
         for ((address, scope), depth) in self.addresses().zip(scopes.iter().rev()).zip((1..=scopes.len() as u32).rev())
         {
-            let (info, spent) = (program.infos[address as usize], total - scope.started_at);
+            let (info, spent) = (program.info(address as usize), total - scope.started_at);
             let open = std::iter::from_fn(|| loops.next_if(|open| open.depth == depth)).map(|open| LoopEntry {
-                span: program.infos[open.site as usize].span,
+                span: program.info(open.site as usize).span,
                 pass: open.pass.max(1),
                 spent: total - open.started_at,
             });
@@ -117,7 +117,10 @@ impl Machine {
             }
         }
         // With no frame open, it is the call itself that failed, or handing over its value.
-        let last_return = || Some(program.ir[self.entry?].blocks.last()?.exit.span);
+        let last_return = || {
+            let blocks = &program.ir[self.entry?].blocks;
+            Some(blocks.read(blocks.ids().next_back()?).exit.span)
+        };
         let span = trace.first().map(|innermost| innermost.span).or_else(last_return).unwrap_or_default();
         Box::new(Failure { kind, message, help, span, trace, omitted })
     }
@@ -147,13 +150,16 @@ impl Machine {
         (kind, format!("the {limit} was reached{when}"), None)
     }
 
-    /// The fields of a struct, or the first short string keys of a map.
+    /// The first fields of a struct, or the first short string keys of a map.
     pub fn field_names(&self, owner: Value) -> Vec<String> {
         let heap = &self.runtime.heap;
         match owner.tag {
-            Tag::Struct => {
-                self.runtime.structs[owner.high() as usize].fields.iter().map(|name| name.to_string()).collect()
-            }
+            Tag::Struct => self.runtime.structs[owner.high() as usize]
+                .fields
+                .iter()
+                .take(MOST_CANDIDATES)
+                .map(|name| name.to_string())
+                .collect(),
             Tag::Map => {
                 let keys = heap.entries(owner).take(MOST_CANDIDATES).map(|(key, _)| key);
                 keys.filter(|key| key.is_string() && key.byte_len() <= 64)
@@ -164,11 +170,16 @@ impl Machine {
         }
     }
 
-    /// The methods of a value.
+    /// The methods of a value: of a struct, the first ones.
     pub fn method_names(&self, owner: Value) -> Vec<String> {
         let ir = &self.program.ir;
         match owner.tag {
-            Tag::Struct => ir[StructId(owner.high())].methods.iter().map(|&(name, _)| ir[name].to_string()).collect(),
+            Tag::Struct => ir[StructId(owner.high())]
+                .methods
+                .iter()
+                .take(MOST_CANDIDATES)
+                .map(|&(name, _)| ir[name].to_string())
+                .collect(),
             _ => builtin_methods(owner).map(|builtin| builtin.name().to_owned()).collect(),
         }
     }

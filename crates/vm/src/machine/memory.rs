@@ -168,7 +168,6 @@ impl Machine {
 
     /// Clears the registers that no frame will read again, and says how much of the stack is in use.
     fn clear_dead_registers(&mut self) -> usize {
-        let infos = &self.program.infos;
         let callers = self
             .runtime
             .till
@@ -184,7 +183,7 @@ impl Machine {
         let extent = match self.pc {
             Program::RUN if self.spent.is_some() => 0,
             Program::RUN => 2 + self.stack[1].low(),
-            address => infos[address as usize].extent as usize,
+            address => self.program.info(address as usize).extent as usize,
         };
         self.stack[self.base + extent..].fill(Value::NULL);
         self.base + extent

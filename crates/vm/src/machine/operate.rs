@@ -155,7 +155,7 @@ pub(super) fn no_match(rt: &Runtime, value: Value) -> Fault {
 
 #[cold]
 pub(super) fn undefined(program: &Program, address: usize) -> Fault {
-    let name = tollgate_primitives::clip(program.ir.sources.text(program.infos[address].span));
+    let name = tollgate_primitives::clip(program.ir.sources.text(program.info(address).span));
     Fault::new(ErrorKind::Value, format!("`{name}` is used before its declaration has run"))
         .with_hint(Hint::Text("declare it above the first call of the function that uses it"))
 }

@@ -20,7 +20,7 @@ pub struct SiteCounter {
 impl Observer for SiteCounter {
     fn step(&mut self, program: &Program, address: usize, account: &CostAccumulator<Frame>) {
         let now = (address, account.scopes().len());
-        if let (Some(site), true) = (program.infos[address].site, std::mem::replace(&mut self.last, now) != now) {
+        if let (Some(site), true) = (program.info(address).site, std::mem::replace(&mut self.last, now) != now) {
             self.runs.resize(program.sites.len(), 0);
             self.runs[site.index()] += 1;
         }
@@ -62,7 +62,7 @@ impl Machine {
                 }
                 SiteKind::Record { .. } => return None,
             };
-            let span = self.program.infos[site.address.index()].span;
+            let span = self.program.info(site.address.index()).span;
             Some(SiteReport { span, kind, state, hits: lookups.saturating_sub(counts.misses), misses: counts.misses })
         };
         let mut reports: Vec<_> = self.program.sites.iter().enumerate().filter_map(report).collect();

@@ -39,7 +39,7 @@ impl Machine {
 
     /// The innermost address that is in the script, and not in a stub.
     pub(super) fn place(&self, program: &Program) -> u32 {
-        self.addresses().find(|&address| program.infos[address as usize].function.is_some()).unwrap_or(self.pc)
+        self.addresses().find(|&address| program.info(address as usize).function.is_some()).unwrap_or(self.pc)
     }
 
     /// The construct whose price the meter has refused, among those of the present instruction.
@@ -98,7 +98,7 @@ impl Machine {
                     text[..text.floor_char_boundary(Failure::MOST_MESSAGE_BYTES)].to_owned()
                 },
             );
-            (failure.kind, failure.span) = (FailureKind::Error(kind), program.infos[address as usize].span);
+            (failure.kind, failure.span) = (FailureKind::Error(kind), program.info(address as usize).span);
             self.end_call();
             return Some(Event::Failed(failure));
         }
@@ -114,7 +114,7 @@ impl Machine {
 
     /// Goes to the nearest handler, if there is one.
     fn catch(&mut self, program: &Program) -> bool {
-        let handlers = self.addresses().map(|address| program.infos[address as usize].handler);
+        let handlers = self.addresses().map(|address| program.info(address as usize).handler);
         let Some((passed, handler)) =
             handlers.enumerate().find_map(|(passed, handler)| Some((passed, handler?.index())))
         else {
@@ -132,7 +132,7 @@ impl Machine {
     fn unwind(&mut self, program: &Program, depth: usize, loops: usize) {
         for scope in self.runtime.till.account.scopes()[depth..].iter().rev() {
             // A thunk that is cut short runs again at the next force.
-            let function = program.infos[self.pc as usize].function;
+            let function = program.info(self.pc as usize).function;
             if let Some(id) = function.filter(|&id| program.ir[id].kind == FunctionKind::Thunk) {
                 let code = program.functions[id.index()];
                 let thunk = self.stack[self.base - if self.pc == code.entry { 0 } else { code.spills as usize }];

@@ -1,13 +1,16 @@
 //! Where the units of one run went. The lines, the scopes' own costs and the stacks each add up to its cost.
 
+mod folded;
+
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Write};
+use std::sync::{Arc, OnceLock};
 
 use tollgate_ir::{FunctionId, FunctionKind};
 use tollgate_primitives::grouped;
-use tollgate_syntax::{FileId, SourceMap, one_line};
-use tollgate_vm::profiler::{Profiler, Stack};
+use tollgate_syntax::{FileId, Position, SourceMap, one_line};
+use tollgate_vm::profiler::{FunctionCost, Profiler, Stack};
 
 use crate::Location;
 use crate::table::{Align, Table, source_line};
@@ -24,13 +27,26 @@ const NAME_CHARACTERS: usize = 60;
 #[derive(Clone)]
 pub struct Profile {
     cost: u64,
-    lines: Vec<LineCost>,
-    /// Beside each line.
-    files: Vec<FileId>,
-    scopes: Vec<ScopeCost>,
+    /// By file and line, those that cost anything.
+    line_costs: Vec<((FileId, u32), u64)>,
+    /// In order of function.
+    entered: Vec<Entered>,
     stacks: Vec<Stack>,
-    frame_names: BTreeMap<FunctionId, String>,
     sources: SourceMap,
+    /// These two have the name of a file in each entry, and so are made only if they are asked for.
+    lines: OnceLock<Vec<LineCost>>,
+    scopes: OnceLock<Vec<ScopeCost>>,
+}
+
+/// A function that was entered.
+#[derive(Clone)]
+struct Entered {
+    id: FunctionId,
+    name: Arc<str>,
+    position: Position,
+    calls: u64,
+    own: u64,
+    total: u64,
 }
 
 /// What the constructs that start on one line have cost, without the functions that they called.
@@ -69,32 +85,25 @@ impl Profile {
             let file = sources.file_of(span);
             *by_line.entry((file, sources.file(file).line_of(span.start))).or_default() += cost;
         }
-        let line = |(&(file, line), &cost): (&(FileId, u32), &u64)| LineCost {
-            file: sources.file(file).name().to_owned(),
-            line: line as usize,
-            cost,
-        };
         let mut functions: Vec<_> = profiler.functions().collect();
-        functions.sort_by_key(|&(id, _)| ir[id].span);
-        let locations = Location::of_each(functions.iter().map(|&(id, _)| ir[id].span), sources);
-        let scope = |(&(id, cost), location): (&(FunctionId, tollgate_vm::profiler::FunctionCost), _)| ScopeCost {
-            name: scope_name(ir, id),
-            location,
-            calls: cost.calls,
-            self_cost: cost.own,
-            total_cost: cost.total,
+        functions.sort_by_key(|&id| ir[id].span);
+        let function = |(&id, position): (&FunctionId, _)| {
+            let FunctionCost { calls, own, total, .. } = profiler.function(id);
+            let name =
+                if ir[id].kind == FunctionKind::Script { scope_name(ir, id).into() } else { ir[ir[id].name].clone() };
+            Entered { id, name, position, calls, own, total }
         };
-        let mut scopes: Vec<_> = functions.iter().zip(locations).map(scope).collect();
-        let frame_names = functions.iter().map(|&(id, _)| id).zip(frame_names(&scopes)).collect();
-        scopes.sort_by_key(|scope| Reverse((scope.self_cost, scope.total_cost)));
+        let positions = sources.positions(functions.iter().map(|&id| ir[id].span));
+        let mut entered: Vec<_> = functions.iter().zip(positions).map(function).collect();
+        entered.sort_unstable_by_key(|function| function.id);
         Self {
             cost: by_line.values().sum(),
-            lines: by_line.iter().map(line).collect(),
-            files: by_line.keys().map(|&(file, _)| file).collect(),
-            scopes,
+            line_costs: by_line.into_iter().collect(),
+            entered,
             stacks: profiler.stacks().to_vec(),
-            frame_names,
             sources: sources.clone(),
+            lines: OnceLock::new(),
+            scopes: OnceLock::new(),
         }
     }
 
@@ -105,29 +114,56 @@ impl Profile {
 
     /// The lines that cost anything, in the order of the source.
     pub fn lines(&self) -> &[LineCost] {
-        &self.lines
+        let line = |&((file, line), cost): &((FileId, u32), u64)| LineCost {
+            file: self.sources.file(file).name().to_owned(),
+            line: line as usize,
+            cost,
+        };
+        self.lines.get_or_init(|| self.line_costs.iter().map(line).collect())
     }
 
     /// The scopes that were entered, those that spent most themselves first.
     pub fn scopes(&self) -> &[ScopeCost] {
-        &self.scopes
+        let scope = |function: &Entered| ScopeCost {
+            name: function.name.to_string(),
+            location: Location::at(function.position, &self.sources),
+            calls: function.calls,
+            self_cost: function.own,
+            total_cost: function.total,
+        };
+        self.scopes.get_or_init(|| self.dearest_first().into_iter().map(scope).collect())
     }
 
     /// The stacks in the folded form that flame graph tools read: a line such as `<top level>;price;tax 120` for each.
     ///
     /// A function that calls itself directly is one frame. Past 64 frames, or 16,384 different stacks, `…` stands for
-    /// the frames before the innermost.
+    /// the frames before the innermost. If the lines would pass 8 MiB, it also does so past a line's first 512 bytes.
     pub fn folded(&self) -> String {
-        let mut lines = Vec::new();
-        for stack in self.stacks.iter().filter(|stack| stack.cost > 0) {
-            let outward = std::iter::successors(Some(stack), |stack| Some(&self.stacks[stack.parent?.0 as usize]));
-            let mut names: Vec<_> =
-                outward.map(|frame| frame.function.map_or("…", |id| &self.frame_names[&id])).collect();
-            names.reverse();
-            lines.push(format!("{} {}\n", names.join(";"), stack.cost));
-        }
-        lines.sort();
-        lines.concat()
+        let mut uses = HashMap::<String, usize>::new();
+        self.entered
+            .iter()
+            .for_each(|function| *uses.entry(one_line(&function.name, NAME_CHARACTERS)).or_default() += 1);
+        folded::fold(&self.stacks, |id| {
+            let function = &self.entered[self.entered.partition_point(|function| function.id < id)];
+            let name = one_line(&function.name, NAME_CHARACTERS);
+            // A name that would not tell its scope from others has the place added.
+            if uses[&name] == 1 && (name == "<top level>" || !name.starts_with('<')) {
+                return name;
+            }
+            format!("{name} at {}", self.place(function.position)).replace(';', ",")
+        })
+    }
+
+    fn dearest_first(&self) -> Vec<&Entered> {
+        let mut entered: Vec<_> = self.entered.iter().collect();
+        entered.sort_by_key(|&&Entered { own, total, position: Position { file, line, column }, .. }| {
+            (Reverse((own, total)), file, line, column)
+        });
+        entered
+    }
+
+    fn place(&self, Position { file, line, column }: Position) -> String {
+        format!("{}:{line}:{column}", one_line(self.sources.file(file).name(), NAME_CHARACTERS))
     }
 
     fn share(&self, cost: u64) -> String {
@@ -135,22 +171,21 @@ impl Profile {
     }
 
     /// One file, given those of its lines that cost anything.
-    fn annotate(&self, file: FileId, lines: &[LineCost]) -> Table {
+    fn annotate(&self, file: FileId, lines: &[((FileId, u32), u64)]) -> Table {
         let file = self.sources.file(file);
         let mut table = Table::new([Align::Right, Align::Right, Align::Right, Align::Left]);
         table.row(["cost".into(), "share".into(), "line".into(), one_line(file.name(), NAME_CHARACTERS)]);
         let last = file.line_of(file.start() + file.text().trim_end().len() as u32);
         let context = if last <= WHOLE_FILE { WHOLE_FILE } else { CONTEXT_LINES };
         let mut next = 1;
-        for costly in lines.iter().map(|line| line.line as u32) {
+        for costly in lines.iter().map(|&((_, line), _)| line) {
             let first = costly.saturating_sub(context).max(next);
             if first > next {
                 table.row([String::new(), String::new(), "…".into(), String::new()]);
             }
             next = (costly + context).min(last).max(costly) + 1;
             for number in first..next {
-                let cost =
-                    lines.binary_search_by_key(&(number as usize), |line| line.line).ok().map(|at| lines[at].cost);
+                let cost = lines.binary_search_by_key(&number, |&((_, line), _)| line).ok().map(|at| lines[at].1);
                 let (units, share) = cost.map(|cost| (grouped(cost), self.share(cost))).unwrap_or_default();
                 table.row([units, share, number.to_string(), source_line(file, number)]);
             }
@@ -168,38 +203,17 @@ pub(crate) fn scope_name(ir: &tollgate_ir::Program, id: FunctionId) -> String {
     }
 }
 
-/// The names of scopes in a folded stack. One that would not tell its scope from others has the place added.
-fn frame_names(scopes: &[ScopeCost]) -> Vec<String> {
-    let names: Vec<_> = scopes.iter().map(|scope| one_line(&scope.name, NAME_CHARACTERS)).collect();
-    let mut uses = BTreeMap::<&str, usize>::new();
-    names.iter().for_each(|name| *uses.entry(name).or_default() += 1);
-    let frame = |(scope, name): (&ScopeCost, &String)| {
-        if uses[&**name] == 1 && (name == "<top level>" || !name.starts_with('<')) {
-            return name.clone();
-        }
-        format!("{name} at {}", place(&scope.location)).replace(';', ",")
-    };
-    scopes.iter().zip(&names).map(frame).collect()
-}
-
-fn place(Location { file, line, column }: &Location) -> String {
-    format!("{}:{line}:{column}", one_line(file, NAME_CHARACTERS))
-}
-
 impl fmt::Display for Profile {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut rest = &*self.lines;
-        for run in self.files.chunk_by(|a, b| a == b) {
-            let lines;
-            (lines, rest) = rest.split_at(run.len());
-            write!(out, "{}", self.annotate(run[0], lines))?;
+        for lines in self.line_costs.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
+            write!(out, "{}", self.annotate(lines[0].0.0, lines))?;
             out.write_char('\n')?;
         }
         let mut table = Table::new([[Align::Right; 5].as_slice(), &[Align::Left; 2]].concat());
         table.row(["calls", "self", "share", "total", "share", "scope", "at"].map(String::from));
-        for &ScopeCost { ref name, ref location, calls, self_cost, total_cost } in &self.scopes {
-            let [own, total] = [self_cost, total_cost].map(|cost| [grouped(cost), self.share(cost)]);
-            let what = [one_line(name, NAME_CHARACTERS), place(location)];
+        for &Entered { ref name, position, calls, own, total, .. } in self.dearest_first() {
+            let [own, total] = [own, total].map(|cost| [grouped(cost), self.share(cost)]);
+            let what = [one_line(name, NAME_CHARACTERS), self.place(position)];
             table.row([grouped(calls)].into_iter().chain(own).chain(total).chain(what));
         }
         write!(out, "{table}")
@@ -208,6 +222,9 @@ impl fmt::Display for Profile {
 
 impl fmt::Debug for Profile {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Profile").field("lines", &self.lines).field("scopes", &self.scopes).finish_non_exhaustive()
+        out.debug_struct("Profile")
+            .field("lines", &self.lines())
+            .field("scopes", &self.scopes())
+            .finish_non_exhaustive()
     }
 }
