@@ -122,6 +122,6 @@ impl Function {
 
     /// A copy to compile from, whose blocks are plain unless they are [dense](Blocks::is_dense).
     pub fn working_copy(&self) -> Self {
-        Self { locals: self.locals.clone(), blocks: self.blocks.working_copy(), ..*self }
+        Self { locals: Locals::from_slice(&self.locals), blocks: self.blocks.working_copy(), ..*self }
     }
 }

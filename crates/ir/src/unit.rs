@@ -220,10 +220,18 @@ impl Compiler<'_> {
         self.importing.push(name.to_owned());
         let (resolution, exports) = resolve::resolve(self, &tree, role, name);
         self.importing.pop();
+        let entry = resolution.entry;
         if self.errors.is_empty() {
-            lower::lower(self, &tree, &resolution);
+            let packing = lower::lower(self, &tree, &resolution);
+            // What follows can have their memory.
+            drop((tree, resolution));
+            let source_bytes = self.program.sources.file(file).text().len();
+            packing.finish(self.program, source_bytes);
+            for function in &self.program.functions[entry.index()..] {
+                crate::validate::debug_check(function, "lowering");
+            }
         }
-        Some((resolution.entry, exports))
+        Some((entry, exports))
     }
 
     /// The module at `path`, compiled if it is new.

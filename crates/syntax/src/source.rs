@@ -117,7 +117,8 @@ impl SourceMap {
         }
         // The gap of one byte keeps the end of a file apart from the start of the next.
         let start = self.text_bytes() + self.files.len();
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
         Arc::make_mut(&mut self.files).push(Arc::new(SourceFile {
             name: name.to_owned(),

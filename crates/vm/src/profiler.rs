@@ -114,6 +114,11 @@ impl Profiler {
         }
     }
 
+    /// Whether [`finish`](Self::finish) at this cost would change nothing.
+    pub fn is_finished_at(&self, cost: u64) -> bool {
+        self.frames.is_empty() && self.settled >= cost
+    }
+
     /// What the constructs have cost. A span may come more than once.
     pub fn constructs<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = (Span, u64)> + 'a {
         let of_instruction = |(address, tally): (u32, &Tally<u32>)| {

@@ -76,7 +76,7 @@ impl Emitter<'_> {
         }
         self.emit(op(Address::new(self.labels.len())));
         self.emit(Op::Jump { to: self.address(done) });
-        self.labels.push(self.program.instructions.len());
+        self.labels.push(self.program.instructions.len() as u32);
         self.store_spills();
         self.go_on(body);
     }

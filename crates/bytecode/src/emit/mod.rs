@@ -29,7 +29,7 @@ struct Emitter<'a> {
     layout: &'a Layout,
     inherited: &'a Inherited,
     /// By block, the index of its first operation.
-    first_operations: Vec<usize>,
+    first_operations: Vec<u32>,
     /// The block that will be emitted next.
     next: Option<BlockId>,
     /// The sum of the parts that no instruction has taken yet.
@@ -42,7 +42,7 @@ struct Emitter<'a> {
     stores: Vec<(u32, Reg)>,
     registers: u32,
     /// Addresses within an operation, numbered after the blocks.
-    labels: Vec<usize>,
+    labels: Vec<u32>,
 }
 
 /// Adds a function's instructions to the program.
@@ -58,7 +58,7 @@ pub(crate) fn function(program: &mut Program, id: FunctionId) {
     let layout = &Layout::new(function, allocation, options.optimize);
     let (entry, first_region) = (program.instructions.len(), program.regions.len());
     program.regions.push(Region { function: Some(id), handler: None });
-    let count = |first: &mut usize, block: ir::Outline| Some(std::mem::replace(first, *first + block.ops as usize + 1));
+    let count = |first: &mut u32, block: ir::Outline| Some(std::mem::replace(first, *first + block.ops + 1));
     let mut emitter = Emitter {
         program,
         id,
@@ -82,7 +82,7 @@ pub(crate) fn function(program: &mut Program, id: FunctionId) {
     }
     let Emitter { labels, registers, .. } = emitter;
 
-    let resolve = |label: &mut Address| *label = Address::new(labels[label.index()]);
+    let resolve = |label: &mut Address| *label = Address::new(labels[label.index()] as usize);
     for instruction in &mut program.instructions[entry..] {
         instruction.op.visit_fields(|field| (field as &mut dyn Any).downcast_mut().into_iter().for_each(resolve));
     }
@@ -115,7 +115,7 @@ impl Emitter<'_> {
     }
 
     fn block(&mut self, id: BlockId) {
-        self.labels[id.index()] = self.program.instructions.len();
+        self.labels[id.index()] = self.program.instructions.len() as u32;
         let block = &*self.function.blocks.read(id);
         for (index, op) in block.ops.iter().enumerate() {
             self.operation(id, block, index, op.span, op.price, |this| this.op(op));
@@ -133,7 +133,7 @@ impl Emitter<'_> {
         price: u32,
         emit: impl FnOnce(&mut Self),
     ) {
-        let (operation, first) = (self.first_operations[id.index()] + index, self.program.rows.len());
+        let (operation, first) = (self.first_operations[id.index()] as usize + index, self.program.rows.len());
         let handler = block.handler.map(|handler| Address::new(handler.index()));
         let point = if self.allocation.lives.is_some() { Point::reading(operation) } else { Point::default() };
         self.free = self.allocation.first_free(operation);

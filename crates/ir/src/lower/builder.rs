@@ -20,7 +20,7 @@ const BYTES_PER_OPERATION: usize = 4;
 
 /// Decides which functions of a unit are packed, and holds their blocks. It is handed from builder to builder.
 #[derive(Default)]
-pub(super) struct Packing {
+pub(crate) struct Packing {
     /// How many more operations may stay plain.
     plain_room: usize,
     packer: Option<Box<Packer>>,
@@ -34,7 +34,7 @@ impl Packing {
     }
 
     /// Gives the packed functions their blocks, once the whole of a file of `source_bytes` is lowered.
-    pub(super) fn finish(self, program: &mut Program, source_bytes: usize) {
+    pub(crate) fn finish(self, program: &mut Program, source_bytes: usize) {
         program.plain_room = self.plain_room;
         let Some(packer) = self.packer else { return };
         let store = Arc::new(packer.finish());
@@ -143,13 +143,18 @@ impl Builder {
         self.add(Op { kind, dst, operands: operands.into_iter().collect(), span, price });
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, op: Op) {
         if self.ops.len() == MOST_BLOCK_OPERATIONS {
-            let next = self.label();
-            self.fall_into(next, op.span);
+            self.cut(op.span);
         }
         self.ops.push(op);
+    }
+
+    #[cold]
+    fn cut(&mut self, span: Span) {
+        let next = self.label();
+        self.fall_into(next, span);
     }
 
     /// Adds an operation that gives nothing.
@@ -242,7 +247,9 @@ impl Builder {
                 self.packing.functions.push((id, first..packer.store.heads.len()));
             }
             None => {
-                self.blocks[0].ops.splice(..0, self.ops);
+                if !self.ops.is_empty() {
+                    self.blocks[0].ops.splice(..0, self.ops);
+                }
                 blocks::retarget(&mut self.blocks, placed);
                 blocks::prune(&mut self.blocks);
                 function.blocks = self.blocks.into();

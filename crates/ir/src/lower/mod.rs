@@ -15,7 +15,8 @@ use tollgate_cost::Rate;
 use tollgate_syntax::Span;
 use tollgate_syntax::tree::{Literal, PatternId, Symbol, Tree};
 
-use self::builder::{Builder, Label, Packing};
+pub(crate) use self::builder::Packing;
+use self::builder::{Builder, Label};
 pub(crate) use self::expressions::spine;
 use self::variables::Storage;
 use crate::resolve::Resolution;
@@ -64,8 +65,8 @@ struct Lowerer<'a, 'b> {
     texts: Vec<Option<TextId>>,
 }
 
-/// Fills in every function that the resolver reserved.
-pub(crate) fn lower(compiler: &mut Compiler<'_>, tree: &Tree, resolution: &Resolution) {
+/// Fills in every function that the resolver reserved, but for the blocks of those that are packed.
+pub(crate) fn lower(compiler: &mut Compiler<'_>, tree: &Tree, resolution: &Resolution) -> Packing {
     let mut lowerer = Lowerer {
         frame: Frame::new(&compiler.program[resolution.entry], Packing::new(compiler.program)),
         compiler,
@@ -75,11 +76,7 @@ pub(crate) fn lower(compiler: &mut Compiler<'_>, tree: &Tree, resolution: &Resol
         texts: vec![None; tree.symbols.len()],
     };
     lowerer.function(resolution.entry, &[], |this| this.block(&tree.top, Destination::Return));
-    let (program, Span { start, end }) = (&mut *lowerer.compiler.program, tree.top.span);
-    lowerer.frame.graph.packing.finish(program, (end - start) as usize);
-    for function in &program.functions[resolution.entry.index()..] {
-        crate::validate::debug_check(function, "lowering");
-    }
+    lowerer.frame.graph.packing
 }
 
 impl Frame {

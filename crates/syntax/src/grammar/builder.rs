@@ -15,6 +15,9 @@ use crate::tree::{
 };
 use crate::{Diagnostic, Span};
 
+/// With more tokens than this, a tree's memory matters more than the time that it takes to trim it.
+const LONG_TEXT_TOKENS: usize = 1 << 15;
+
 #[derive(Clone, Copy)]
 enum Progress {
     Parsing,
@@ -134,6 +137,15 @@ impl<'src> Builder<'src> {
             }
         }
         None
+    }
+
+    /// A list for the tree. A vector starts with room for four items, and most lists have one, so in a long text the
+    /// rest is given back.
+    pub fn fitted<T>(&self, mut items: Vec<T>) -> Vec<T> {
+        if self.tokens.len() > LONG_TEXT_TOKENS {
+            items.shrink_to_fit();
+        }
+        items
     }
 
     pub fn expr(&mut self, expr: Expr, span: Span) -> ExprId {

@@ -6,8 +6,8 @@ use chumsky::prelude::*;
 use super::builder::Build;
 use super::pattern::{key, literal, shorthand};
 use super::rule::{
-    Cursor, Parses, Rule, Taken, ahead, before, closer, comma_list, expect, fitted, missing, name, nested,
-    recovering_list, token, token_where,
+    Cursor, Parses, Rule, Taken, ahead, before, closer, comma_list, expect, missing, name, nested, recovering_list,
+    token, token_where,
 };
 use super::statement::{Rules, action};
 use crate::Span;
@@ -124,11 +124,14 @@ fn chain<'src>(rules: &Rules<'src>, arm_body: Rule<'src, ExprId>) -> Rule<'src, 
     let steps = before(|tokens| tokens.first().is_some_and(|token| starts_step(token.kind))).ignore_then(step(rules));
     head.or(block)
         .then(steps.repeated().collect::<Vec<_>>())
-        .map_with(
-            |(head, steps), extra| {
-                if steps.is_empty() { head } else { extra.expr(Expr::Chain { head, steps: fitted(steps) }) }
-            },
-        )
+        .map_with(|(head, steps), extra| {
+            if steps.is_empty() {
+                head
+            } else {
+                let steps = extra.state().fitted(steps);
+                extra.expr(Expr::Chain { head, steps })
+            }
+        })
         .boxed()
 }
 

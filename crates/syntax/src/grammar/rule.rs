@@ -122,12 +122,6 @@ fn separator<'src>(separates: fn(Kind) -> bool, expected: Expected) -> impl Pars
     })
 }
 
-/// A list with no room to spare. A vector starts with room for four, and most of a tree's lists have one item.
-pub(super) fn fitted<T>(mut items: Vec<T>) -> Vec<T> {
-    items.shrink_to_fit();
-    items
-}
-
 /// What follows an opening bracket: items with commas between, and the closer.
 pub(super) fn comma_list<'src, T: 'src>(item: Rule<'src, T>, after_item: Expected) -> Rule<'src, Vec<T>> {
     let item = before(has_more).ignore_then(item).then_ignore(separator(|kind| kind == Kind::Comma, after_item));
@@ -148,5 +142,8 @@ pub(super) fn recovering_list<'src, T: 'src>(
     });
     let item = item.then_ignore(separator(separates, after_item)).map(Some).recover_with(via_parser(skip));
     let items = before(has_more).ignore_then(item).repeated().collect::<Vec<_>>();
-    items.map(|items| fitted(items.into_iter().flatten().collect())).then_ignore(closer()).boxed()
+    items
+        .map_with(|items, extra| extra.state().fitted(items.into_iter().flatten().collect()))
+        .then_ignore(closer())
+        .boxed()
 }

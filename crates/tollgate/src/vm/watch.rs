@@ -1,5 +1,7 @@
 //! Watching runs. A VM that is not watched runs a dispatch loop that has no place for a watcher.
 
+use std::borrow::Cow;
+
 use tollgate_cost::CostAccumulator;
 use tollgate_vm::profiler::Profiler;
 use tollgate_vm::runtime::Frame;
@@ -46,8 +48,11 @@ impl Vm {
     /// Where the units went of the run or call that is paused, or else of the last, however that ended.
     /// There is none unless it began while profiling was on.
     pub fn profile(&self) -> Option<Profile> {
-        let mut profiler = self.watchers.profiler.clone()?;
-        profiler.finish(self.machine.program(), self.machine.cost());
+        let mut profiler = Cow::Borrowed(self.watchers.profiler.as_deref()?);
+        // A run that is paused goes on with its books open.
+        if !profiler.is_finished_at(self.machine.cost()) {
+            profiler.to_mut().finish(self.machine.program(), self.machine.cost());
+        }
         Some(Profile::new(&profiler, self.machine.program()))
     }
 
@@ -72,7 +77,15 @@ impl Vm {
     pub(super) fn resume_machine(&mut self, slice: Option<u64>) -> Event {
         match self.watchers {
             Watchers { profiler: None, sites: None, .. } => self.machine.resume(slice),
-            _ => self.machine.resume_observed(slice, &mut self.watchers),
+            _ => self.resume_watched(slice),
         }
+    }
+
+    fn resume_watched(&mut self, slice: Option<u64>) -> Event {
+        let event = self.machine.resume_observed(slice, &mut self.watchers);
+        if let (Event::Finished(_) | Event::Failed(_), Some(profiler)) = (&event, &mut self.watchers.profiler) {
+            profiler.finish(self.machine.program(), self.machine.cost());
+        }
+        event
     }
 }
