@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tollgate::Program;
 
 use crate::problem::Problem;
+use crate::yaml::{self, Document, Use};
 
 /// The path that stands for standard input.
 pub const STANDARD_INPUT: &str = "-";
@@ -28,6 +29,7 @@ pub struct Source {
     pub length: Option<u64>,
     /// Whether someone is typing it.
     pub is_terminal: bool,
+    is_yaml: bool,
 }
 
 pub fn open(path: &Path) -> Result<Source, Problem> {
@@ -38,6 +40,7 @@ pub fn open(path: &Path) -> Result<Source, Problem> {
             reader: Box::new(io::stdin()),
             length: None,
             is_terminal: io::stdin().is_terminal(),
+            is_yaml: false,
         });
     }
     let file = File::open(path).map_err(|error| Problem::unreadable(&name, &error))?;
@@ -47,13 +50,60 @@ pub fn open(path: &Path) -> Result<Source, Problem> {
         return Err(Problem::unreadable(&name, &io::ErrorKind::IsADirectory.into()));
     }
     let length = about.filter(|about| about.is_file()).map(|about| about.len());
-    Ok(Source { name, reader: Box::new(file), length, is_terminal: false })
+    Ok(Source { name, reader: Box::new(file), length, is_terminal: false, is_yaml: yaml::is_yaml(path) })
 }
 
 impl Source {
-    /// All its bytes, which must be UTF-8, unless there are more than `most`.
-    pub fn read_up_to(self, most: usize) -> Result<Option<Vec<u8>>, Problem> {
-        Ok(self.read_text(most)?.map(String::into_bytes))
+    /// The one value that it holds, as JSON, unless it has more than `most` bytes.
+    pub fn value_up_to(self, most: usize, purpose: Use) -> Result<Option<Vec<u8>>, Problem> {
+        self.json_up_to(most, purpose, |name, all| {
+            let message =
+                format!("a second of {} YAML documents starts here; for a run on each, use run --lines", all.len());
+            Err(Problem::unusable(&message, name, Some(all[1].line), None))
+        })
+    }
+
+    /// The same, where several YAML documents are a list.
+    pub fn values_up_to(self, most: usize, purpose: Use) -> Result<Option<Vec<u8>>, Problem> {
+        self.json_up_to(most, purpose, |_, all| {
+            let items: Vec<_> = all.into_iter().map(|document| document.json).collect();
+            Ok([b"[", &items.join(&b',')[..], b"]"].concat())
+        })
+    }
+
+    fn json_up_to(
+        self,
+        most: usize,
+        purpose: Use,
+        several: impl FnOnce(&str, Vec<Document>) -> Result<Vec<u8>, Problem>,
+    ) -> Result<Option<Vec<u8>>, Problem> {
+        let (name, is_yaml) = (self.name.clone(), self.is_yaml);
+        let Some(text) = self.read_text(most)? else { return Ok(None) };
+        if !is_yaml {
+            return Ok(Some(text.into_bytes()));
+        }
+        let mut all = yaml::documents(&name, &text, purpose)?;
+        match all.len() {
+            0 => Err(Problem::unusable("the file holds no YAML document", &name, None, None)),
+            1 => Ok(all.pop().map(|only| only.json)),
+            _ => several(&name, all).map(Some),
+        }
+    }
+
+    /// The same as JSON Lines. Each document of a YAML file is put on the line that it starts on, so reports give that line.
+    pub fn into_lines(self, most: usize) -> Result<Self, Problem> {
+        if !self.is_yaml {
+            return Ok(self);
+        }
+        let name = self.name.clone();
+        let text = self.read_text(most)?.ok_or_else(|| Problem::oversized_input(&name, None))?;
+        let (mut lines, mut reached) = (Vec::new(), 1);
+        for Document { line, json } in yaml::documents(&name, &text, Use::Input)? {
+            lines.extend(std::iter::repeat_n(b'\n', line - reached).chain(json));
+            reached = line;
+        }
+        let length = Some(lines.len() as u64);
+        Ok(Self { name, reader: Box::new(io::Cursor::new(lines)), length, is_terminal: false, is_yaml: false })
     }
 
     fn read_text(self, most: usize) -> Result<Option<String>, Problem> {

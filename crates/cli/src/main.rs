@@ -3,7 +3,6 @@
 #![forbid(unsafe_code)]
 
 mod batch;
-mod caps;
 mod commands;
 mod files;
 mod imports;
@@ -13,7 +12,9 @@ mod options;
 mod problem;
 mod repl;
 mod report;
+mod schema;
 mod terminal;
+mod yaml;
 
 use std::process::ExitCode;
 

@@ -15,7 +15,9 @@ use crate::files::{self, Script};
 use crate::imports::Imports;
 use crate::problem::{Problem, Status};
 use crate::report::Stats;
+use crate::schema::SchemaOptions;
 use crate::terminal;
+use crate::yaml::Use;
 
 /// Which script.
 #[derive(Args)]
@@ -37,11 +39,11 @@ impl ScriptOptions {
         }
     }
 
-    pub fn refuse_shared_stdin(&self, input: Option<&Path>) -> Result<(), Problem> {
-        if self.file.as_deref().is_some_and(files::is_standard_input) && input.is_some_and(files::is_standard_input) {
-            return Err(Problem::usage("the script and its input cannot both come from standard input"));
-        }
-        Ok(())
+    pub fn refuse_shared_stdin(&self, input: Option<&Path>, schema: &SchemaOptions) -> Result<(), Problem> {
+        let all = [("script", self.file.as_deref()), ("input", input), ("schema", schema.file())];
+        let mut piped = all.into_iter().filter(|(_, path)| path.is_some_and(files::is_standard_input));
+        let Some(((one, _), (other, _))) = piped.next().zip(piped.next()) else { return Ok(()) };
+        Err(Problem::usage(&format!("the {one} and its {other} cannot both come from standard input")))
     }
 }
 
@@ -68,12 +70,14 @@ impl LimitOptions {
 /// How to run a script and report on it.
 #[derive(Args)]
 pub struct RunOptions {
-    /// A JSON file to bind to `input`; - is standard input
+    /// A JSON or YAML file to bind to `input`; - is standard input
     #[arg(long, short, value_name = "FILE")]
     pub input: Option<PathBuf>,
     /// Read the input's numbers that are no int as decimals, digit for digit
     #[arg(long)]
     decimals: bool,
+    #[command(flatten)]
+    pub schema: SchemaOptions,
     #[command(flatten)]
     limits: LimitOptions,
     /// Show cost, peak memory and time on standard error
@@ -96,10 +100,15 @@ impl RunOptions {
         most_input_bytes(self.limits())
     }
 
-    /// The text of `--input`, or `null`.
+    /// A program that refuses the inputs that do not fit the schema and the caps, if any were given.
+    pub fn guard(&self, program: Program) -> Result<Program, Problem> {
+        Ok(if self.schema.are_given() { program.with_schema(&self.schema.read(None, self.decimals)?) } else { program })
+    }
+
+    /// The JSON of `--input`, or `null`.
     pub fn read_input(&self) -> Result<Json<Vec<u8>>, Problem> {
         let Some(path) = &self.input else { return Ok(Json(b"null".to_vec())) };
-        let text = files::open(path)?.read_up_to(self.most_input_bytes())?;
+        let text = files::open(path)?.value_up_to(self.most_input_bytes(), Use::Input)?;
         text.map(Json).ok_or_else(|| Problem::oversized_input(&files::name(path), None))
     }
 

@@ -78,8 +78,7 @@ impl Problem {
     }
 
     /// A file that was read but cannot be used.
-    pub fn refused(message: &str, file: &str, place: Option<&tollgate::Location>) -> Self {
-        let (line, column) = place.map(|place| (place.line, place.column)).unzip();
+    pub fn unusable(message: &str, file: &str, line: Option<usize>, column: Option<usize>) -> Self {
         Self::outside(ErrorKind::Input, message.to_owned(), Some(file), line, column)
     }
 
@@ -88,19 +87,20 @@ impl Problem {
         let starts_later_line = error.location().is_some_and(|place| place.line > 1 && place.column == 1);
         let has_more_lines = starts_later_line && error.message().contains("trailing characters");
         let hint = if has_more_lines { "; for JSON Lines, use run --lines" } else { "" };
-        Self::bad_json(error, file, error.location().map_or(1, |place| place.line), hint)
+        Self::bad_json(error, file, error.location().map(|place| place.line), hint)
     }
 
     /// The library's refusal of a line of JSON Lines.
     pub fn bad_line(error: &Error, file: &str, line: usize) -> Self {
         let is_not_one_value = ["EOF while", "trailing characters"].iter().any(|cause| error.message().contains(cause));
-        let hint = if is_not_one_value { "; --lines needs one whole value on each line" } else { "" };
-        Self::bad_json(error, file, line, hint)
+        let is_malformed = error.location().is_some();
+        let hint = if is_malformed && is_not_one_value { "; --lines needs one whole value on each line" } else { "" };
+        Self::bad_json(error, file, Some(line), hint)
     }
 
-    fn bad_json(error: &Error, file: &str, line: usize, hint: &str) -> Self {
+    fn bad_json(error: &Error, file: &str, line: Option<usize>, hint: &str) -> Self {
         let column = error.location().map(|place| place.column);
-        Self::outside(ErrorKind::Input, format!("{}{hint}", error.message()), Some(file), Some(line), column)
+        Self::outside(ErrorKind::Input, format!("{}{hint}", error.message()), Some(file), line, column)
     }
 
     /// A script that did not compile or finish.

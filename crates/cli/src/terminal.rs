@@ -15,6 +15,12 @@ pub fn tell(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
+/// Writes a warning to standard error, on one line in which nothing that a file chose can steer the terminal.
+pub fn warn(text: &str) {
+    let title = if color() { "\x1b[33mwarning:\x1b[0m" } else { "warning:" };
+    tell(&format!("{title} {}\n", text.replace(char::is_control, "\u{fffd}")));
+}
+
 /// Standard output for a VM's `print` and the command together: by lines on a terminal, else in blocks.
 #[derive(Clone)]
 pub struct SharedStdout(Arc<Mutex<BufWriter<Stdout>>>);

@@ -9,7 +9,7 @@ mod allowance;
 mod analysis;
 mod domain;
 mod ledger;
-mod outline;
+pub mod outline;
 mod reason;
 mod rough;
 

@@ -2,9 +2,8 @@
 
 use std::cell::OnceCell;
 use std::fmt;
-use std::sync::Arc;
 
-use tollgate_estimate::{Caps, Hosts, Outline, Setting};
+use tollgate_estimate::{Hosts, Outline, Setting};
 use tollgate_ir::{HostId, HostName};
 use tollgate_primitives::grouped;
 use tollgate_syntax::one_line;
@@ -13,7 +12,7 @@ use tollgate_vm::runtime::Runtime;
 use crate::convert::read_tree;
 use crate::engine::HostValue;
 use crate::table::{Align, Table, source_line};
-use crate::{EngineBuilder, Error, ErrorKind, FromScript, LineCost, Literal, Location, Program, Result};
+use crate::{EngineBuilder, FromScript, LineCost, Literal, Location, Program, Result, Schema};
 
 /// How many lines a report shows.
 const LINES_SHOWN: usize = 8;
@@ -21,72 +20,6 @@ const LINES_SHOWN: usize = 8;
 const NAME_CHARACTERS: usize = 60;
 /// The most memory in which a constant is measured. A larger one is taken to be of any size.
 const CONSTANT_MEMORY: usize = 64 << 20;
-
-/// What some data may be: the input of an [`Estimate`], or what [`EngineBuilder::describe`] says of the host's own.
-///
-/// It describes data as it is read from JSON. If the host's data can hold a [`Decimal`](crate::Decimal), a bound holds only
-/// [`with_decimals`](Self::with_decimals). It is cheap to clone.
-#[derive(Clone)]
-pub struct Schema(Arc<Outline>);
-
-impl Schema {
-    /// Any JSON value.
-    pub fn any() -> Self {
-        Self(Arc::new(Outline::any()))
-    }
-
-    /// The values that fit a JSON Schema. A keyword that is not read can only loosen a bound.
-    ///
-    /// Text that is not JSON, or not a schema, is an error of kind [`Input`](ErrorKind::Input).
-    pub fn parse(json_schema: impl AsRef<[u8]>) -> Result<Self> {
-        let outline = Outline::of_schema(&read_tree("schema", json_schema.as_ref())?);
-        outline.map(|outline| Self(Arc::new(outline))).map_err(|error| Error::new(ErrorKind::Input, error.to_string()))
-    }
-
-    /// The values that are no larger than some JSON: at each path they have only the types and keys that it has there, no
-    /// list is longer, no string has more bytes and no number is further from zero.
-    pub fn from_sample(json: impl AsRef<[u8]>) -> Result<Self> {
-        Ok(Self(Arc::new(Outline::of_sample(&read_tree("sample", json.as_ref())?))))
-    }
-
-    /// The same, where each number may also be a [`Decimal`](crate::Decimal), whose arithmetic is dearer.
-    #[must_use]
-    pub fn with_decimals(self) -> Self {
-        Self(Arc::new(Arc::unwrap_or_clone(self.0).with_decimals()))
-    }
-
-    /// The same, where the whole is at most so many bytes as compact JSON. This alone limits every list, map and string,
-    /// so it is of use with [`any`](Self::any) too.
-    #[must_use]
-    pub fn max_input(self, bytes: u64) -> Self {
-        self.capped(|caps| caps.input = Some(bytes))
-    }
-
-    /// The same, where a list has at most so many items, and an object so many keys that the schema does not declare,
-    /// wherever the schema sets no limit of its own.
-    #[must_use]
-    pub fn max_items(self, items: u64) -> Self {
-        self.capped(|caps| caps.items = Some(items))
-    }
-
-    /// The same, where a string or an undeclared key has at most so many characters, wherever the schema sets no limit
-    /// of its own.
-    #[must_use]
-    pub fn max_length(self, characters: u64) -> Self {
-        self.capped(|caps| caps.length = Some(characters))
-    }
-
-    fn capped(mut self, set: impl FnOnce(&mut Caps)) -> Self {
-        set(&mut Arc::make_mut(&mut self.0).caps);
-        self
-    }
-}
-
-impl fmt::Debug for Schema {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Schema").finish_non_exhaustive()
-    }
-}
 
 /// What a run will cost, from [`Program::estimate`]. It shows as a report, with the lines that cost most.
 ///
@@ -200,7 +133,8 @@ impl Program {
             }
         }
         let hosts = Declared { engine, value_names, constants: vec![OnceCell::new(); engine.values.len()] };
-        let found = tollgate_estimate::estimate(self.ir(), self.0.entry, Setting { input: &input.0, hosts: &hosts });
+        let found =
+            tollgate_estimate::estimate(self.ir(), self.0.entry, Setting { input: input.outline(), hosts: &hosts });
         let places = found.lines.iter().map(|line| {
             let file = sources.file(sources.file_of(line.span));
             (file, file.line_of(line.span.start), line.cost)
@@ -222,15 +156,6 @@ impl Program {
                 .map(|(file, line, cost)| LineCost { file: file.name().to_owned(), line: line as usize, cost })
                 .collect(),
         }
-    }
-}
-
-impl EngineBuilder {
-    /// Says, for [estimates](Program::estimate), what the global of this name holds or what the function of this name
-    /// returns. Without that it may be any data. Nothing checks that the host keeps to it.
-    pub fn describe(mut self, name: &str, schema: Schema) -> Self {
-        self.schemas.insert(name.to_owned(), schema);
-        self
     }
 }
 
@@ -269,7 +194,7 @@ impl Hosts for Declared<'_> {
 
     fn outline(&self, item: HostName) -> Option<&Outline> {
         match (self.engine.schemas.get(self.name(item)), item) {
-            (Some(schema), _) => Some(&schema.0),
+            (Some(schema), _) => Some(schema.outline()),
             (None, HostName::Value(id)) => self.constants[id.index()].get_or_init(|| self.measure(id)).as_ref(),
             (None, HostName::Function(_)) => None,
         }

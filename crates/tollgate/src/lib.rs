@@ -22,6 +22,7 @@
 //! - An [`Engine`] holds what scripts may use: host functions, constants, globals and modules.
 //! - A [`Program`] is a compiled script. Threads share it.
 //! - An [`Estimate`] says what a program can cost for the inputs that fit a [`Schema`], without running it.
+//!   [`Program::with_schema`] refuses all other inputs.
 //! - A [`Vm`] runs one program any number of times, at one go, in slices or as a future.
 //! - A [`Session`] runs entries one after another, for a console.
 //! - Data goes in as [`ToScript`] and comes out as [`FromScript`]: any serde type, a [`Value`], or [`Json`] text.
@@ -32,6 +33,7 @@
 mod compiler;
 mod convert;
 mod diagnostic;
+mod door;
 mod engine;
 mod error;
 mod estimate;
@@ -43,6 +45,7 @@ mod profile;
 mod program;
 mod reports;
 mod resolver;
+mod schema;
 mod session;
 mod table;
 mod value;
@@ -53,7 +56,7 @@ pub use convert::{Arguments, DecimalJson, FromScript, Json, Literal, ToScript};
 pub use diagnostic::{Diagnostic, Location};
 pub use engine::{Engine, EngineBuilder, RegisterAlloc};
 pub use error::{Error, ErrorKind, Frame, Loop, Result};
-pub use estimate::{Estimate, Schema, Unbounded};
+pub use estimate::{Estimate, Unbounded};
 pub use host::{Call, HostError, HostFunction, Parameter, Price, Reply};
 pub use limits::Limits;
 pub use prices::PriceList;
@@ -62,6 +65,7 @@ pub use program::Program;
 pub use resolver::Resolver;
 /// The type of a script's `decimal`.
 pub use rust_decimal::Decimal;
+pub use schema::Schema;
 pub use session::{Completions, Session};
 pub use value::Value;
 pub use vm::{CancelHandle, Outcome, Step, Vm};

@@ -5,18 +5,22 @@ use std::sync::Arc;
 
 use tollgate_ir::{FunctionId, Namespace, Unit, namespace_bytes, vec_bytes};
 
+use crate::door::Door;
 use crate::{Diagnostic, Engine, Error, Result};
 
 /// A script and its imports, compiled by [`Engine::compile`]. It is cheap to clone, and threads may share it.
 #[derive(Clone)]
 pub struct Program(pub(crate) Arc<Compiled>);
 
+#[derive(Clone)]
 pub(crate) struct Compiled {
     pub(crate) engine: Engine,
     pub(crate) code: Arc<tollgate_bytecode::Program>,
     /// The top level of the newest unit.
     pub(crate) entry: FunctionId,
     pub(crate) exports: Namespace,
+    /// What its data is checked against, if the host has tied it to a schema.
+    pub(crate) door: Option<Door>,
     name: String,
     warnings: Vec<Diagnostic>,
 }
@@ -48,7 +52,15 @@ impl Program {
     pub(crate) fn of_unit(engine: &Engine, name: &str, code: Arc<tollgate_bytecode::Program>, unit: Unit) -> Self {
         let Unit { entry, exports, warnings } = unit;
         let warnings = Diagnostic::all(warnings, &code.ir.sources);
-        Self(Arc::new(Compiled { engine: engine.clone(), code, entry, exports, name: name.to_owned(), warnings }))
+        Self(Arc::new(Compiled {
+            engine: engine.clone(),
+            code,
+            entry,
+            exports,
+            door: None,
+            name: name.to_owned(),
+            warnings,
+        }))
     }
 
     /// The name that it was compiled under.

@@ -1,15 +1,14 @@
 //! `tollgate estimate`
 
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use tollgate::Schema;
 
-use crate::caps::CapOptions;
 use crate::options::{EngineOptions, ScriptOptions, parse_limit};
 use crate::problem::{Problem, Status};
-use crate::{Ended, files, report, terminal};
+use crate::schema::SchemaOptions;
+use crate::{Ended, report, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,9 +20,6 @@ Examples:
 
 With neither --schema nor --input, the input may be anything.";
 
-/// The most bytes of a schema or a sample.
-const MOST_BYTES: usize = 64 << 20;
-
 const SAMPLE_NOTE: &str = "\
 The bound holds for every input of the sample's shape that is no larger:
 no other keys or types, no longer list or string, no number further from zero.";
@@ -34,14 +30,11 @@ no other keys or types, no longer list or string, no number further from zero.";
 pub struct Estimate {
     #[command(flatten)]
     script: ScriptOptions,
-    /// A JSON Schema that every input fits; - is standard input
-    #[arg(long, short, value_name = "FILE", conflicts_with = "input")]
-    schema: Option<PathBuf>,
     /// A sample that no input is larger than; - is standard input
-    #[arg(long, short, value_name = "FILE")]
+    #[arg(long, short, value_name = "FILE", conflicts_with = "schema")]
     input: Option<PathBuf>,
     #[command(flatten)]
-    caps: CapOptions,
+    schema: SchemaOptions,
     /// The input will be read with --decimals, so its numbers may be decimals
     #[arg(long)]
     decimals: bool,
@@ -57,7 +50,7 @@ pub struct Estimate {
 
 impl Estimate {
     pub fn execute(self) -> Ended {
-        self.script.refuse_shared_stdin(self.schema.as_deref().or(self.input.as_deref()))?;
+        self.script.refuse_shared_stdin(self.input.as_deref(), &self.schema)?;
         let mut out = BufWriter::new(io::stdout().lock());
         let estimate = match self.estimate() {
             Err(problem) if self.json => {
@@ -82,12 +75,7 @@ impl Estimate {
 
     fn estimate(&self) -> Result<tollgate::Estimate, Problem> {
         let program = self.engine.compile(&self.script.read()?)?;
-        let schema = match (&self.schema, &self.input) {
-            (Some(path), _) => read(path, Schema::parse)?,
-            (_, Some(path)) => read(path, Schema::from_sample)?,
-            (None, None) => Schema::any(),
-        };
-        Ok(program.estimate(&self.caps.apply(if self.decimals { schema.with_decimals() } else { schema })))
+        Ok(program.estimate(&self.schema.read(self.input.as_deref(), self.decimals)?))
     }
 
     fn write(&self, estimate: &tollgate::Estimate, out: &mut impl Write) -> io::Result<()> {
@@ -102,12 +90,4 @@ impl Estimate {
         serde_json::to_writer(&mut *out, estimate)?;
         writeln!(out)
     }
-}
-
-fn read(path: &Path, describe: fn(Vec<u8>) -> tollgate::Result<Schema>) -> Result<Schema, Problem> {
-    let name = files::name(path);
-    let text = files::open(path)?.read_up_to(MOST_BYTES)?.ok_or_else(|| {
-        Problem::refused(&format!("a schema or a sample may hold {} MiB", MOST_BYTES >> 20), &name, None)
-    })?;
-    describe(text).map_err(|error| Problem::refused(error.message(), &name, error.location()))
 }

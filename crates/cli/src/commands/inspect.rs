@@ -57,7 +57,7 @@ struct View {
 
 impl Inspect {
     pub fn execute(self) -> Ended {
-        self.script.refuse_shared_stdin(self.run.input.as_deref())?;
+        self.script.refuse_shared_stdin(self.run.input.as_deref(), &self.run.schema)?;
         let mut out = BufWriter::new(io::stdout().lock());
         let program = self.script.read().and_then(|script| self.engine.compile(&script));
         let shown = program.and_then(|program| {
@@ -96,6 +96,7 @@ impl Inspect {
 
     /// The sites are shown also after a run that failed.
     fn caches(&self, program: Program, out: &mut impl Write) -> Ended {
+        let program = self.run.guard(program)?;
         let mut vm = Vm::new(&program, self.run.limits());
         vm.count_sites();
         let input = self.run.read_input()?;

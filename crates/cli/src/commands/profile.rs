@@ -51,7 +51,7 @@ struct Profiled<T> {
 
 impl Profile {
     pub fn execute(self) -> Ended {
-        self.script.refuse_shared_stdin(self.run.input.as_deref())?;
+        self.script.refuse_shared_stdin(self.run.input.as_deref(), &self.run.schema)?;
         if [&self.folded, &self.flamegraph].into_iter().flatten().any(|path| files::is_standard_input(path)) {
             return Err(Problem::usage("standard output holds the profile; name a file to write in place of -"));
         }
@@ -60,7 +60,7 @@ impl Profile {
 
     fn measure<T: FromScript>(&self, prepare: impl FnOnce(&mut Vm)) -> Result<Profiled<T>, Problem> {
         let script = self.script.read()?;
-        let mut vm = Vm::new(&self.engine.compile(&script)?, self.run.limits());
+        let mut vm = Vm::new(&self.run.guard(self.engine.compile(&script)?)?, self.run.limits());
         vm.set_profiling(true);
         prepare(&mut vm);
         let input = self.run.read_input()?;

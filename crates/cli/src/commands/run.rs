@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use clap::Args;
-use tollgate::{FromScript, Json, Literal, Outcome, Vm};
+use tollgate::{FromScript, Json, Literal, Outcome, Program, Vm};
 
 use crate::batch::Batch;
 use crate::interrupt::{self, Hold};
@@ -20,6 +20,7 @@ const EXAMPLES: &str = "\
 Examples:
   tollgate run -e '(1..=100).sum()'
   tollgate run discount.toll --input order.json --limit 50k --stats
+  tollgate run admit.toll --input pod.yaml --schema pod.schema.json --max-items 100
   tollgate run -e 'input.user.name' --input - --json < event.json
   tollgate run score.toll --input events.jsonl --lines --jobs 8 --limit 10k";
 
@@ -31,7 +32,7 @@ pub struct Run {
     script: ScriptOptions,
     #[command(flatten)]
     run: RunOptions,
-    /// The input is JSON Lines: one isolated run and one result for each line. Without --input, read standard input
+    /// The input is JSON Lines, or YAML documents: one isolated run and one result for each. Without --input, read standard input
     #[arg(long)]
     lines: bool,
     /// Threads for --lines [default: one for each core]
@@ -46,7 +47,7 @@ impl Run {
         if self.lines {
             self.run.input.get_or_insert_with(|| files::STANDARD_INPUT.into());
         }
-        self.script.refuse_shared_stdin(self.run.input.as_deref())?;
+        self.script.refuse_shared_stdin(self.run.input.as_deref(), &self.run.schema)?;
         match self.run.input.as_deref() {
             Some(input) if self.lines => self.each_line(input),
             _ => {
@@ -58,9 +59,13 @@ impl Run {
         }
     }
 
+    fn program(&self) -> Result<Program, Problem> {
+        self.run.guard(self.engine.compile(&self.script.read()?)?)
+    }
+
     fn each_line(&self, input: &Path) -> Ended {
-        let program = self.script.read().and_then(|script| self.engine.compile(&script));
-        match program.and_then(|program| Ok((program, files::open(input)?))) {
+        let lines = || files::open(input)?.into_lines(self.run.most_input_bytes());
+        match self.program().and_then(|program| Ok((program, lines()?))) {
             Ok((program, input)) => Batch { program: &program, options: &self.run }.execute(input, self.jobs),
             Err(problem) if self.run.json => self.report(Err(problem)),
             Err(problem) => Err(problem),
@@ -68,7 +73,7 @@ impl Run {
     }
 
     fn once<T: FromScript>(&self, prepare: impl FnOnce(&mut Vm)) -> Result<(Outcome<T>, Stats), Problem> {
-        let mut vm = Vm::new(&self.engine.compile(&self.script.read()?)?, self.run.limits());
+        let mut vm = Vm::new(&self.program()?, self.run.limits());
         prepare(&mut vm);
         let input = self.run.read_input()?;
         let started = Instant::now();

@@ -68,7 +68,7 @@ commands! {
     Caches ":caches" None,
     /// Run a file as an entry, keeping what it defines
     Load ":load" File,
-    /// Bind `input` to a JSON file
+    /// Bind `input` to a JSON or YAML file
     Input ":input" File,
     /// Forget every name and module, and the input
     Reset ":reset" None,

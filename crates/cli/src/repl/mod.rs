@@ -27,6 +27,7 @@ use crate::imports::Imports;
 use crate::options::{EngineOptions, LimitOptions, parse_limit};
 use crate::problem::{Problem, Status};
 use crate::terminal::{self, SharedStdout};
+use crate::yaml::Use;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,7 +43,7 @@ static RUNNING: Mutex<Option<CancelHandle>> = Mutex::new(None);
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Repl {
-    /// A JSON file to bind to `input`
+    /// A JSON or YAML file to bind to `input`
     #[arg(long, short, value_name = "FILE")]
     input: Option<PathBuf>,
     /// Read the input's numbers that are no int as decimals, digit for digit
@@ -244,7 +245,7 @@ impl Console {
     fn bind_input(&mut self, path: &Path) -> Result<(), Problem> {
         refuse_standard_input(path)?;
         let (mut session, name) = (self.session.borrow_mut(), files::name(path));
-        let text = files::open(path)?.read_up_to(crate::options::most_input_bytes(session.limits()))?;
+        let text = files::open(path)?.value_up_to(crate::options::most_input_bytes(session.limits()), Use::Input)?;
         let text = text.ok_or_else(|| Problem::oversized_input(&name, None))?;
         let json = Json(&text);
         let bound = if self.decimals { session.set_input(&json.with_decimals()) } else { session.set_input(&json) };

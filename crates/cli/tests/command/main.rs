@@ -2,6 +2,7 @@
 
 mod check;
 mod diagnostics;
+mod door;
 mod estimate;
 mod files;
 mod inspect;
@@ -14,6 +15,7 @@ mod profile;
 mod reference;
 mod repl;
 mod run;
+mod yaml;
 
 use std::fs;
 use std::process::Command;

@@ -27,12 +27,13 @@ pub(crate) const USUAL_SIZE: u64 = 31;
 
 /// A node of an [`Outline`]. The root is the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct NodeId(pub usize);
+pub struct NodeId(pub usize);
 
 /// A set of data: what a schema allows, or what is no larger than a sample.
 #[derive(Clone, Debug)]
 pub struct Outline {
-    pub(crate) nodes: Vec<Node>,
+    /// The root comes first.
+    pub nodes: Vec<Node>,
     /// The host's own limits, on top of the nodes'.
     pub caps: Caps,
 }
@@ -52,7 +53,8 @@ pub struct Caps {
 
 /// The values at one path: those of any of its forms.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Node {
+#[expect(missing_docs, reason = "the type's own words cover its parts")]
+pub struct Node {
     /// One way here from the root, such as `.items[].sku`, for messages about the schema.
     pub path: Arc<str>,
     pub forms: Vec<Form>,
@@ -60,7 +62,8 @@ pub(crate) struct Node {
 
 /// A length.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Length {
+#[expect(missing_docs, reason = "the type's own words cover its parts")]
+pub struct Length {
     /// With none, the length is *open*, and only a cap can limit it.
     pub most: Option<u64>,
     pub usual: u64,
@@ -76,14 +79,15 @@ impl Length {
 
 /// Why values may be anything.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Openness {
+#[expect(missing_docs, reason = "the type's own words cover its parts")]
+pub enum Openness {
     Undescribed,
     /// They are the properties that the node's object does not name.
     Extensible,
 }
 
 impl Openness {
-    pub fn reason(self, path: Arc<str>) -> Reason {
+    pub(crate) fn reason(self, path: Arc<str>) -> Reason {
         match self {
             Self::Undescribed => Reason::Undescribed(path),
             Self::Extensible => Reason::Extensible(path),
@@ -93,7 +97,8 @@ impl Openness {
 
 /// One kind of value that a node admits.
 #[derive(Clone, Debug)]
-pub(crate) enum Form {
+#[expect(missing_docs, reason = "the type's own words cover its parts")]
+pub enum Form {
     /// Any data, decimals included, in which every length is open.
     Any(Openness),
     Null,
@@ -138,7 +143,8 @@ pub(crate) enum Form {
 
 /// A key that a map declares. No two fields of a map have one name.
 #[derive(Clone, Debug)]
-pub(crate) struct Field {
+#[expect(missing_docs, reason = "the type's own words cover its parts")]
+pub struct Field {
     pub name: Arc<str>,
     pub node: NodeId,
     pub required: bool,
@@ -156,9 +162,10 @@ impl Outline {
         Self { nodes, caps: Caps::default() }
     }
 
-    /// The values that fit a JSON Schema, and perhaps more: a keyword that is not read allows everything.
-    pub fn of_schema(schema: &Json) -> Result<Self, SchemaError> {
-        schema::read(schema)
+    /// The values that fit the JSON Schema at a pointer in a document, and perhaps more: a keyword that is not read allows
+    /// everything. With them come the warnings.
+    pub fn of_schema(document: &Json, pointer: &str) -> Result<(Self, Vec<String>), SchemaError> {
+        schema::read(document, pointer)
     }
 
     /// The values that are no larger than a sample. At each path they have only types and keys that the sample has there,

@@ -35,7 +35,8 @@ fn text(strings: &[&str]) -> Form {
 fn describe(nodes: &mut Vec<Node>, path: Arc<str>, values: &[&Json]) -> NodeId {
     let id = NodeId(nodes.len());
     nodes.push(Node::default());
-    let forms = crate::with_stack(|| forms(nodes, &path, values));
+    let mut forms = crate::with_stack(|| forms(nodes, &path, values));
+    forms.shrink_to_fit();
     nodes[id.0] = Node { path, forms };
     id
 }

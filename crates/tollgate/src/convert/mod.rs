@@ -21,7 +21,7 @@ use tollgate_vm::fault::{Cause, Fault};
 use tollgate_vm::runtime::Runtime;
 use tollgate_vm::value::Value as Raw;
 
-pub(crate) use self::refusal::Refusal;
+pub(crate) use self::refusal::{Refusal, spell_key};
 pub(crate) use self::tree::read_tree;
 use crate::{Error, ErrorKind, PriceList, Result};
 
@@ -38,6 +38,12 @@ pub(crate) const VALUE_NAME: &str = "$tollgate::Value";
 pub trait ToScript {
     #[doc(hidden)]
     fn to_heap(&self, runtime: &mut Runtime) -> Result<Raw, Refusal>;
+
+    /// The length of its JSON text, if it is one.
+    #[doc(hidden)]
+    fn text_bytes(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// What can be made of a script's value: every type that is [`DeserializeOwned`], [`Json`] text and [`Literal`] text.
@@ -79,6 +85,10 @@ impl<Text: AsRef<[u8]>> ToScript for Json<Text> {
     fn to_heap(&self, runtime: &mut Runtime) -> Result<Raw, Refusal> {
         read_json(runtime, self.0.as_ref(), Numbers::Floats)
     }
+
+    fn text_bytes(&self) -> Option<usize> {
+        Some(self.0.as_ref().len())
+    }
 }
 
 impl<Text: AsRef<[u8]>> Json<Text> {
@@ -105,6 +115,10 @@ pub struct DecimalJson<Text = String>(Text);
 impl<Text: AsRef<[u8]>> ToScript for DecimalJson<Text> {
     fn to_heap(&self, runtime: &mut Runtime) -> Result<Raw, Refusal> {
         read_json(runtime, self.0.as_ref(), Numbers::Decimals)
+    }
+
+    fn text_bytes(&self) -> Option<usize> {
+        Some(self.0.as_ref().len())
     }
 }
 
@@ -197,10 +211,10 @@ pub(crate) fn transfer<T: FromScript>(data: &(impl ToScript + ?Sized)) -> Result
 
 /// How many lists, maps and structs hold a value.
 #[derive(Clone, Copy)]
-struct Depth(u32);
+pub(crate) struct Depth(u32);
 
 impl Depth {
-    const TOP: Self = Self(0);
+    pub(crate) const TOP: Self = Self(0);
     const REFUSAL: &str = "the data is nested over 1,000 deep";
 
     #[inline(always)]
@@ -208,10 +222,21 @@ impl Depth {
         (self.0 < 1000).then_some(Self(self.0 + 1))
     }
 
+    /// One deeper, in data that has been converted and so is not too deep.
+    #[inline(always)]
+    pub(crate) fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_shallow(self) -> bool {
+        self.0 < 16
+    }
+
     /// Serde recurses, through frames whose size the host's types decide. Shallow data skips the look at the stack.
     #[inline(always)]
-    fn with_stack<T>(self, recurse: impl FnOnce() -> T) -> T {
-        if self.0 < 16 { recurse() } else { on_ample_stack(recurse) }
+    pub(crate) fn with_stack<T>(self, recurse: impl FnOnce() -> T) -> T {
+        if self.is_shallow() { recurse() } else { on_ample_stack(recurse) }
     }
 }
 

@@ -99,7 +99,7 @@ impl Refusal {
 }
 
 /// How JSON spells a key that is no string.
-pub(super) fn spell_key(key: Raw) -> String {
+pub(crate) fn spell_key(key: Raw) -> String {
     let number = key.as_int().map(|number| number.to_string());
     number.or_else(|| key.as_bool().map(|truth| truth.to_string())).unwrap_or_else(|| "null".to_owned())
 }

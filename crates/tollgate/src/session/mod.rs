@@ -103,7 +103,7 @@ impl Session {
     /// Binds `input` for the entries that follow.
     pub fn set_input(&mut self, input: &(impl ToScript + ?Sized)) -> Result<()> {
         self.abandon();
-        self.vm.give_input(&|runtime| input.to_heap(runtime))
+        self.vm.give_input(&|runtime| input.to_heap(runtime)).map(drop)
     }
 
     /// The limits of the next entry.

@@ -41,22 +41,23 @@ pub(crate) fn place<T>(
 }
 
 impl Vm {
-    pub(crate) fn begin_run(&mut self, input: Builder<'_, Raw>) -> Result<()> {
+    pub(crate) fn begin_run(&mut self, input: Builder<'_, Raw>, text_bytes: Option<usize>) -> Result<()> {
         self.prepare();
         self.cancel.bind();
         self.loaded = false;
         self.machine.reset();
-        self.give_input(input)?;
+        let input = self.give_input(input)?;
+        self.admit_input(input, text_bytes)?;
         self.give_host_values(0)?;
         self.begin(Machine::function(self.program.0.entry), &[]);
         Ok(())
     }
 
     #[inline]
-    pub(crate) fn give_input(&mut self, input: Builder<'_, Raw>) -> Result<()> {
+    pub(crate) fn give_input(&mut self, input: Builder<'_, Raw>) -> Result<Raw> {
         let input = place(&mut self.machine, input).map_err(|refusal| self.refuse(refusal, "input"))?;
         self.machine.set_global(tollgate_ir::Program::INPUT, input);
-        Ok(())
+        Ok(input)
     }
 
     pub(super) fn begin_call(&mut self, name: &str, arguments: Builder<'_, RawArguments>) -> Result<()> {
@@ -71,6 +72,7 @@ impl Vm {
         if let Some(wanted) = self.parameters(callee).filter(|&wanted| wanted != arguments.len()) {
             return Err(self.wrong_count(name, wanted, arguments.len()));
         }
+        self.admit_arguments(name, &arguments)?;
         self.begin(callee, &arguments);
         Ok(())
     }
@@ -124,7 +126,8 @@ impl Vm {
                     _ => continue,
                 },
             };
-            match place(&mut self.machine, |runtime| value.to_heap(runtime)) {
+            let placed = place(&mut self.machine, |runtime| value.to_heap(runtime));
+            match placed.and_then(|value| self.admit_global(id, value)) {
                 Ok(value) => self.machine.set_global(slot, value),
                 Err(refusal) => {
                     let name = self.program.ir()[self.program.ir()[slot].name].clone();
@@ -212,7 +215,10 @@ impl Vm {
             let message = format!("`{}` is an async host function, so the run must be a future", function.name);
             return Err(HostError::ending(ErrorKind::Usage, message));
         }
-        function.call(Call::new(&mut self.machine, self.state.as_deref_mut(), &function.name))
+        match function.call(Call::new(&mut self.machine, self.state.as_deref_mut(), &function.name))? {
+            Progress::Replied(reply) => self.admit_reply(id, reply).map(Progress::Replied),
+            waiting @ Progress::Waiting(_) => Ok(waiting),
+        }
     }
 
     /// Raises a host function's error in the script, or ends the run with it.
@@ -260,7 +266,7 @@ impl Vm {
 
     /// The error for data that could not be given to the script, which has therefore not begun.
     #[cold]
-    fn refuse(&mut self, refusal: Refusal, name: &str) -> Error {
+    pub(super) fn refuse(&mut self, refusal: Refusal, name: &str) -> Error {
         let error = refusal
             .into_misfit()
             .map_or_else(|fault| self.no_room(fault, name), |misfit| misfit.into_error(ErrorKind::Input, name));

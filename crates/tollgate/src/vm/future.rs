@@ -72,7 +72,8 @@ impl Vm {
             }
             function.poll(&mut pending, context)
         });
-        function.deliver(delivery.await?, Call::new(&mut self.machine, None, &function.name))
+        let reply = function.deliver(delivery.await?, Call::new(&mut self.machine, None, &function.name))?;
+        self.admit_reply(id, reply)
     }
 }
 

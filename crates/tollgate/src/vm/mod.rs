@@ -1,5 +1,6 @@
 //! The public VM: what a host may ask of a machine, in which order. `drive` does the work.
 
+mod admit;
 mod cancel;
 mod drive;
 mod future;
@@ -15,6 +16,7 @@ use tollgate_vm::{Machine, Settings};
 pub use self::cancel::CancelHandle;
 pub(crate) use self::drive::place;
 pub(crate) use self::future::SLICE as ASYNC_SLICE;
+use crate::door::Plans;
 use crate::engine::HostValue;
 use crate::{Arguments, Error, ErrorKind, FromScript, Limits, Program, Result, ToScript};
 
@@ -74,6 +76,7 @@ pub struct Vm {
     state: Option<Box<dyn Any + Send>>,
     cancel: cancel::Cancellation,
     watchers: watch::Watchers,
+    plans: Plans,
 }
 
 fn settings(program: &Program, limits: Limits) -> Settings {
@@ -95,6 +98,7 @@ impl Vm {
             state: None,
             cancel: cancel::Cancellation::default(),
             watchers: watch::Watchers::default(),
+            plans: Plans::default(),
         }
     }
 
@@ -139,7 +143,7 @@ impl Vm {
 
     /// Prepares a [`run`](Self::run), for [`resume`](Self::resume) to carry out.
     pub fn start(&mut self, input: &(impl ToScript + ?Sized)) -> Result<()> {
-        self.begin_run(&|runtime| input.to_heap(runtime))
+        self.begin_run(&|runtime| input.to_heap(runtime), input.text_bytes())
     }
 
     /// Prepares a [`call`](Self::call), for [`resume`](Self::resume) to carry out.

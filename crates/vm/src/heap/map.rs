@@ -154,6 +154,11 @@ impl Heap {
         &self.shapes.hasher
     }
 
+    /// A number that changes whenever the ids of shapes lose their meaning.
+    pub fn shape_era(&self) -> u64 {
+        self.shapes.era
+    }
+
     /// The form that a key has in shapes, if any shape can hold it.
     #[inline(always)]
     fn shape_key(&self, key: Value) -> Option<Value> {

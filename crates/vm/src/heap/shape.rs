@@ -59,6 +59,8 @@ pub(crate) struct Shapes {
     symbol_ids: HashTable<u32>,
     /// Keyed at random for each VM, since scripts and inputs choose what it hashes.
     pub(super) hasher: RandomState,
+    /// How often it has been flushed.
+    pub(super) era: u64,
 }
 
 fn symbol(id: u32, len: usize) -> Value {
@@ -74,6 +76,7 @@ impl Shapes {
             symbols: Vec::new(),
             symbol_ids: HashTable::new(),
             hasher: RandomState::default(),
+            era: 0,
         }
     }
 
@@ -88,7 +91,7 @@ impl Shapes {
 
     /// Forgets every shape and symbol. No map, symbol or cache entry may be left.
     pub(crate) fn flush(&mut self) {
-        *self = Self::new();
+        *self = Self { era: self.era + 1, ..Self::new() };
     }
 
     #[inline(always)]
