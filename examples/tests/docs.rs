@@ -5,5 +5,9 @@
 struct Embedding;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/schemas.md")]
+struct Schemas;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;

@@ -27,7 +27,7 @@ pub fn is_yaml(path: &Path) -> bool {
     path.extension().is_some_and(|extension| ["yaml", "yml"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
-/// What a file is read for, which decides how much its aliases may add.
+/// What a file is read for, which decides how much data it may stand for.
 #[derive(Clone, Copy)]
 pub enum Use {
     Input,
@@ -36,7 +36,7 @@ pub enum Use {
 }
 
 impl Use {
-    fn alias_weight(self, file_bytes: usize) -> usize {
+    fn spare_weight(self, file_bytes: usize) -> usize {
         let times = match self {
             Self::Input => 64,
             Self::Description => 8,
@@ -56,9 +56,14 @@ pub struct Document {
 /// The documents of a file, without those that hold nothing, as after a last `---`.
 pub fn documents(file: &str, text: &str, purpose: Use) -> Result<Vec<Document>, Problem> {
     let parser = Parser::new_from_str(text.strip_prefix('\u{feff}').unwrap_or(text));
-    let mut reader = Reader { parser, anchors: HashMap::new(), spare_weight: purpose.alias_weight(text.len()) };
+    let mut reader = Reader { parser, anchors: HashMap::new(), spare_weight: purpose.spare_weight(text.len()) };
     reader.documents().map_err(|Mistake { message, at }| {
-        Problem::unusable(&format!("invalid YAML: {message}"), file, Some(at.line()), Some(at.col() + 1))
+        // It looks like a space, but joins its line to the next, where the mistake is then found.
+        let mut near = text.lines().zip(1..).take(at.line()).skip(at.line().saturating_sub(2));
+        let hint = near.find(|(line, _)| line.contains('\u{a0}')).map(|(_, line)| {
+            format!("; line {line} has a no-break space (U+00A0), which YAML does not take for a space")
+        });
+        Problem::unusable(&format!("invalid YAML: {message}{}", hint.unwrap_or_default()), file, Some(at.line()), Some(at.col() + 1))
     })
 }
 
@@ -92,10 +97,10 @@ impl<'a> Node<'a> {
             (weight.saturating_add(key).saturating_add(inner.weight), height.max(inner.height + 1))
         };
         let (weight, height) = match &content {
-            Content::Scalar(text, _) => (NODE_WEIGHT + text.len(), 0),
+            Content::Scalar(text, _) => (weight_of(text), 0),
             Content::List(items) => items.iter().map(|item| (0, item)).fold((NODE_WEIGHT, 1), around),
             Content::Map(entries) => {
-                entries.iter().map(|(key, value)| (NODE_WEIGHT + key.len(), value)).fold((NODE_WEIGHT, 1), around)
+                entries.iter().map(|(key, value)| (weight_of(key), value)).fold((NODE_WEIGHT, 1), around)
             }
         };
         Self { content: Rc::new(content), weight, height }
@@ -129,11 +134,16 @@ impl<'a> Node<'a> {
     }
 }
 
+/// A control character takes up to six bytes in JSON.
+fn weight_of(text: &str) -> usize {
+    NODE_WEIGHT + text.len() + 5 * text.bytes().filter(|&byte| byte < b' ').count()
+}
+
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     /// The nodes that have an anchor and have been read to their end.
     anchors: HashMap<usize, Node<'a>>,
-    /// What aliases may yet add.
+    /// What may yet be spent on the things that take far more memory than text: aliases, merged entries and maps.
     spare_weight: usize,
 }
 
@@ -176,7 +186,7 @@ impl<'a> Reader<'a> {
             }
             _ if depth == MOST_DEPTH => return too_deep(),
             Event::SequenceStart { .. } => self.list(depth + 1)?,
-            _ => self.map(depth + 1)?,
+            _ => self.spend(NODE_WEIGHT, at).and_then(|()| self.map(depth + 1))?,
         };
         if depth + node.height > MOST_DEPTH {
             return too_deep();
@@ -186,14 +196,18 @@ impl<'a> Reader<'a> {
     }
 
     fn alias(&mut self, anchor: usize, at: Marker) -> Result<Node<'a>, Mistake> {
-        let Some(node) = self.anchors.get(&anchor) else {
+        let Some(node) = self.anchors.get(&anchor).cloned() else {
             return mistake(at, "this alias is inside the node that it names, so the data would have no end");
         };
-        let Some(spare_weight) = self.spare_weight.checked_sub(node.weight) else {
-            return mistake(at, "the aliases up to this one stand for too much data");
+        self.spend(node.weight, at).map(|()| node)
+    }
+
+    fn spend(&mut self, weight: usize, at: Marker) -> Result<(), Mistake> {
+        let Some(spare_weight) = self.spare_weight.checked_sub(weight) else {
+            return mistake(at, "with its aliases written out, the file stands for too much data for its size");
         };
         self.spare_weight = spare_weight;
-        Ok(node.clone())
+        Ok(())
     }
 
     fn list(&mut self, depth: usize) -> Result<Node<'a>, Mistake> {
@@ -235,6 +249,7 @@ impl<'a> Reader<'a> {
                 let Content::Map(entries) = &*map.content else {
                     return mistake(at, "`<<` merges a map, or a list of maps");
                 };
+                self.spend(entries.iter().map(|(key, _)| weight_of(key)).sum(), at)?;
                 all.extend(entries.iter().filter(|(key, _)| keys.insert(key.clone())).cloned());
             }
         }

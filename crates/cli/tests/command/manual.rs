@@ -65,7 +65,7 @@ pub fn keep_up_to_date(name: &str, fresh: &str) {
 
 #[test]
 fn the_transcripts_are_real() {
-    for (name, transcripts) in [("docs/command.md", 3), ("docs/exploring.md", 2)] {
+    for (name, transcripts) in [("docs/command.md", 3), ("docs/exploring.md", 2), ("docs/schemas.md", 2)] {
         let page = read(name);
         let mut parts = page.split(OPENING);
         let mut fresh = parts.next().unwrap().to_owned();

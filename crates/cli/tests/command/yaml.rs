@@ -45,10 +45,17 @@ fn aliases_may_add_only_so_much() {
         |levels| (0..levels).fold("- &0 []\n".to_owned(), |text, n| text + &format!("- &{} [*{n}, *{n}]\n", n + 1));
     assert_eq!(run(&doubling(16), &[]).status, 0);
     run(&doubling(200), &[])
-        .fails(2, &["in.yaml:19:8: invalid YAML: the aliases up to this one stand for too much data"]);
+        .fails(2, &["in.yaml:19:8: invalid YAML: with its aliases written out, the file stands for too much"]);
     let estimate =
         |levels| Folder::new().with("in.yml", doubling(levels)).tollgate(&["estimate", "-e", "1", "-i", "in.yml"]);
     assert_eq!([13, 15].map(|levels| estimate(levels).status), [0, 2]);
+}
+
+#[test]
+fn merges_inside_merges_count_as_aliases_do() {
+    let keys: Vec<_> = (0..10_000).map(|number| format!("k{number}")).collect();
+    let nested = |depth| format!("{}{{{}}}{}", "{<<: ".repeat(depth), keys.join(", "), "}".repeat(depth));
+    assert_eq!([10, 100].map(|depth| run(&nested(depth), &[]).status), [0, 2]);
 }
 
 #[test]
@@ -72,6 +79,7 @@ fn a_mistake_has_a_place_and_a_cause() {
         ("a: !!int b", ":1:", "b is not what its tag !!int says"),
         ("a: -.inf", ":1:4", "-.inf is no number of JSON's"),
         ("commit: 1234e567", ":1:9", "put it in quotes"),
+        ("a:\u{a0}1\nb: 2", ":2:", "line 1 has a no-break space"),
         ("<<: 1", ":1:1", "merges a map"),
         ("# nothing\n", "", "holds no YAML document"),
     ] {

@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::{Field, Form, Length, Node, NodeId, Outline, field_path, step};
+use super::{Field, Form, Length, Node, NodeId, Openness, Outline, field_path, step};
 
 /// The objects at a path are dictionaries if they have more keys than this between them.
 const MOST_FIELDS: usize = 64;
+
+/// The most paths that are described. Whatever lies at the others may be anything.
+const MOST_NODES: usize = 40_000;
 
 /// The most strings at a path that are remembered.
 const MOST_USUAL: usize = 32;
@@ -42,6 +45,9 @@ fn describe(nodes: &mut Vec<Node>, path: Arc<str>, values: &[&Json]) -> NodeId {
 }
 
 fn forms(nodes: &mut Vec<Node>, path: &str, values: &[&Json]) -> Vec<Form> {
+    if nodes.len() > MOST_NODES {
+        return vec![Form::Any(Openness::Undescribed)];
+    }
     let mut forms = Vec::new();
     if values.iter().any(|value| value.is_null()) {
         forms.push(Form::Null);

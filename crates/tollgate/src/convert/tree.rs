@@ -34,6 +34,7 @@ fn tree(reader: &mut Reader<'_>) -> Result<Tree, Flaw> {
             while reader.has_item()? {
                 items.push(tree(reader)?);
             }
+            items.shrink_to_fit();
             items.into()
         }
         Token::Map => {

@@ -99,6 +99,7 @@ impl Program {
 
 impl Rules {
     /// Checks a value that the host has just given. If it was read from JSON, `text_bytes` may say how long that was.
+    #[inline(never)]
     pub(crate) fn admit(
         &self,
         value: Raw,
@@ -111,8 +112,9 @@ impl Rules {
             return Err(check.explain(value));
         }
         // Compact JSON is never longer than the text that it was read from.
-        let cap = self.most_bytes.filter(|&most| text_bytes.is_none_or(|bytes| bytes as u64 > most));
-        match cap.and_then(|most| Some((most, size::over(most, value, heap)?))) {
+        let ceiling = text_bytes.map_or(check.ceiling, |bytes| check.ceiling.min(bytes as u64));
+        let in_doubt = self.most_bytes.filter(|&most| ceiling > most);
+        match in_doubt.map(|most| (most, size::of(value, heap, Depth::TOP))).filter(|&(most, bytes)| bytes > most) {
             Some((most, bytes)) => Err(Refusal::misfit(format_args!(
                 "expected at most {} bytes as compact JSON, which is the cap, found {}",
                 grouped(most),

@@ -11,6 +11,9 @@ use tollgate_vm::value::{Tag, Value as Raw};
 /// JSON is read as a decimal from here up, so such a decimal needs no leave.
 const FIRST_WIDE: u64 = 1 << 63;
 
+/// Within so much of zero, every int is a float, and so is the difference of any two.
+const EXACT_INTS: f64 = (1_u64 << 51) as f64;
+
 /// The index of a rule, which is that of its node.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct RuleId(u32);
@@ -35,14 +38,37 @@ pub(super) struct Rule {
     /// The ranges of one number each, in order.
     pub points: Vec<Numbers>,
     pub texts: Vec<Texts>,
-    /// Any string of fewer bytes is within one of `texts`.
-    pub sure_bytes: usize,
+    pub sure: Sure,
     /// In order.
     pub literals: Vec<Arc<str>>,
     /// The bits of the literals that a value holds in itself, in order.
     short_literals: Vec<u64>,
     pub lists: Vec<Lists>,
     pub maps: Vec<Maps>,
+}
+
+/// The commonest values of those that a rule admits, which take only a comparison or two to tell.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sure {
+    /// Any string of fewer bytes.
+    bytes: usize,
+    /// Any ASCII string of fewer bytes.
+    ascii_bytes: usize,
+    /// The first of some consecutive ints, and how many they are.
+    first_int: i64,
+    ints: u64,
+}
+
+impl Sure {
+    #[inline(always)]
+    pub fn has_text(&self, text: Raw, heap: &Heap) -> bool {
+        text.byte_len() < self.bytes || text.byte_len() < self.ascii_bytes && heap.is_ascii(text)
+    }
+
+    #[inline(always)]
+    pub fn has_int(&self, int: Raw) -> bool {
+        int.bits.wrapping_sub(self.first_int as u64) < self.ints
+    }
 }
 
 /// The most of something, with where that figure comes from.
@@ -170,9 +196,8 @@ impl Rule {
                 Form::Literal(ref text) => add(&mut rule.literals, Arc::clone(text)),
                 Form::Text { chars, bytes, ascii, .. } => {
                     let (characters, bytes) = (Limit::new(chars.most, caps.length), Limit::new(bytes.most, None));
-                    if !ascii {
-                        rule.sure_bytes = rule.sure_bytes.max(characters.most.min(bytes.most).saturating_add(1));
-                    }
+                    let sure = if ascii { &mut rule.sure.ascii_bytes } else { &mut rule.sure.bytes };
+                    *sure = characters.most.min(bytes.most).saturating_add(1).max(*sure);
                     add(&mut rule.texts, Texts { characters, bytes, ascii });
                 }
                 Form::List { len, items } => {
@@ -191,6 +216,10 @@ impl Rule {
                 }
             }
         }
+        if let Some(range) = rule.ranges.first() {
+            let (first, last) = (range.low.max(-EXACT_INTS).ceil(), range.high.min(EXACT_INTS).floor());
+            (rule.sure.first_int, rule.sure.ints) = (first as i64, (last - first + 1.0) as u64);
+        }
         rule.points.sort_by(|one, other| one.low.total_cmp(&other.low));
         rule.literals.sort();
         rule.literals.dedup();
@@ -206,11 +235,10 @@ impl Rule {
     }
 
     /// Whether it admits a value that is no list or map.
-    #[inline(always)]
+    #[inline]
     pub fn admits(&self, value: Raw, heap: &Heap) -> bool {
         match value.tag {
-            Tag::Short | Tag::Symbol | Tag::Text => value.byte_len() < self.sure_bytes || self.admits_text(value, heap),
-            Tag::Int if self.ranges.first().is_some_and(|range| range.spans(value.bits as i64 as f64)) => true,
+            _ if value.is_string() => self.admits_text(value, heap),
             Tag::Null => self.null,
             Tag::Bool => self.bool,
             _ => self.admits_number(value, heap),

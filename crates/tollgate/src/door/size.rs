@@ -7,40 +7,27 @@ use tollgate_vm::value::{Tag, Value as Raw};
 
 use crate::convert::Depth;
 
-/// The longest spelling of a number: a sign, the 29 digits of a decimal and a point.
-const MOST_NUMBER_BYTES: u64 = 31;
-
 /// The length of `\u0000`.
-const MOST_ESCAPE_BYTES: u64 = 6;
+pub(super) const MOST_ESCAPE_BYTES: u64 = 6;
 
-/// The size of a value, if it is over `most`.
-pub(super) fn over(most: u64, value: Raw, heap: &Heap) -> Option<u64> {
-    // Most data is so far within its cap that its strings need not be read, nor its numbers spelt.
-    let may_be_over = size::<false>(value, heap, Depth::TOP) > most;
-    may_be_over.then(|| size::<true>(value, heap, Depth::TOP)).filter(|&bytes| bytes > most)
-}
+/// The most that an item or an entry takes, apart from the text of a key or of a long string, and what a container holds.
+/// That is a short string of nothing but escapes, which is longer than any number, with four quotes, a colon and a comma.
+pub(super) const MOST_MEMBER_BYTES: u64 = MOST_ESCAPE_BYTES * Raw::SHORT_BYTES as u64 + 6;
 
-/// The size of a value if `EXACT`, and otherwise no less than that.
-#[inline(always)]
-fn size<const EXACT: bool>(value: Raw, heap: &Heap, depth: Depth) -> u64 {
+/// The size of a value that has only strings as keys.
+pub(super) fn of(value: Raw, heap: &Heap, depth: Depth) -> u64 {
+    let inner = |value| of(value, heap, depth.next());
+    // Each member comes with the comma or bracket after it.
+    let bracketed = |members: u64| 1 + members.max(1);
     match value.tag {
-        Tag::List | Tag::Map => container::<EXACT>(value, heap, depth),
-        _ if value.is_string() && EXACT => 2 + heap.bytes(value).iter().map(|&byte| escaped(byte)).sum::<u64>(),
-        _ if value.is_string() => 2 + MOST_ESCAPE_BYTES * value.byte_len() as u64,
-        _ if !EXACT => MOST_NUMBER_BYTES,
+        Tag::List => depth.with_stack(|| bracketed(heap.items(value).iter().map(|&item| inner(item) + 1).sum())),
+        Tag::Map => {
+            depth.with_stack(|| bracketed(heap.entries(value).map(|(key, value)| inner(key) + inner(value) + 2).sum()))
+        }
+        _ if value.is_string() => 2 + heap.bytes(value).iter().map(|&byte| escaped(byte)).sum::<u64>(),
         _ if value.as_bool() == Some(false) => 5,
         _ => heap.number(value).map_or(4, spelt),
     }
-}
-
-fn container<const EXACT: bool>(value: Raw, heap: &Heap, depth: Depth) -> u64 {
-    let inner = |value| size::<EXACT>(value, heap, depth.next());
-    // Each member comes with the comma or bracket after it.
-    let members: u64 = depth.with_stack(|| match value.tag {
-        Tag::List => heap.items(value).iter().map(|&item| inner(item) + 1).sum(),
-        _ => heap.entries(value).map(|(key, value)| inner(key) + inner(value) + 2).sum(),
-    });
-    1 + members.max(1)
 }
 
 fn escaped(byte: u8) -> u64 {

@@ -56,5 +56,6 @@ fn a_file_with_no_known_keyword_is_not_silently_anything() {
     assert_eq!(schema(&json!({"title": "An order", "total": 3})).warnings(), [warning]);
     let shelf = schema(&json!({"$defs": {"Order": {}}})).max_items(1);
     assert_eq!(shelf.warnings(), [format!("{warning}; choose a schema by its pointer: #/$defs/Order")]);
+    assert!(schema(&json!({"type": null})).warnings()[0].contains("a bare null"));
     assert!(schema(&json!(true)).warnings().is_empty());
 }

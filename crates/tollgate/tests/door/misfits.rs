@@ -83,6 +83,15 @@ fn the_size_is_that_of_compact_json_however_the_input_was_written() {
             assert_eq!(refusal(&mut door(&Schema::any().max_input(bytes - 1)), &Json(text)), Some(message));
         }
     }
+    // These are as long as data of their lengths can be.
+    let (short, long) = ("\0".repeat(8), "\0".repeat(99));
+    let wide: serde_json::Value = (1..99).map(|length| (&long[..length], &*short)).collect();
+    for input in [json!(short), json!([long]), json!({&short: short, &long[..64]: [short, short]}), wide] {
+        let bytes = input.to_string().len() as u64;
+        let refused =
+            [bytes, bytes - 1].map(|most| refusal(&mut door(&Schema::any().max_input(most)), &input).is_some());
+        assert_eq!(refused, [false, true], "{input}");
+    }
     let prices = [Decimal::new(1250, 2), Decimal::new(-5, 1)];
     assert_eq!(refusal(&mut door(&Schema::any().max_input("[12.5,-0.5]".len() as u64)), &prices), None);
     assert!(refusal(&mut door(&Schema::any().max_input(10)), &prices).is_some());

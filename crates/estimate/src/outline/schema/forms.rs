@@ -12,6 +12,10 @@ use crate::outline::{Field, Form, Length, Openness, USUAL_SIZE, field_path, patt
 /// The steps of looking for every keyword in one schema.
 const KEYWORD_STEPS: usize = 4;
 
+/// The steps of one value of an `enum`. A list of them that is cut to the number of steps left thus spends them all, and
+/// is then not relied on.
+const CONSTANT_STEPS: usize = 2;
+
 const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
 
 /// Below this, every integer is a float, and so is the next.
@@ -89,7 +93,7 @@ impl<'a> Reader<'a> {
         let constants = demands.each("const", "a value", |json| Some(std::slice::from_ref(json)))?;
         let listed = demands.each("enum", "a list", |json| json.as_array().map(Vec::as_slice))?;
         if let Some(values) = constants.into_iter().chain(listed).min_by_key(|values| values.len()) {
-            return Ok(values.iter().map(|value| self.constant(path, value)).collect());
+            return Ok(values.iter().take(self.steps).map(|value| self.constant(path, value)).collect());
         }
         if !demands.parts.iter().any(|part| part.limits()) {
             return Ok(vec![Form::Any(Openness::Undescribed)]);
@@ -134,9 +138,10 @@ impl<'a> Reader<'a> {
     }
 
     fn constant(&mut self, path: &Arc<str>, value: &Json) -> Form {
-        self.spend(1);
+        self.spend(CONSTANT_STEPS);
         let exactly = |len: usize| Length { most: Some(len as u64), usual: len as u64 };
         crate::with_stack(|| match value {
+            _ if self.steps == 0 => Form::Any(Openness::Undescribed),
             Json::Null => Form::Null,
             &Json::Bool(truth) => Form::Bool { usual: Some(truth) },
             Json::Number(number) => {
@@ -154,7 +159,7 @@ impl<'a> Reader<'a> {
                 Form::Literal(string.as_str().into())
             }
             Json::Array(items) => {
-                let forms = items.iter().map(|item| self.constant(path, item)).collect();
+                let forms = items.iter().take(self.steps).map(|item| self.constant(path, item)).collect();
                 Form::List { len: exactly(items.len()), items: self.add(Arc::clone(path), forms) }
             }
             Json::Object(entries) => {
@@ -223,8 +228,8 @@ impl<'a> Reader<'a> {
                 _ => vec![demands.parts.iter().filter_map(own).collect()],
             };
             if let (true, [schemas]) = (is_required, &cases[..]) {
-                // What is wrong with these schemas is told when their own node is read.
-                is_required = !self.demand(&path, Demands::default(), schemas.clone()).is_ok_and(|own| own.is_one_way);
+                let own = self.demand(&path, Demands::default(), schemas.clone());
+                is_required = !own.inspect_err(|_| self.place = Arc::clone(&path))?.is_one_way;
             }
             let node = self.node(path, cases);
             fields.push(Field { name: name.into(), node, required: is_required, usual: required.contains(name) });

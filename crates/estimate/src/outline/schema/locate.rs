@@ -65,10 +65,12 @@ fn versions(resource: &Json) -> Reading<Vec<&Json>> {
     let (spec, name) = (&resource["spec"], "openAPIV3Schema");
     let shared = spec["validation"].get(name);
     let served = spec["versions"].as_array().into_iter().flatten().filter(|version| version["served"] != false);
-    let own: Option<Vec<_>> = served.map(|version| version["schema"].get(name).or(shared)).collect();
-    let mut schemas = own.filter(|own| !own.is_empty()).or_else(|| Some(vec![shared?])).ok_or_else(|| {
-        format!("this CustomResourceDefinition needs an {name} for each version that it serves, and at least one")
-    })?;
+    let own: Vec<_> = served.map(|version| version["schema"].get(name)).collect();
+    let mut schemas: Vec<_> = own.iter().copied().flatten().collect();
+    if own.is_empty() || own.contains(&None) {
+        let lack = || format!("this CustomResourceDefinition needs an {name} for each version that it serves");
+        schemas.push(shared.ok_or_else(lack)?);
+    }
     schemas.dedup_by(|one, other| are_alike(one, other));
     Ok(schemas)
 }
@@ -76,13 +78,14 @@ fn versions(resource: &Json) -> Reading<Vec<&Json>> {
 /// Whether two schemas differ in their descriptions at most.
 fn are_alike(one: &Json, other: &Json) -> bool {
     match (one, other) {
-        _ if std::ptr::eq(one, other) => true,
         (Json::Object(one), Json::Object(other)) => {
             let counts = |(key, value): &(&String, &Json)| *key != "description" || !value.is_string();
             let is_matched = |(key, value): (&String, &Json)| {
                 other.get(key).is_some_and(|own| if key == "const" { own == value } else { are_alike(value, own) })
             };
-            one.iter().filter(counts).count() == other.iter().filter(counts).count()
+            // The lengths come first, so that the time is that of reading the smaller.
+            one.len().abs_diff(other.len()) <= 1
+                && one.iter().filter(counts).count() == other.iter().filter(counts).count()
                 && one.iter().filter(counts).all(is_matched)
         }
         _ => one == other,

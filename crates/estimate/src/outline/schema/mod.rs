@@ -97,6 +97,8 @@ struct Reader<'a> {
     /// Nodes that are yet to be read, with their schemas.
     pending: Vec<(NodeId, Cases<'a>)>,
     steps: usize,
+    /// The path of the schema that is being read, for an error.
+    place: Arc<str>,
     /// Each with a path at which it holds.
     warnings: BTreeMap<String, Arc<str>>,
 }
@@ -110,12 +112,13 @@ pub(super) fn read(file: &Json, pointer: &str) -> Result<(Outline, Vec<String>),
         warnings.push(format!("this has no keyword such as \"type\" or \"properties\", so it allows anything{choice}"));
     }
     let pending = vec![(NodeId(0), roots.into_iter().map(|root| vec![root]).collect())];
-    let (nodes, known) = (vec![Node::default()], BTreeMap::new());
-    let mut reader = Reader { document, chosen, nodes, known, pending, steps, warnings: BTreeMap::new() };
+    let (nodes, known, place) = (vec![Node::default()], BTreeMap::new(), Arc::default());
+    let mut reader = Reader { document, chosen, nodes, known, pending, steps, place, warnings: BTreeMap::new() };
     let placed = |path: &str, problem: &str| format!("in the schema of `${path}`, {problem}");
     while let Some((id, cases)) = reader.pending.pop() {
         let path = Arc::clone(&reader.nodes[id.0].path);
-        let mut forms = reader.forms(&path, cases).map_err(|problem| SchemaError(placed(&path, &problem)))?;
+        reader.place = Arc::clone(&path);
+        let mut forms = reader.forms(&path, cases).map_err(|problem| SchemaError(placed(&reader.place, &problem)))?;
         forms.shrink_to_fit();
         reader.nodes[id.0].forms = forms;
     }
@@ -178,7 +181,7 @@ impl<'a> Reader<'a> {
             };
             demands.nullable |= part.extension(&["nullable", "x-nullable"]);
             demands.is_one_way |= part.extension(&["readOnly", "writeOnly"]);
-            self.warn_of_unread(path, part);
+            self.warn_of_surprises(path, part);
             let reference = part.read("$ref", "a string", Json::as_str)?;
             if let Some(reference) = reference {
                 schemas.extend(self.follow(path, part, reference)?);
@@ -197,10 +200,13 @@ impl<'a> Reader<'a> {
         Ok(demands)
     }
 
-    /// Warns of the keywords whose author would be surprised that they have no effect.
-    fn warn_of_unread(&mut self, path: &Arc<str>, part: Part<'a>) {
+    /// Warns of the keywords that are read otherwise than their author may expect, or not at all.
+    fn warn_of_surprises(&mut self, path: &Arc<str>, part: Part<'a>) {
         if part.draft != Draft::Unnamed && part.get("nullable").is_some_and(|nullable| nullable == true) {
             self.warn(path, "the draft that \"$schema\" names has no \"nullable\"; add \"null\" to \"type\"");
+        }
+        if part.get("type").is_some_and(Json::is_null) {
+            self.warn(path, "\"type\" is empty or a bare null, and is read as \"null\"");
         }
         for keyword in ["$dynamicRef", "$recursiveRef"] {
             if let Some(reference) = part.get(keyword).and_then(Json::as_str) {
