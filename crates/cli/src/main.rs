@@ -30,7 +30,7 @@ Examples:
   tollgate check rules/*.toll
 
 Exit status:
-  0 success, 1 the script failed, 2 wrong usage or an unreadable or unfitting input, 3 compile error, 4 a limit was reached";
+  0 success, 1 the script failed, 2 wrong usage or a file or input that cannot be used, 3 compile error, 4 a limit was reached";
 
 /// Runs Tollgate scripts, each under an exact limit on its cost
 #[derive(Parser)]

@@ -63,7 +63,12 @@ pub fn documents(file: &str, text: &str, purpose: Use) -> Result<Vec<Document>, 
         let hint = near.find(|(line, _)| line.contains('\u{a0}')).map(|(_, line)| {
             format!("; line {line} has a no-break space (U+00A0), which YAML does not take for a space")
         });
-        Problem::unusable(&format!("invalid YAML: {message}{}", hint.unwrap_or_default()), file, Some(at.line()), Some(at.col() + 1))
+        Problem::unusable(
+            &format!("invalid YAML: {message}{}", hint.unwrap_or_default()),
+            file,
+            Some(at.line()),
+            Some(at.col() + 1),
+        )
     })
 }
 

@@ -45,7 +45,7 @@ kinds! {
     Thrown "thrown",
     /// The script does not compile.
     Compile "compile",
-    /// An input, argument, constant or global cannot be given to a script.
+    /// An input, argument, constant or global cannot be given to a script, or it or a reply does not fit its schema.
     Input "input",
     /// A value does not fit the Rust type that was asked for.
     Mismatch "mismatch",
