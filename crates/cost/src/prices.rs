@@ -208,7 +208,7 @@ impl PriceList {
     /// What finding a string key of this length costs beyond the look-up itself.
     #[inline(always)]
     pub fn key(&self, bytes: usize) -> u64 {
-        if bytes <= Self::SHORT_BYTES { 0 } else { self.rate(Rate::KeyBytes).of(bytes as u64) }
+        self.key_bytes(&(bytes as u64))
     }
 }
 

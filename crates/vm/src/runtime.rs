@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tollgate_cost::{CostAccumulator, PriceList, Rate};
+use tollgate_cost::{CostAccumulator, PriceList, Rate, Work};
 
 use crate::builtins::RegexCache;
 use crate::fault::{ErrorKind, Fault, Result};
@@ -72,11 +72,17 @@ impl Till {
         Ok(())
     }
 
+    /// Pays for the work of an operator, before it is done.
+    #[inline(always)]
+    pub fn pay_for(&mut self, work: Work<u64>) -> Result<()> {
+        Ok(self.account.add(self.prices.work(work))?)
+    }
+
     /// Pays for finding a computed key in a map.
     #[inline(always)]
     pub fn pay_lookup(&mut self, key: Value) -> Result<()> {
         let bytes = if key.is_long_string() { key.byte_len() } else { 0 };
-        Ok(self.account.add(self.prices.rate(Rate::Lookup).of(1) + self.prices.key(bytes))?)
+        self.pay_for(Work::Lookup(bytes as u64))
     }
 }
 

@@ -6,7 +6,7 @@
 mod spelling;
 
 pub use self::spelling::glossary;
-use crate::{PriceList, Rate};
+use crate::{Amount, PriceList, Rate};
 
 /// Declares an enum whose variants the printed list names and explains.
 macro_rules! named {
@@ -128,13 +128,13 @@ pub enum Size {
 }
 
 /// The values in a call, or bounds on them.
-pub trait Measures {
+pub trait Measures<A = u64> {
     /// The most that a measure of an operand can be.
-    fn most(&self, measure: Measure, operand: Operand) -> u64;
+    fn most(&self, measure: Measure, operand: Operand) -> A;
     /// The least that it can be.
     fn least(&self, measure: Measure, operand: Operand) -> u64;
     /// The most that a measure of the regex can be.
-    fn of_regex(&self, measure: RegexMeasure) -> u64;
+    fn of_regex(&self, measure: RegexMeasure) -> A;
     /// Whether [`Size::AnyDecimal`] can be one.
     fn any_decimal(&self) -> bool;
     /// Whether [`Size::AnyBoxed`] can be one.
@@ -144,25 +144,28 @@ pub trait Measures {
 }
 
 impl Size {
-    /// The most that it can be. Arithmetic saturates.
-    pub fn most(self, call: &dyn Measures) -> u64 {
+    /// The most that it can be.
+    pub fn most<A: Amount>(self, call: &dyn Measures<A>) -> A {
+        let reduce = |parts: &[Self], each: fn(&A, &A) -> A| {
+            parts.iter().map(|part| part.most(call)).reduce(|all, next| each(&all, &next)).unwrap_or(A::exactly(0))
+        };
         match self {
-            Self::Fixed(number) => number,
+            Self::Fixed(number) => A::exactly(number),
             Self::Of(measure, operand) => call.most(measure, operand),
             Self::OfRegex(measure) => call.of_regex(measure),
-            Self::AnyDecimal => call.any_decimal().into(),
-            Self::AnyBoxed => call.any_boxed().into(),
-            Self::AnyFloat => call.any_float().into(),
-            Self::Sum(parts) => parts.iter().map(|part| part.most(call)).fold(0, u64::saturating_add),
-            Self::Product(parts) => parts.iter().map(|part| part.most(call)).fold(1, u64::saturating_mul),
-            Self::Least(parts) => parts.iter().map(|part| part.most(call)).fold(u64::MAX, u64::min),
-            Self::Excess(size, floor) => size.most(call).saturating_sub(floor),
-            Self::Quotient(dividend, &divisor) => dividend.most(call).div_ceil(match divisor {
+            Self::AnyDecimal => A::exactly(call.any_decimal().into()),
+            Self::AnyBoxed => A::exactly(call.any_boxed().into()),
+            Self::AnyFloat => A::exactly(call.any_float().into()),
+            Self::Sum(parts) => reduce(parts, A::add),
+            Self::Product(parts) => reduce(parts, A::multiply),
+            Self::Least(parts) => reduce(parts, A::lesser),
+            Self::Excess(size, floor) => size.most(call).excess(floor),
+            Self::Quotient(dividend, &divisor) => dividend.most(call).divide(match divisor {
                 Self::Fixed(number) => number.max(1),
                 Self::Of(measure, operand) => call.least(measure, operand).max(1),
                 _ => 1,
             }),
-            Self::Halvings(size) => halvings(size.most(call)),
+            Self::Halvings(size) => size.most(call).halvings(),
         }
     }
 }
@@ -222,10 +225,10 @@ impl Traversal {
 }
 
 /// A call seen from inside a traversal of one of its operands.
-struct Traversed<'a>(&'a dyn Measures, Operand);
+struct Traversed<'a, A>(&'a dyn Measures<A>, Operand);
 
-impl Measures for Traversed<'_> {
-    fn most(&self, measure: Measure, _: Operand) -> u64 {
+impl<A> Measures<A> for Traversed<'_, A> {
+    fn most(&self, measure: Measure, _: Operand) -> A {
         self.0.most(measure, self.1)
     }
 
@@ -233,7 +236,7 @@ impl Measures for Traversed<'_> {
         self.0.least(measure, self.1)
     }
 
-    fn of_regex(&self, measure: RegexMeasure) -> u64 {
+    fn of_regex(&self, measure: RegexMeasure) -> A {
         self.0.of_regex(measure)
     }
 
@@ -251,14 +254,14 @@ impl Measures for Traversed<'_> {
 }
 
 impl PriceList {
-    /// The most that some terms can cost. Arithmetic saturates.
-    pub fn most(&self, terms: &[Term], call: &dyn Measures) -> u64 {
+    /// The most that some terms can cost.
+    pub fn most<A: Amount>(&self, terms: &[Term], call: &dyn Measures<A>) -> A {
         let price = |term: &Term| match *term {
-            Term::Each(rate, size) => self.rate(rate).of(size.most(call)),
+            Term::Each(rate, size) => size.most(call).priced(self.rate(rate)),
             Term::Traverse(traversal, operand) => self.most(traversal.formula(), &Traversed(call, operand)),
-            Term::Times(size, terms) => size.most(call).saturating_mul(self.most(terms, call)),
+            Term::Times(size, terms) => size.most(call).multiply(&self.most(terms, call)),
         };
-        terms.iter().map(price).fold(0, u64::saturating_add)
+        terms.iter().fold(A::exactly(0), |sum, term| sum.add(&price(term)))
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use tollgate_cost::Rate;
+use tollgate_cost::Work;
 
 use super::cursor::{Cursor, Path, enter, is_container};
 use super::described;
@@ -56,7 +56,7 @@ impl Equality<'_> {
                     None => path.pop(),
                 };
             };
-            self.pay(|till| till.pay(Rate::Visit, 1))?;
+            self.pay(|till| till.pay_for(Work::Visit))?;
             let counterpart = match other.tag {
                 Tag::List => self.heap.item(other, child.at as u64),
                 Tag::Map => {
@@ -75,7 +75,7 @@ impl Equality<'_> {
     fn alike(&mut self, a: Value, b: Value) -> Result<bool> {
         let heap = self.heap;
         if a.tag == b.tag && matches!(a.tag, Tag::List | Tag::Map | Tag::Struct | Tag::Time | Tag::Duration) {
-            self.pay(|till| till.pay(Rate::Compared, 1))?;
+            self.pay(|till| till.pay_for(Work::ComparingBoxed))?;
         }
         Ok(match a.tag {
             Tag::Int if b.tag == Tag::Int => a.bits == b.bits,
@@ -94,7 +94,7 @@ impl Equality<'_> {
             Tag::Duration => heap.duration(a) == heap.duration(b),
             Tag::Regex => {
                 let pattern = heap.regex(a).pattern();
-                self.pay(|till| till.pay_whole_chunks(Rate::TextCompared, pattern.len()))?;
+                self.pay(|till| till.pay_for(Work::ComparingPatterns(pattern.len() as u64)))?;
                 pattern == heap.regex(b).pattern()
             }
             Tag::Null | Tag::Bool | Tag::Short | Tag::Thunk | function!() | machinery!() => a.is(b),
@@ -109,7 +109,7 @@ impl Equality<'_> {
                 || left.and_then(|left| left.key()) == right.and_then(|right| right.key()));
         };
         if a.tag == Tag::Decimal || b.tag == Tag::Decimal {
-            till.pay(Rate::Compared, 1)?;
+            till.pay_for(Work::ComparingBoxed)?;
         }
         Ok(left == right)
     }
@@ -118,8 +118,7 @@ impl Equality<'_> {
 /// Pays for comparing two strings, of which at least one is long.
 #[inline(always)]
 fn pay_for_strings(till: &mut Till, a: Value, b: Value) -> Result<()> {
-    till.pay(Rate::Compared, 1)?;
-    till.pay_whole_chunks(Rate::TextCompared, a.byte_len().min(b.byte_len()))
+    till.pay_for(Work::ComparingStrings(a.byte_len().min(b.byte_len()) as u64))
 }
 
 /// What two ranges share exactly when they have the same items.
@@ -163,7 +162,7 @@ fn order_scalars(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering
     Ok(match (a.tag, b.tag) {
         (Tag::Int | Tag::Float | Tag::Decimal, Tag::Int | Tag::Float | Tag::Decimal) => {
             if a.tag == Tag::Decimal || b.tag == Tag::Decimal {
-                rt.till.pay(Rate::Compared, 1)?;
+                rt.till.pay_for(Work::ComparingBoxed)?;
             }
             heap.number(a).partial_cmp(&heap.number(b))
         }
@@ -171,9 +170,11 @@ fn order_scalars(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering
             pay_for_strings(&mut rt.till, a, b)?;
             Some(heap.bytes(a).cmp(&heap.bytes(b)))
         }
-        (Tag::Time, Tag::Time) => rt.till.pay(Rate::Compared, 1).map(|()| Some(heap.time(a).cmp(&heap.time(b))))?,
+        (Tag::Time, Tag::Time) => {
+            rt.till.pay_for(Work::ComparingBoxed).map(|()| Some(heap.time(a).cmp(&heap.time(b))))?
+        }
         (Tag::Duration, Tag::Duration) => {
-            rt.till.pay(Rate::Compared, 1).map(|()| Some(heap.duration(a).cmp(&heap.duration(b))))?
+            rt.till.pay_for(Work::ComparingBoxed).map(|()| Some(heap.duration(a).cmp(&heap.duration(b))))?
         }
         _ => return Err(unordered(rt, a, b)),
     })
@@ -181,7 +182,7 @@ fn order_scalars(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering
 
 fn order_lists(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering>> {
     let mut path = Path::new();
-    rt.till.pay(Rate::Compared, 1)?;
+    rt.till.pay_for(Work::ComparingBoxed)?;
     enter(&mut path, (a, b, 0))?;
     while let Some((left, right, index)) = path.last_mut() {
         let (a, b) = match (rt.heap.item(*left, *index), rt.heap.item(*right, *index)) {
@@ -193,9 +194,9 @@ fn order_lists(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering>>
             (a, b) => return Ok(Some(a.is_some().cmp(&b.is_some()))),
         };
         *index += 1;
-        rt.till.pay(Rate::Visit, 1)?;
+        rt.till.pay_for(Work::Visit)?;
         if a.tag == Tag::List && b.tag == Tag::List {
-            rt.till.pay(Rate::Compared, 1)?;
+            rt.till.pay_for(Work::ComparingBoxed)?;
             enter(&mut path, (a, b, 0))?;
             continue;
         }

@@ -2,7 +2,7 @@
 
 use std::ops;
 
-use tollgate_cost::Rate;
+use tollgate_cost::Work;
 
 use crate::fault::{ErrorKind, Fault, Result};
 use crate::heap::{Heap, Range};
@@ -100,7 +100,7 @@ impl Sequence {
     pub(crate) fn position(self, rt: &mut Runtime, wanted: Value) -> Result<Option<u64>> {
         let Self::Range(range) = self else {
             for index in 0..self.len() {
-                rt.till.pay(Rate::Visit, 1)?;
+                rt.till.pay_for(Work::Visit)?;
                 if super::equal(rt, self.item(&rt.heap, index), wanted)? {
                     return Ok(Some(index));
                 }

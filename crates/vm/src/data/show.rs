@@ -1,6 +1,6 @@
 //! Values as text: for `str`, the holes of an f-string, JSON and messages.
 
-use tollgate_cost::Rate;
+use tollgate_cost::{Rate, Work};
 use tollgate_primitives::{FormatSpec, Number};
 
 use super::saturate;
@@ -54,7 +54,7 @@ fn show_formatted(rt: &mut Runtime, value: Value, format: &FormatSpec) -> Result
 #[inline]
 pub fn concat(rt: &mut Runtime, strings: &[Value]) -> Result<Value> {
     let bytes = strings.iter().map(|string| string.byte_len() as u64).sum();
-    rt.till.pay_many(Rate::TextMade, bytes)?;
+    rt.till.pay_for(Work::Concatenation(bytes))?;
     rt.heap.concat(strings.iter().copied(), saturate(bytes))
 }
 

@@ -1,6 +1,6 @@
 //! Reading and assigning by index or key, and spreading into a literal.
 
-use tollgate_cost::Rate;
+use tollgate_cost::Work;
 
 use crate::data::{Sequence, clipped, described, from_either_end};
 use crate::fault::{ErrorKind, Fault, Hint, Result};
@@ -53,7 +53,7 @@ fn character(rt: &mut Runtime, string: Value, index: i64) -> Result<Option<Value
     let Some(index) = from_either_end(index, characters as u64) else { return Ok(None) };
     let mut offset = index as usize;
     if characters != string.byte_len() {
-        rt.till.pay(Rate::Position, 1)?;
+        rt.till.pay_for(Work::WideIndex)?;
         offset = rt.heap.byte_offset(string, offset);
     }
     Ok(rt.heap.char_at_byte(string, offset))
@@ -92,7 +92,7 @@ pub fn set_index(rt: &mut Runtime, container: Value, key: Value, value: Value) -
             check_key(rt, key)?;
             rt.till.pay_lookup(key)?;
             let Some(position) = rt.heap.find(container, key) else {
-                rt.till.pay(Rate::NewKey, 1)?;
+                rt.till.pay_for(Work::NewKey)?;
                 return rt.heap.add_key(container, key, value, KeyOrigin::Computed);
             };
             rt.heap.set_value_at(container, position, value);
@@ -117,8 +117,7 @@ pub fn extend(rt: &mut Runtime, list: Value, source: Value) -> Result<()> {
     let Some(items) = Sequence::of(&rt.heap, source) else {
         return Err(wrong_type(rt, "only a list or a range can be spread into a list, not", source));
     };
-    rt.till.pay(Rate::Join, 1)?;
-    rt.till.pay_many(Rate::ItemsCopied, items.len())?;
+    rt.till.pay_for(Work::JoiningLists(items.len()))?;
     items.append_to(&mut rt.heap, list)
 }
 
@@ -127,8 +126,7 @@ pub fn merge(rt: &mut Runtime, map: Value, source: Value) -> Result<()> {
     if source.tag != Tag::Map {
         return Err(wrong_type(rt, "only a map can be spread into a map, not", source));
     }
-    rt.till.pay(Rate::Join, 1)?;
-    rt.till.pay(Rate::NewKey, rt.heap.map_len(source))?;
+    rt.till.pay_for(Work::Merging(rt.heap.map_len(source) as u64))?;
     let mut from = Position::default();
     while let Some(entry) = rt.heap.next_entry(source, from) {
         rt.till.pay_lookup(entry.key)?;

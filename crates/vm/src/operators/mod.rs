@@ -7,7 +7,7 @@ mod index;
 mod mismatch;
 mod overload;
 
-use tollgate_cost::{Builtin, Rate};
+use tollgate_cost::{Arithmetic, Numbers, Work};
 
 pub use self::index::{check_key, extend, index, merge, missing_index, set_index};
 pub use self::overload::Overload;
@@ -47,7 +47,7 @@ fn contains(rt: &mut Runtime, container: Value, wanted: Value) -> Result<Option<
     } else if let Some(items) = Sequence::of(&rt.heap, container) {
         Some(items.position(rt, wanted)?.is_some())
     } else if container.is_string() && wanted.is_string() {
-        rt.till.account.add(rt.till.prices.base(Builtin::StringContains))?;
+        rt.till.pay_for(Work::Substring)?;
         Some(crate::builtins::find_text(rt, container, wanted)?.is_some())
     } else {
         None
@@ -60,11 +60,12 @@ pub fn unary(rt: &mut Runtime, operator: UnaryOperator, value: Value) -> Result<
         (UnaryOperator::Not, Tag::Bool, _) => Ok(Value::bool(value.bits == 0)),
         (UnaryOperator::Complement, Tag::Int, _) => Ok(Value::int(!value.bits as i64)),
         (UnaryOperator::Negate, tag, Some(number)) => {
-            rt.till.pay(Rate::Decimal, usize::from(tag == Tag::Decimal))?;
+            let numbers = if tag == Tag::Decimal { Numbers::Decimals } else { Numbers::Floats };
+            rt.till.pay_for(Work::Arithmetic(Arithmetic::Plain, numbers))?;
             rt.heap.new_number(number.negate()?)
         }
         (UnaryOperator::Negate, Tag::Duration, _) => {
-            rt.till.pay(Rate::Time, 1)?;
+            rt.till.pay_for(Work::Shifting)?;
             rt.heap.new_duration(rt.heap.duration(value).negate())
         }
         _ => Err(mismatch::unary(rt, operator, value)),

@@ -1,6 +1,6 @@
 //! Which meaning an arithmetic or ordering operator has for two types, and carrying that out.
 
-use tollgate_cost::Rate;
+use tollgate_cost::{Arithmetic, Numbers, Work};
 
 use super::mismatch;
 use crate::BinaryOperator::{
@@ -105,7 +105,7 @@ impl Overload {
                 _ => ordering.is_ge(),
             }))),
             Self::Strings => {
-                rt.till.pay(Rate::Join, 1)?;
+                rt.till.pay_for(Work::JoiningStrings)?;
                 data::concat(rt, &[lhs, rhs])
             }
             Self::Lists => join_lists(rt, lhs, rhs),
@@ -120,16 +120,20 @@ fn arithmetic(rt: &mut Runtime, operator: BinaryOperator, lhs: Value, rhs: Value
         return Err(mismatch::binary(rt, operator, lhs, rhs));
     };
     let either_is = |tag| lhs.tag == tag || rhs.tag == tag;
-    match (operator, either_is(Tag::Decimal)) {
-        (Add | Subtract | Multiply, true) => rt.till.pay(Rate::Decimal, 1)?,
-        (Power, true) => {
-            rt.till.pay(Rate::DecimalDivided, 2)?;
-            rt.till.pay_many(Rate::Decimal, left.power_multiplications(right).into())?;
-        }
-        (_, true) => rt.till.pay(Rate::DecimalDivided, 1)?,
-        (Power, false) => rt.till.pay(Rate::Power, 1)?,
-        (Remainder, false) if either_is(Tag::Float) => rt.till.pay(Rate::Power, 1)?,
-        _ => {}
+    let numbers = match (either_is(Tag::Decimal), either_is(Tag::Float)) {
+        (true, _) => Numbers::Decimals,
+        (false, true) => Numbers::Floats,
+        (false, false) => Numbers::Ints,
+    };
+    let arithmetic = match operator {
+        Divide => Arithmetic::Quotient,
+        Remainder => Arithmetic::Remainder,
+        Power => Arithmetic::Power,
+        _ => Arithmetic::Plain,
+    };
+    rt.till.pay_for(Work::Arithmetic(arithmetic, numbers))?;
+    if (arithmetic, numbers) == (Arithmetic::Power, Numbers::Decimals) {
+        rt.till.pay_for(Work::Multiplications(left.power_multiplications(right).into()))?;
     }
     rt.heap.new_number(match operator {
         Add => left.add(right),
@@ -156,8 +160,7 @@ fn bits(operator: BinaryOperator, left: i64, right: i64) -> Result<i64> {
 
 fn join_lists(rt: &mut Runtime, lhs: Value, rhs: Value) -> Result<Value> {
     let (left, right) = (rt.heap.list_len(lhs), rt.heap.list_len(rhs));
-    rt.till.pay(Rate::Join, 1)?;
-    rt.till.pay(Rate::ItemsCopied, left + right)?;
+    rt.till.pay_for(Work::JoiningLists((left + right) as u64))?;
     let list = rt.heap.new_list_for(left + right)?;
     rt.heap.extend(list, lhs, 0..left)?;
     rt.heap.extend(list, rhs, 0..right)?;
@@ -165,7 +168,7 @@ fn join_lists(rt: &mut Runtime, lhs: Value, rhs: Value) -> Result<Value> {
 }
 
 fn times(rt: &mut Runtime, operator: BinaryOperator, lhs: Value, rhs: Value) -> Result<Value> {
-    rt.till.pay(Rate::Time, 1)?;
+    rt.till.pay_for(Work::Shifting)?;
     let heap = &mut rt.heap;
     match (lhs.tag, operator, rhs.tag) {
         (Tag::Time, _, Tag::Time) => heap.new_duration(heap.time(lhs).since(heap.time(rhs))),
@@ -178,7 +181,7 @@ fn times(rt: &mut Runtime, operator: BinaryOperator, lhs: Value, rhs: Value) -> 
 }
 
 fn scaling(rt: &mut Runtime, operator: BinaryOperator, lhs: Value, rhs: Value) -> Result<Value> {
-    rt.till.pay(Rate::DecimalDivided, 1)?;
+    rt.till.pay_for(Work::Scaling)?;
     let heap = &mut rt.heap;
     match (heap.number(lhs), operator, heap.number(rhs)) {
         (Some(factor), ..) => heap.new_duration(heap.duration(rhs).multiply(factor)?),
