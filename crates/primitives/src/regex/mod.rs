@@ -41,7 +41,10 @@ use regex_syntax::hir::translate::Translator;
 
 pub use matches::{Captures, Matches, Split};
 pub use search::Scratch;
-pub use weight::{MAX_GROUPS, MAX_NESTING, MAX_PATTERN_BYTES, Mode, Weight, parse_steps};
+pub use weight::{
+    COPIED_BYTES_PER_STEP, MAX_GROUPS, MAX_NESTING, MAX_PATTERN_BYTES, Mode, PIECE_STEPS, TEMPLATE_STEPS_PER_BYTE,
+    Weight, parse_steps,
+};
 
 use crate::Error;
 use crate::error::quote;

@@ -95,6 +95,17 @@ impl Part {
         !self.may_be_empty() && !before.reads.meets(self.first)
     }
 
+    /// The most later matches that a search for a sequence of parts reads into, if something limits that.
+    ///
+    /// Every match of `[\w.]+@[\w.]+\.\w+` holds an `@`, and no thread can read two. So the threads that outlive a match
+    /// end at the next `@`, which is within the next match. One more is allowed for the character that ends a search.
+    pub fn overlap(parts: &[Self]) -> Option<u64> {
+        let endless = parts.iter().filter(|part| part.longest == UNBOUNDED);
+        let endless = endless.fold(Characters::default(), |all, part| all.union(part.reads));
+        let marker = parts.iter().find(|part| !part.may_be_empty() && !part.first.meets(endless))?.first;
+        Some(parts.iter().filter(|part| part.reads.meets(marker)).fold(ONE, |sum, part| sum + part.longest).0)
+    }
+
     /// `self` and then `next`.
     pub fn then(self, next: Self) -> Self {
         let reads = self.reads.union(next.reads);

@@ -46,6 +46,7 @@ struct Weigher {
     ranges: u64,
     groups: usize,
     names: Vec<(Box<str>, usize)>,
+    overlap: Option<u64>,
 }
 
 pub(super) fn weigh_tree(tree: &Ast, pattern_bytes: usize) -> (Weight, Names) {
@@ -76,6 +77,7 @@ pub(super) fn weigh_tree(tree: &Ast, pattern_bytes: usize) -> (Weight, Names) {
         anchored: whole.anchored,
         shortest: whole.shortest.0,
         overshoot: whole.confined.0.saturating_add(1),
+        overlap: weigher.overlap.unwrap_or(u64::MAX),
     };
     weigher.names.sort_unstable();
     (weight, weigher.names.into())
@@ -119,8 +121,9 @@ impl Weigher {
     /// that outlive the match are all in the rest of the pattern, and only that can confine them.
     fn outermost(&mut self, items: &[Ast]) -> Part {
         let (mut whole, mut rest) = (Part::default(), Part::default());
-        for item in items {
-            let next = self.part(item);
+        let parts: Vec<_> = items.iter().map(|item| self.part(item)).collect();
+        self.overlap = Part::overlap(&parts);
+        for next in parts {
             (whole, rest) = (whole.then(next), if next.cuts_off(rest) { next } else { rest.then(next) });
         }
         whole.confined = whole.confined.min(rest.confined);

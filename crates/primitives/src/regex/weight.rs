@@ -16,13 +16,13 @@ pub const MAX_GROUPS: usize = 255;
 pub(super) const SEARCH_STEPS: u64 = 12;
 
 /// Reading one byte of a replacement's template.
-pub(super) const TEMPLATE_STEPS_PER_BYTE: u64 = 8;
+pub const TEMPLATE_STEPS_PER_BYTE: u64 = 8;
 
 /// Appending one piece to a replacement's result, beyond its bytes.
-pub(super) const PIECE_STEPS: u64 = 3;
+pub const PIECE_STEPS: u64 = 3;
 
 /// The bytes of such a piece that one step copies.
-pub(super) const COPIED_BYTES_PER_STEP: u64 = 4;
+pub const COPIED_BYTES_PER_STEP: u64 = 4;
 
 /// The steps of parsing and weighing a pattern of `bytes` bytes, or of refusing one that is too long.
 pub const fn parse_steps(bytes: usize) -> u64 {
@@ -63,6 +63,8 @@ pub struct Weight {
     pub shortest: u64,
     /// The most characters that a search reads past the end of its match.
     pub(super) overshoot: u64,
+    /// The most later matches that a search reads into.
+    pub(super) overlap: u64,
 }
 
 impl Weight {
@@ -78,6 +80,7 @@ impl Weight {
         anchored: false,
         shortest: 0,
         overshoot: u64::MAX,
+        overlap: u64::MAX,
     };
 
     /// Which cap this weight is over, if any.
@@ -117,16 +120,21 @@ impl Weight {
         if self.anchored { apart.min(1) } else { apart }
     }
 
+    /// How often one byte can be read in finding every match.
+    pub fn most_reads(&self) -> u64 {
+        // A character is read again by each search that ends just before it, and two can end together if one is empty.
+        let rereads = self.overshoot.saturating_mul(if self.shortest == 0 { 2 } else { 1 });
+        rereads.min(self.overlap).saturating_add(1)
+    }
+
     /// The most steps of finding every match in a text of `bytes` bytes, or of splitting it. This is quadratic only if
-    /// the pattern can read any distance past a match.
+    /// a search can read past any number of later matches.
     pub fn all_matches_steps(&self, mode: Mode, bytes: u64) -> u64 {
         if self.anchored {
             return self.first_match_steps(mode, bytes);
         }
         let searches = self.most_matches(bytes).saturating_add(u64::from(self.shortest > 0));
-        // A character is read again by each search that ends just before it, and two can end together if one is empty.
-        let rereads = self.overshoot.saturating_mul(if self.shortest == 0 { 2 } else { 1 });
-        let read = bytes.saturating_mul(rereads.saturating_add(1).min(searches));
+        let read = bytes.saturating_mul(self.most_reads().min(searches));
         self.steps(mode, searches, read.min(bytes.saturating_mul(bytes.saturating_add(1)).div_ceil(2).max(bytes)))
     }
 
