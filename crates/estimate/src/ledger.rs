@@ -1,142 +1,163 @@
-//! Costs, with the spans that they came from.
+//! Costs, and the record of how each was made up.
 //!
-//! Units are floats, so that the same code can find the worst cost and the mean. A worst cost is a whole number below
-//! 2⁵³, and so exact, or else it is infinite.
+//! The bound is a [`Cost`]'s own `units`, and depends on nothing in the record. The record is read afterwards: along the
+//! dearer way at each merge to share the bound out among lines, and by the odds of each way for the expected cost.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use tollgate_ir::Span;
 
-use crate::reason::Cause;
-
-const MOST_UNITS: f64 = (1u64 << 53) as f64;
-
-/// Which cost is wanted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Aim {
-    /// The most that any run can cost.
-    Worst,
-    /// What a run costs on average.
-    Typical,
-}
+use crate::Description;
+use crate::domain::Bound;
 
 /// The cost of the paths to some point.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Default)]
 pub(crate) struct Cost {
-    pub units: f64,
-    /// How likely those paths are.
-    pub mass: f64,
-    /// Where and why the units became infinite.
-    pub open: Option<(Span, Cause)>,
-    /// Its last entry in the ledger.
-    pub entry: Option<u32>,
+    pub units: Bound,
+    /// Its last entry in the ledger. Entry zero is that of nothing.
+    entry: u32,
 }
 
-impl Cost {
-    pub const FREE: Self = Self { units: 0.0, mass: 1.0, open: None, entry: None };
-
-    pub fn max(self, other: Self) -> Self {
-        if other.units > self.units { other } else { self }
-    }
-}
-
+/// An entry refers only to earlier ones.
 enum Entry {
+    Nothing,
     Charge {
-        before: Option<u32>,
+        before: u32,
         span: Span,
-        units: f64,
+        units: f32,
     },
-    /// Two earlier entries, each so many times.
-    Sum([(Option<u32>, f64); 2]),
+    /// One way out of a branch, which is taken with these odds.
+    Way {
+        before: u32,
+        odds: f32,
+    },
+    /// Either of two, of which the first is the dearer.
+    Either(u32, u32),
+    /// `inner` so many times after `before`. If that is `once`, the odds of `inner` carry over.
+    Then {
+        before: u32,
+        inner: u32,
+        times: f32,
+        once: bool,
+    },
+    Seen {
+        before: u32,
+        span: Span,
+        values: Box<[Description]>,
+    },
 }
 
-/// Every charge that was made. An entry refers only to earlier ones.
-pub(crate) struct Ledger {
-    aim: Aim,
-    entries: Vec<Entry>,
+/// How to read a merge.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading {
+    Dearest,
+    Mean,
 }
+
+pub(crate) struct Ledger(RefCell<Vec<Entry>>);
 
 impl Ledger {
-    pub fn new(aim: Aim) -> Self {
-        Self { aim, entries: Vec::new() }
+    pub fn new() -> Self {
+        Self(RefCell::new(vec![Entry::Nothing]))
     }
 
-    fn enter(&mut self, entry: Entry) -> Option<u32> {
-        self.entries.push(entry);
-        Some(self.entries.len() as u32 - 1)
+    fn enter(&self, units: Bound, entry: Entry) -> Cost {
+        let mut entries = self.0.borrow_mut();
+        entries.push(entry);
+        Cost { units, entry: entries.len() as u32 - 1 }
     }
 
-    /// Adds units, which are infinite for this cause if they are too many.
-    pub fn charge(&mut self, cost: Cost, units: f64, span: Span, cause: Cause) -> Cost {
-        if units == 0.0 || cost.open.is_some() {
-            return cost;
+    pub fn charge(&self, cost: &Cost, units: &Bound, span: Span) -> Cost {
+        self.enter(cost.units.plus(units), Entry::Charge { before: cost.entry, span, units: units.mean() as f32 })
+    }
+
+    pub fn way(&self, cost: &Cost, odds: f64) -> Cost {
+        self.enter(cost.units.clone(), Entry::Way { before: cost.entry, odds: odds as f32 })
+    }
+
+    pub fn either(&self, one: &Cost, other: &Cost) -> Cost {
+        let [dearer, cheaper] = if one.units.most >= other.units.most { [one, other] } else { [other, one] };
+        self.enter(one.units.max(&other.units), Entry::Either(dearer.entry, cheaper.entry))
+    }
+
+    /// `cost`, and then `inner`.
+    pub fn then(&self, cost: &Cost, inner: &Cost) -> Cost {
+        let entry = Entry::Then { before: cost.entry, inner: inner.entry, times: 1.0, once: true };
+        self.enter(cost.units.plus(&inner.units), entry)
+    }
+
+    /// `inner` about so many times, for `units` in all.
+    pub fn repeated(&self, inner: &Cost, times: f64, units: Bound) -> Cost {
+        self.enter(units, Entry::Then { before: 0, inner: inner.entry, times: times as f32, once: false })
+    }
+
+    /// Notes what some values are at this point.
+    pub fn see(&self, cost: &Cost, span: Span, values: Box<[Description]>) -> Cost {
+        self.enter(cost.units.clone(), Entry::Seen { before: cost.entry, span, values })
+    }
+
+    /// What was seen on the paths that make up a cost. A guess that was turned down is on none of them.
+    pub fn sightings(&self, cost: &Cost) -> Vec<(Span, Vec<Description>)> {
+        let entries = self.0.borrow();
+        let (mut reached, mut found) = (vec![false; entries.len()], Vec::new());
+        reached[cost.entry as usize] = true;
+        for (at, entry) in entries.iter().enumerate().rev() {
+            let earlier = match *entry {
+                _ if !reached[at] => continue,
+                Entry::Nothing => [0; 2],
+                Entry::Charge { before, .. } | Entry::Way { before, .. } => [before; 2],
+                Entry::Either(one, other) | Entry::Then { before: one, inner: other, .. } => [one, other],
+                Entry::Seen { before, span, ref values } => {
+                    found.push((span, values.to_vec()));
+                    [before; 2]
+                }
+            };
+            earlier.into_iter().for_each(|entry| reached[entry as usize] = true);
         }
-        let entry = self.enter(Entry::Charge { before: cost.entry, span, units });
-        self.checked(Cost { units: cost.units + units, entry, ..cost }, span, cause)
+        found
     }
 
-    /// `cost`, and then `more` so many times.
-    pub fn then(&mut self, cost: Cost, more: Cost, times: f64, span: Span, cause: Cause) -> Cost {
-        if times == 0.0 || more.units == 0.0 || cost.open.is_some() {
-            return cost;
+    /// The units of a cost, by span, with each size at what it is likely to be.
+    pub fn itemise(&self, cost: &Cost, reading: Reading) -> BTreeMap<Span, f64> {
+        let entries = self.0.borrow();
+        let mut odds = Vec::<f64>::with_capacity(entries.len());
+        for entry in entries.iter() {
+            let of = |entry: u32| odds[entry as usize];
+            odds.push(match *entry {
+                Entry::Nothing => 1.0,
+                Entry::Way { before, odds } => of(before) * f64::from(odds),
+                Entry::Either(one, other) => of(one) + of(other),
+                Entry::Then { before, inner, once: true, .. } => of(before) * of(inner),
+                Entry::Charge { before, .. } | Entry::Then { before, .. } | Entry::Seen { before, .. } => of(before),
+            });
         }
-        let entry = self.enter(Entry::Sum([(cost.entry, 1.0), (more.entry, times)]));
-        // An open number of passes explains more than what each of them costs.
-        let open = more.open.filter(|_| times.is_finite());
-        self.checked(Cost { units: cost.units + more.units * times, entry, open, ..cost }, span, cause)
-    }
-
-    /// The same lines as `cost`, in proportion, for fewer units in all.
-    pub fn reduced(&mut self, cost: Cost, units: f64, span: Span) -> Cost {
-        let charged = Cost { mass: cost.mass, ..Cost::FREE };
-        if units >= cost.units {
-            cost
-        } else if cost.open.is_some() {
-            self.charge(charged, units, span, Cause::TOO_LARGE)
-        } else {
-            Cost { units, entry: self.enter(Entry::Sum([(cost.entry, units / cost.units), (None, 0.0)])), ..charged }
-        }
-    }
-
-    fn checked(&self, cost: Cost, span: Span, cause: Cause) -> Cost {
-        match self.aim {
-            _ if cost.units < MOST_UNITS => cost,
-            Aim::Worst => Cost { units: f64::INFINITY, open: cost.open.or(Some((span, cause))), ..cost },
-            Aim::Typical => Cost { units: MOST_UNITS, ..cost },
-        }
-    }
-
-    /// The cost of coming by either way: the dearer, or the mean.
-    pub fn either(&mut self, a: Cost, b: Cost) -> Cost {
-        if self.aim == Aim::Worst {
-            return a.max(b);
-        }
-        let mass = a.mass + b.mass;
-        let share = if mass > 0.0 { a.mass / mass } else { 0.5 };
-        let entry = self.enter(Entry::Sum([(a.entry, share), (b.entry, 1.0 - share)]));
-        Cost { units: a.units * share + b.units * (1.0 - share), mass, open: None, entry }
-    }
-
-    /// The units of a finite cost, by span.
-    pub fn itemise(&self, cost: Cost) -> BTreeMap<Span, f64> {
-        let (mut weights, mut spans) = (vec![0.0; self.entries.len()], BTreeMap::new());
-        let add = |weights: &mut [f64], entry: Option<u32>, weight: f64| {
-            entry.into_iter().for_each(|at| weights[at as usize] += weight)
-        };
-        add(&mut weights, cost.entry, 1.0);
-        for (at, entry) in self.entries.iter().enumerate().rev() {
-            let weight = weights[at];
-            match *entry {
-                _ if weight == 0.0 => {}
+        let (mut weights, mut spans) = (vec![0.0; entries.len()], BTreeMap::new());
+        weights[cost.entry as usize] = 1.0;
+        for (at, entry) in entries.iter().enumerate().rev() {
+            let weight: f64 = weights[at];
+            let earlier = match *entry {
+                _ if weight == 0.0 => continue,
+                Entry::Nothing => continue,
+                Entry::Way { before, .. } | Entry::Seen { before, .. } => [(before, 1.0), (0, 0.0)],
                 Entry::Charge { before, span, units } => {
-                    *spans.entry(span).or_default() += units * weight;
-                    add(&mut weights, before, weight);
+                    *spans.entry(span).or_default() += f64::from(units).clamp(0.0, MOST_WEIGHT) * weight;
+                    [(before, 1.0), (0, 0.0)]
                 }
-                Entry::Sum(parts) => {
-                    parts.into_iter().for_each(|(entry, times)| add(&mut weights, entry, times * weight))
+                Entry::Either(dearer, cheaper) => {
+                    let share = Some(odds[dearer as usize] / odds[at]).filter(|share| share.is_finite());
+                    let share = share.filter(|_| reading == Reading::Mean).unwrap_or(1.0);
+                    [(dearer, share), (cheaper, 1.0 - share)]
                 }
+                Entry::Then { before, inner, times, .. } => [(before, 1.0), (inner, times.into())],
+            };
+            for (entry, times) in earlier {
+                weights[entry as usize] = MOST_WEIGHT.min(weights[entry as usize] + weight * times);
             }
         }
         spans
     }
 }
+
+/// Keeps sums finite.
+const MOST_WEIGHT: f64 = 1e18;

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use tollgate_ir::{BlockId, Constant, Frequencies, Function, FunctionId, Op, OpKind, Operand, Program, Span};
 
-use crate::Bill;
 use crate::outline::USUAL_SIZE;
 
 /// Keeps sums finite.
@@ -32,13 +31,8 @@ fn callees(op: &Op) -> impl Iterator<Item = (FunctionId, f64)> + '_ {
     }))
 }
 
-/// One call of a function, less the functions that it calls.
-pub(crate) fn own_cost(function: &Function) -> f64 {
-    weighed(function).map(|(_, price, _, runs)| f64::from(price) * runs).sum()
-}
-
 /// One call of `entry`, through calls. A call that closes a cycle is left out.
-pub(crate) fn cost(program: &Program, entry: FunctionId) -> Bill {
+pub(crate) fn cost(program: &Program, entry: FunctionId) -> BTreeMap<Span, f64> {
     let (mut seen, mut callees_first) = (vec![false; program.functions.len()], Vec::new());
     let mut pending = vec![(entry, false)];
     while let Some((id, finished)) = pending.pop() {
@@ -61,5 +55,5 @@ pub(crate) fn cost(program: &Program, entry: FunctionId) -> Bill {
                 .for_each(|(callee, times)| calls[callee.index()] += entries * runs * times);
         }
     }
-    Bill { units: spans.values().sum(), spans, failure: None }
+    spans
 }

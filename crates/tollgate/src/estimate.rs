@@ -1,25 +1,20 @@
 //! What a program will cost, found without running it.
 
-use std::cell::OnceCell;
+mod estimator;
+
 use std::fmt;
 
-use tollgate_estimate::{Hosts, Outline, Setting};
-use tollgate_ir::{HostId, HostName};
 use tollgate_primitives::grouped;
-use tollgate_syntax::one_line;
-use tollgate_vm::runtime::Runtime;
+use tollgate_syntax::{SourceMap, one_line};
 
-use crate::convert::read_tree;
-use crate::engine::HostValue;
+pub use self::estimator::Estimator;
 use crate::table::{Align, Table, source_line};
-use crate::{EngineBuilder, FromScript, LineCost, Literal, Location, Program, Result, Schema};
+use crate::{LineCost, Location, Program, Result, Schema};
 
 /// How many lines a report shows.
 const LINES_SHOWN: usize = 8;
 /// The most characters that are shown of a file's name.
 const NAME_CHARACTERS: usize = 60;
-/// The most memory in which a constant is measured. A larger one is taken to be of any size.
-const CONSTANT_MEMORY: usize = 64 << 20;
 
 /// What a run will cost, from [`Program::estimate`]. It shows as a report, with the lines that cost most.
 ///
@@ -28,6 +23,7 @@ const CONSTANT_MEMORY: usize = 64 << 20;
 pub struct Estimate {
     expected: u64,
     bound: Result<u64, Unbounded>,
+    causes: Vec<Unbounded>,
     lines: Vec<LineCost>,
     certain_failure: Option<Location>,
     /// The source of the lines that are shown.
@@ -52,9 +48,15 @@ impl Estimate {
         self.expected
     }
 
-    /// The most that a run can cost, whether it succeeds or fails, or why nothing limits that.
+    /// The most that a run can cost, whether it succeeds or fails, or why nothing limits that. If there are several
+    /// [`causes`](Self::causes), the error has the place of the first and the words of all.
     pub fn bound(&self) -> Result<u64, &Unbounded> {
         self.bound.as_ref().copied()
+    }
+
+    /// Each reason why there is no bound, such as each limit that the schema lacks: 24 at most.
+    pub fn causes(&self) -> &[Unbounded] {
+        &self.causes
     }
 
     /// What each line adds to the bound, or if there is none, to the expected cost. The dearest come first.
@@ -83,8 +85,13 @@ impl fmt::Display for Estimate {
         match &self.bound {
             Ok(bound) => writeln!(out, "bound     {} units", grouped(*bound))?,
             Err(unbounded) => {
-                writeln!(out, "bound     none: {}", one_line(&unbounded.to_string(), 1000))?;
-                writeln!(out, "help      {}", unbounded.help)?;
+                for (at, cause) in self.causes.iter().enumerate() {
+                    let head = if at == 0 { "bound     none:" } else { "" };
+                    writeln!(out, "{head:15} {}", one_line(&cause.to_string(), 1000))?;
+                }
+                for (at, help) in unbounded.help.split("; ").enumerate() {
+                    writeln!(out, "{:9} {help}", if at == 0 { "help" } else { "" })?;
+                }
             }
         }
         if let Some(location) = &self.certain_failure {
@@ -109,7 +116,7 @@ impl fmt::Display for Estimate {
 impl Program {
     /// Finds, without running it, what the top level of this program costs for an input that fits `input`.
     ///
-    /// A later [`Vm::call`](crate::Vm::call) is not covered.
+    /// An [`Estimator`] covers a later [`Vm::call`](crate::Vm::call), and can be limited or cancelled.
     /// A host function counts as its [`Price`](crate::Price); what it adds through [`Call`](crate::Call) is not foreseen.
     /// The analysis has an allowance of its own, so no script or schema can make it take long.
     ///
@@ -125,27 +132,37 @@ impl Program {
     /// # Ok::<(), tollgate::Error>(())
     /// ```
     pub fn estimate(&self, input: &Schema) -> Estimate {
-        let (engine, sources) = (&*self.0.engine.0, &self.ir().sources);
-        let mut value_names = vec![""; engine.values.len()];
-        for (name, item) in &engine.names {
-            if let HostName::Value(id) = item {
-                value_names[id.index()] = name;
-            }
-        }
-        let hosts = Declared { engine, value_names, constants: vec![OnceCell::new(); engine.values.len()] };
-        let found =
-            tollgate_estimate::estimate(self.ir(), self.0.entry, Setting { input: input.outline(), hosts: &hosts });
+        Estimator::new().estimate(self, input)
+    }
+}
+
+impl Estimate {
+    fn of(found: tollgate_estimate::Estimate, sources: &SourceMap) -> Self {
         let places = found.lines.iter().map(|line| {
             let file = sources.file(sources.file_of(line.span));
             (file, file.line_of(line.span.start), line.cost)
         });
-        Estimate {
+        let located = |cause: &tollgate_estimate::Unbounded| Unbounded {
+            location: Location::of(cause.span, sources),
+            reason: cause.reason.clone(),
+            help: cause.help.clone(),
+        };
+        let causes: Vec<_> = found.bound.as_ref().err().into_iter().flatten().map(located).collect();
+        let all = |part: fn(&Unbounded) -> &str| {
+            let distinct = causes
+                .iter()
+                .enumerate()
+                .filter(|(at, one)| causes[..*at].iter().all(|earlier| part(earlier) != part(one)));
+            distinct.map(|(_, one)| part(one)).collect::<Vec<_>>().join("; ")
+        };
+        Self {
             expected: found.expected,
-            bound: found.bound.map_err(|tollgate_estimate::Unbounded { span, reason, help }| Unbounded {
-                location: Location::of(span, sources),
-                reason,
-                help,
+            bound: found.bound.map_err(|_| Unbounded {
+                reason: all(|it| &it.reason),
+                help: all(|it| &it.help),
+                ..causes[0].clone()
             }),
+            causes,
             certain_failure: found.failure.map(|span| Location::of(span, sources)),
             sources: places
                 .clone()
@@ -155,48 +172,6 @@ impl Program {
             lines: places
                 .map(|(file, line, cost)| LineCost { file: file.name().to_owned(), line: line as usize, cost })
                 .collect(),
-        }
-    }
-}
-
-/// An engine as the analysis sees it.
-struct Declared<'a> {
-    engine: &'a EngineBuilder,
-    /// By id, as are the outlines of the constants.
-    value_names: Vec<&'a str>,
-    constants: Vec<OnceCell<Option<Outline>>>,
-}
-
-impl Declared<'_> {
-    /// The outline of a constant whose literal form is JSON, which is so unless it has a key that is no string or a number
-    /// that is not finite.
-    fn measure(&self, id: HostId) -> Option<Outline> {
-        let HostValue::Constant(constant) = &self.engine.values[id.index()] else { return None };
-        let mut runtime = Runtime::new(self.engine.prices.table(), u64::MAX, CONSTANT_MEMORY);
-        let value = constant.to_heap(&mut runtime).ok()?;
-        let Literal(text) = Literal::from_heap(&mut runtime, value).ok()?;
-        Some(Outline::of_sample(&read_tree("constant", text.as_bytes()).ok()?).with_decimals())
-    }
-}
-
-impl Hosts for Declared<'_> {
-    fn name(&self, item: HostName) -> &str {
-        match item {
-            HostName::Function(id) => &self.engine.functions[id.index()].name,
-            HostName::Value(id) => self.value_names[id.index()],
-        }
-    }
-
-    fn price(&self, function: HostId, size: u64) -> u64 {
-        let price = self.engine.functions[function.index()].price;
-        if size == u64::MAX && price.per_chunk > 0 { u64::MAX } else { price.of(size) }
-    }
-
-    fn outline(&self, item: HostName) -> Option<&Outline> {
-        match (self.engine.schemas.get(self.name(item)), item) {
-            (Some(schema), _) => Some(schema.outline()),
-            (None, HostName::Value(id)) => self.constants[id.index()].get_or_init(|| self.measure(id)).as_ref(),
-            (None, HostName::Function(_)) => None,
         }
     }
 }

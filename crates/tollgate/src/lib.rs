@@ -56,7 +56,7 @@ pub use convert::{Arguments, DecimalJson, FromScript, Json, Literal, ToScript};
 pub use diagnostic::{Diagnostic, Location};
 pub use engine::{Engine, EngineBuilder, RegisterAlloc};
 pub use error::{Error, ErrorKind, Frame, Loop, Result};
-pub use estimate::{Estimate, Unbounded};
+pub use estimate::{Estimate, Estimator, Unbounded};
 pub use host::{Call, HostError, HostFunction, Parameter, Price, Reply};
 pub use limits::Limits;
 pub use prices::PriceList;

@@ -1,259 +1,311 @@
 //! Runs a function's blocks in their order, which reaches each after all that lead to it, loops aside.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use tollgate_cost::Builtin;
-use tollgate_ir::{Block, BlockId, Exit, Frequencies, Function, FunctionId, Liveness, Op, OpKind, Point, Test};
+use smallvec::SmallVec;
+use tollgate_ir::{Block, BlockId, Exit, Frequencies, Function, FunctionId, LocalKind, Op, OpKind, Test};
 
-use super::appends::Writers;
-use super::loops::{Course, Exits, Focus, Target};
-use super::refinement::{Origins, narrow_window};
-use super::{Analysis, Place, RARELY};
-use crate::domain::{Bound, Kinds, Locals, State, Value};
+use super::loops::{Body, Course};
+use super::{Analysis, Place};
+use crate::domain::{Bound, Kinds, State, Table, Value};
+use crate::stack;
 
 /// How many blocks are run before the ways through a pass, which can be very many, are joined after all.
 const MOST_BLOCKS_APART: usize = 128;
 
+/// The steps of setting up the frames of one call or pass, which keeps their memory in proportion to the allowance.
+const FRAME_STEPS: usize = 24;
+
+/// Where a path goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Target {
+    Block(BlockId),
+    /// Round the innermost loop: by any way, or by the way of this number if they are kept apart.
+    Again,
+    Way(usize),
+    /// Out of a loop that has had all its items.
+    Done,
+    /// Nowhere: it stands for runs that are cut short in a loop.
+    Cut,
+    Return,
+    /// Out of the function, by an error or a `throw`.
+    Escape,
+}
+
+pub(super) type Paths = BTreeMap<Target, State>;
+
 /// What is worked out once for each function.
 pub(super) struct Plan {
-    liveness: Liveness,
     frequencies: Frequencies,
-    /// By block.
-    starts: Vec<Point>,
     /// The last block of each loop, by its header.
     loops: BTreeMap<BlockId, BlockId>,
-    writers: Writers,
+    /// The writes to a new list or map that nothing has yet read. They only finish making it, so it can still be frozen.
+    building: BTreeSet<(BlockId, usize)>,
 }
 
 impl Plan {
     fn of(function: &Function) -> Self {
-        let mut loops = BTreeMap::new();
-        let (mut starts, mut ops) = (Vec::new(), 0);
-        for (id, block) in (0..).map(BlockId).zip(&function.blocks) {
-            starts.push(Point::reading(ops));
-            ops += block.ops.len() + 1;
-            if matches!(block.exit.kind, Exit::NextCount { .. } | Exit::NextItem { .. }) {
-                loops.insert(id, id);
-            }
-        }
+        let is_header = |block: &Block| matches!(block.exit.kind, Exit::NextCount { .. } | Exit::NextItem { .. });
+        let blocks = || (0..).map(BlockId).zip(&function.blocks);
+        let mut loops: BTreeMap<_, _> =
+            blocks().filter(|(_, block)| is_header(block)).map(|(id, _)| (id, id)).collect();
         loops.extend(function.loops().into_iter().map(|found| (found.header, found.last)));
-        Self {
-            liveness: Liveness::of(function),
-            frequencies: Frequencies::of(function),
-            starts,
-            loops,
-            writers: Writers::of(function),
+        // By local: the innermost loop that it was made in, until something reads it.
+        let (mut unread, mut open, mut building) = (BTreeMap::new(), Vec::<(BlockId, BlockId)>::new(), BTreeSet::new());
+        for (id, block) in blocks() {
+            while open.pop_if(|(_, last)| *last < id).is_some() {}
+            open.extend(loops.get(&id).map(|&last| (id, last)));
+            let innermost = open.last().copied();
+            for (at, op) in block.ops.iter().enumerate() {
+                op.operands
+                    .iter()
+                    .skip(1)
+                    .filter_map(|operand| operand.local())
+                    .for_each(|read| _ = unread.remove(&read));
+                let first = op.operands.first().and_then(|operand| operand.local());
+                match op.kind {
+                    OpKind::Append | OpKind::Extend | OpKind::Merge | OpKind::SetField(_) | OpKind::SetIndex
+                        if first.is_some_and(|first| unread.get(&first) == Some(&innermost)) =>
+                    {
+                        building.insert((id, at));
+                    }
+                    _ => first.into_iter().for_each(|read| _ = unread.remove(&read)),
+                }
+                let made = op.dst.filter(|_| matches!(op.kind, OpKind::NewList | OpKind::NewRecord(_)));
+                unread
+                    .extend(made.filter(|made| function.locals[made.index()] != LocalKind::Slot).zip(Some(innermost)));
+            }
+            block.exit.reads().for_each(|read| _ = unread.remove(&read));
         }
+        Self { frequencies: Frequencies::of(function), loops, building }
     }
 }
 
-#[derive(Clone, Copy)]
-struct Frame<'a> {
+/// A call in progress.
+#[derive(Clone)]
+pub(super) struct Frame<'a> {
     function: &'a Function,
-    plan: &'a Plan,
-    /// Where it was called.
-    caller: Place,
+    plan: Rc<Plan>,
+    /// Whether a caller could catch a failure.
+    guarded: bool,
 }
 
-impl Analysis<'_> {
-    pub(super) fn run_function(&mut self, id: FunctionId, entry: State) -> Exits {
-        let function = &self.program[id];
-        let plan = Rc::clone(self.plans.entry(id).or_insert_with(|| Rc::new(Plan::of(function))));
-        let frame = Frame { function, plan: &plan, caller: self.place };
-        self.run_blocks(frame, Exits::from([(Target::Block(BlockId(0)), entry)]), BlockId(u32::MAX))
+impl<'a> Analysis<'a> {
+    /// The paths out of a function, whose first locals are set in `entry`.
+    pub(super) async fn run_function(&self, id: FunctionId, entry: State) -> Paths {
+        let (function, place, earlier) = (&self.program[id], self.place.get(), self.thrown.take());
+        let plan = Rc::clone(self.plans.borrow_mut().entry(id).or_insert_with(|| Rc::new(Plan::of(function))));
+        let paths = Paths::from([(Target::Block(BlockId(0)), entry)]);
+        let frame = Frame { function, plan, guarded: place.guarded };
+        self.context.allowance.spend(FRAME_STEPS);
+        let paths = self.stack.call(self.shared().blocks_in_frame(frame, paths)).await;
+        self.place.set(place);
+        self.thrown.replace(earlier);
+        paths
+    }
+
+    fn blocks_in_frame(self: Rc<Self>, frame: Frame<'a>, paths: Paths) -> stack::Frame<'a, Paths> {
+        Box::pin(async move { self.run_blocks(&frame, paths, BlockId(u32::MAX)).await })
     }
 
     /// Follows some paths until each has gone past `last` or left.
-    fn run_blocks(&mut self, frame: Frame<'_>, mut paths: Exits, last: BlockId) -> Exits {
+    async fn run_blocks(&self, frame: &Frame<'a>, mut paths: Paths, last: BlockId) -> Paths {
         while let Some(next) = paths.first_entry().filter(|next| *next.key() <= Target::Block(last)) {
             let (Target::Block(id), state) = next.remove_entry() else { break };
-            if self.allowance.is_spent() {
-                return Exits::new();
+            if !self.context.step(2) {
+                return Paths::new();
             }
             match frame.plan.loops.get(&id) {
-                Some(&last) => self.run_loop(frame, id, last, state, &mut paths),
-                None => self.run_block(frame, id, state, &mut paths),
+                Some(&last) => Box::pin(self.run_loop(frame, id, last, state, &mut paths)).await,
+                None => self.run_block(frame, id, state, &mut paths).await,
             }
         }
         paths
     }
 
-    /// Follows some paths without joining them, and gives those that go round the loop that ends with `last`.
-    fn ways_round(&mut self, frame: Frame<'_>, paths: Exits, last: BlockId) -> Exits {
-        let (mut pending, mut ways, mut runs) = (Vec::from_iter(paths), Exits::new(), 0);
-        while let Some((target, state)) = pending.pop() {
-            match target {
-                Target::Again => _ = ways.insert(Target::Way(ways.len()), state),
-                Target::Block(id) if id <= last => {
-                    runs += 1;
-                    let until = if runs <= MOST_BLOCKS_APART { id } else { last };
-                    pending.extend(self.run_blocks(frame, Exits::from([(target, state)]), until));
+    /// One pass of the loop from `header` to `last`. With `apart`, the ways round it are not joined.
+    pub(super) async fn pass_of_blocks(
+        &self,
+        (frame, header, last): (&Frame<'a>, BlockId, BlockId),
+        mut state: State,
+        item: Value,
+        apart: bool,
+    ) -> Paths {
+        let (block, mut paths) = (&frame.function.blocks[header.index()], Paths::new());
+        self.context.allowance.spend(FRAME_STEPS);
+        if let Exit::NextCount { body, .. } | Exit::NextItem { body, .. } = block.exit.kind {
+            self.enter(frame, block, &block.exit, &mut state);
+            block
+                .exit
+                .dst
+                .or(block.exit.reads().next())
+                .into_iter()
+                .for_each(|local| state.locals.set(local.0, item.clone()));
+            self.go(header, body, state, &mut paths);
+        } else {
+            Box::pin(self.run_block(frame, header, state, &mut paths)).await;
+        }
+        let (mut pending, mut ends, mut runs) = (vec![paths], Paths::new(), 0);
+        while let Some(paths) = pending.pop() {
+            let is_apart = apart && runs < MOST_BLOCKS_APART;
+            let paths = if is_apart { paths } else { Box::pin(self.run_blocks(frame, paths, last)).await };
+            for (target, state) in paths {
+                match target {
+                    Target::Block(id) if id <= last => {
+                        runs += 1;
+                        pending.push(Box::pin(self.run_blocks(frame, Paths::from([(target, state)]), id)).await);
+                    }
+                    Target::Again if apart => _ = ends.insert(Target::Way(ends.len()), state),
+                    _ => self.leave(&mut ends, target, state),
                 }
-                _ => {}
             }
         }
-        ways
+        ends
     }
 
-    fn enter<Kind>(&mut self, frame: Frame<'_>, block: &Block, op: &Op<Kind>, state: &mut State) {
-        self.allowance.spend(1 + op.operands.len() / 2);
-        self.place =
-            Place { span: op.span, made: 0, guarded: frame.caller.guarded || block.handler.is_some(), ..frame.caller };
+    fn enter<Kind>(&self, frame: &Frame<'_>, block: &Block, op: &Op<Kind>, state: &mut State) {
+        self.context.allowance.spend(1 + op.operands.len());
+        self.place.set(Place { span: op.span, guarded: frame.guarded || block.handler.is_some() });
         self.charge(state, &Bound::at(op.price.into()));
     }
 
-    fn go(&mut self, frame: Frame<'_>, from: BlockId, to: BlockId, mut state: State, paths: &mut Exits) {
-        if to <= from {
-            return self.leave(paths, Target::Again, state);
-        }
-        let start = frame.plan.starts[to.index()];
-        self.allowance.spend(state.locals.len() / 16 + state.heap.len() / 64);
-        state.locals.retain(|local| frame.plan.liveness.interval(local).is_some_and(|life| life.end >= start));
-        self.leave(paths, Target::Block(to), state);
+    pub(super) fn leave(&self, paths: &mut Paths, target: Target, state: State) {
+        let state = paths.get(&target).map_or(state.clone(), |earlier| self.joined(earlier, &state));
+        paths.insert(target, state);
+    }
+
+    fn go(&self, from: BlockId, to: BlockId, state: State, paths: &mut Paths) {
+        self.leave(paths, if to <= from { Target::Again } else { Target::Block(to) }, state);
     }
 
     /// Sends the failures in a block to its handler.
-    fn unwind(&mut self, frame: Frame<'_>, id: BlockId, paths: &mut Exits) {
+    fn unwind(&self, frame: &Frame<'_>, id: BlockId, paths: &mut Paths) {
         match (self.thrown.take(), frame.function.blocks[id.index()].handler) {
-            (Some(thrown), Some(handler)) => self.go(frame, id, handler, thrown, paths),
-            (Some(thrown), None) => self.leave(paths, Target::Escape, State { locals: Locals::default(), ..thrown }),
+            (Some(thrown), Some(handler)) => self.go(id, handler, thrown, paths),
+            (Some(thrown), None) => self.leave(paths, Target::Escape, State { locals: Table::default(), ..thrown }),
             (None, _) => {}
         }
     }
 
-    fn run_loop(&mut self, frame: Frame<'_>, header: BlockId, last: BlockId, mut entry: State, paths: &mut Exits) {
-        let block = &frame.function.blocks[header.index()];
-        let (Exit::NextCount { body, done } | Exit::NextItem { body, done }) = block.exit.kind else {
-            let opener = &frame.function.blocks[header.index().saturating_sub(1)].exit;
-            let halvings = self.halvings(frame.function, header, last, &entry);
-            let course = Course { passes: None, halvings, source: Value::never(), keys: None, span: opener.span };
-            let exits = self.repeat(entry, &course, &mut |this, state, focus| {
-                let mut paths = Exits::new();
-                this.run_block(frame, header, state, &mut paths);
-                if focus == Focus::Ways {
-                    this.ways_round(frame, paths, last)
-                } else {
-                    this.run_blocks(frame, paths, last)
+    async fn run_loop(&self, frame: &Frame<'a>, header: BlockId, last: BlockId, mut entry: State, paths: &mut Paths) {
+        let (block, body) = (&frame.function.blocks[header.index()], Body::Blocks(frame.clone(), header, last));
+        // The block before the header has the span of the keyword.
+        let opener = &frame.function.blocks[header.index().saturating_sub(1)].exit;
+        self.place.set(Place { span: opener.span, guarded: frame.guarded || block.handler.is_some() });
+        let place = self.place.get();
+        let ends = match block.exit.kind {
+            Exit::NextCount { .. } | Exit::NextItem { .. } => {
+                let [first, source] = [0, 1].map(|at| self.operand(&entry, block.exit.operands[at]));
+                let first = first.ints().filter(|_| matches!(block.exit.kind, Exit::NextCount { .. }));
+                block.exit.reads().take(1).for_each(|updated| entry.locals.remove(updated.0));
+                // A string has many more items for its size than a list has, and the body can do much less with them.
+                let is_mixed = source.text.is_some() && !source.atoms.is_empty();
+                let sources =
+                    if is_mixed { vec![source.only_text(), source.only_atoms(|_| true)] } else { vec![source] };
+                let mut ends = Vec::new();
+                for source in sources {
+                    let course = Course::new(self, &entry, source, true, first.clone());
+                    ends.extend(Box::pin(self.repeat_for(entry.clone(), &body, &course)).await);
                 }
-            });
-            return exits.into_iter().for_each(|(target, state)| self.leave(paths, target, state));
+                ends
+            }
+            _ => Vec::from_iter(Box::pin(self.repeat_while(entry, &body)).await),
         };
-        let Some(item) = block.exit.dst.or(block.exit.reads().next()) else { return };
-        let source = self.operand(&entry, block.exit.operands[1]);
-        entry.locals.retain(|local| local != item);
-        let course = Course::over(self, &entry.heap, &source, true, block.exit.span);
-        let exits = self.repeat(entry, &course, &mut |this, mut state, focus| {
-            let mut paths = Exits::new();
-            this.enter(frame, block, &block.exit, &mut state);
-            let next = this.walked(&state.heap, &source);
-            let next = this.cut_down(&mut state, &course, next, focus);
-            if !next.is_never() {
-                state.locals.set(item, next);
-                this.go(frame, header, body, state, &mut paths);
+        for (target, mut state) in ends {
+            match (target, block.exit.kind) {
+                (Target::Done, Exit::NextCount { done, .. } | Exit::NextItem { done, .. }) => {
+                    self.enter(frame, block, &block.exit, &mut state);
+                    // The source may have changed in any of the passes, which this state stands for.
+                    self.may_fail(&state);
+                    self.go(header, done, state, paths);
+                }
+                (Target::Cut, _) => {
+                    self.place.set(place);
+                    self.raise(&state, &Value::never(), super::RARELY);
+                }
+                _ => self.leave(paths, target, state),
             }
-            this.run_blocks(frame, paths, last)
-        });
-        for (target, mut state) in exits {
-            if target != Target::Done {
-                self.leave(paths, target, state);
-                continue;
-            }
-            self.enter(frame, block, &block.exit, &mut state);
-            // The source may have changed in any of the passes, which this state stands for.
-            self.may_fail(&state);
-            self.unwind(frame, header, paths);
-            self.go(frame, header, done, state, paths);
         }
+        self.unwind(frame, header, paths);
     }
 
-    fn run_block(&mut self, frame: Frame<'_>, id: BlockId, state: State, paths: &mut Exits) {
+    async fn run_block(&self, frame: &Frame<'a>, id: BlockId, mut state: State, paths: &mut Paths) {
         let block = &frame.function.blocks[id.index()];
-        let mut origins = Origins::new();
-        if let Some(mut state) =
-            (0..block.ops.len()).try_fold(state, |state, at| self.step(frame, id, at, state, &mut origins))
-        {
-            self.enter(frame, block, &block.exit, &mut state);
-            let value = block
-                .exit
-                .operands
-                .first()
-                .map(|&operand| Value::clone(&self.operand(&state, operand)))
-                .unwrap_or_default();
-            match block.exit.kind {
-                Exit::Jump(to) | Exit::Repeat(to) => self.go(frame, id, to, state, paths),
-                Exit::Branch { test, then, otherwise } => {
-                    let ways = [true, false].map(|holds| self.supposing(block, test, holds, &state, &origins));
-                    let both = ways.iter().all(Option::is_some);
-                    if ways.iter().all(Option::is_none) {
-                        self.fail(&state, 1.0);
-                    } else if test == Test::True && !value.is_only(Kinds::BOOL) {
-                        self.may_fail(&state);
-                    }
-                    for ((to, way), (_, odds)) in
-                        [then, otherwise].into_iter().zip(ways).zip(frame.plan.frequencies.edges(id))
-                    {
-                        let Some(mut state) = way else { continue };
-                        state.cost.mass *= if both { odds.to_f64() } else { 1.0 };
-                        self.go(frame, id, to, state, paths);
-                    }
-                }
-                Exit::Return => self.leave(paths, Target::Return, State { locals: Locals::default(), value, ..state }),
-                Exit::Throw => {
-                    self.dead_end = Some(self.place.span);
-                    self.throw(State { value, ..state });
-                }
-                Exit::NoMatch | Exit::NextCount { .. } | Exit::NextItem { .. } => self.fail(&state, 1.0),
+        for (at, op) in block.ops.iter().enumerate() {
+            self.enter(frame, block, op, &mut state);
+            if matches!(op.kind, OpKind::Charge | OpKind::StartLoop | OpKind::EndLoops(_)) {
+                continue;
             }
+            let operands: SmallVec<[_; 2]> = op.operands.iter().map(|&operand| self.operand(&state, operand)).collect();
+            let can_fail = !op.kind.is_pure() && !matches!(op.kind, OpKind::Catch { .. });
+            let before = (can_fail && self.place.get().guarded).then(|| Box::new(state.clone()));
+            let (value, is_call) = match op.kind {
+                _ if self.context.allowance.is_spent() => return,
+                OpKind::CallFunction(id) => {
+                    (Box::pin(self.call_function(&mut state, id, operands.into_vec())).await, true)
+                }
+                OpKind::Call | OpKind::CallFound(_) | OpKind::CallMethod(_) | OpKind::Force => {
+                    (Box::pin(self.call(&mut state, op.kind, &operands)).await, true)
+                }
+                _ => {
+                    let built = op.reads().next().filter(|_| frame.plan.building.contains(&(id, at)));
+                    (self.operate(&mut state, op.kind, &operands, built), false)
+                }
+            };
+            // An operation that fails has changed nothing, but may have paid in full.
+            let failed = before.map(|before| State { cost: state.cost.clone(), ..*before });
+            if value.is_never() && !is_call {
+                self.fail(failed.as_ref().unwrap_or(&state));
+            } else if let Some(failed) = failed {
+                self.may_fail(&failed);
+            }
+            if value.is_never() {
+                return self.unwind(frame, id, paths);
+            }
+            op.dst.into_iter().for_each(|dst| state.locals.set(dst.0, self.identified(value.clone())));
         }
+        self.run_exit(frame, id, state, paths);
         self.unwind(frame, id, paths);
     }
 
-    /// The state after an operation, unless it cannot succeed.
-    fn step(
-        &mut self,
-        frame: Frame<'_>,
-        id: BlockId,
-        at: usize,
-        mut state: State,
-        origins: &mut Origins,
-    ) -> Option<State> {
+    fn run_exit(&self, frame: &Frame<'_>, id: BlockId, mut state: State, paths: &mut Paths) {
         let block = &frame.function.blocks[id.index()];
-        let op = &block.ops[at];
-        self.enter(frame, block, op, &mut state);
-        if self.allowance.is_spent() {
-            return None;
-        }
-        match op.kind {
-            OpKind::Charge | OpKind::StartLoop | OpKind::EndLoops(_) => return Some(state),
-            OpKind::Copy => {
-                let value = self.operand(&state, op.operands[0]);
-                state.locals.set(op.dst?, value);
-                return Some(state);
+        self.enter(frame, block, &block.exit, &mut state);
+        let operands: SmallVec<[_; 2]> = block.exit.operands.iter().map(|&it| self.operand(&state, it)).collect();
+        let value = operands.first().cloned().unwrap_or_default();
+        match block.exit.kind {
+            Exit::Jump(to) | Exit::Repeat(to) => self.go(id, to, state, paths),
+            Exit::Branch { test, then, otherwise } => {
+                let (test, value) = match test {
+                    Test::Compare(operator) => {
+                        (Test::True, self.operate(&mut state, OpKind::Binary(operator), &operands, None))
+                    }
+                    _ => (test, value),
+                };
+                let ways = [true, false].map(|holds| self.supposing(&state, test, &value, holds));
+                let is_forked = ways.iter().all(Option::is_some);
+                if ways.iter().all(Option::is_none) {
+                    self.fail(&state);
+                } else if test == Test::True && !value.is_only(Kinds::BOOL) {
+                    self.may_fail(&state);
+                }
+                for ((to, way), (_, odds)) in
+                    [then, otherwise].into_iter().zip(ways).zip(frame.plan.frequencies.edges(id))
+                {
+                    let Some(mut state) = way else { continue };
+                    if is_forked {
+                        state.cost = self.ledger.way(&state.cost, odds.to_f64());
+                    }
+                    self.go(id, to, state, paths);
+                }
             }
-            _ => {}
+            Exit::Return => self.leave(paths, Target::Return, State { locals: Table::default(), value, ..state }),
+            Exit::Throw => {
+                self.dead_end.set(Some(self.place.get().span));
+                self.throw(State { value, ..state });
+            }
+            Exit::NoMatch | Exit::NextCount { .. } | Exit::NextItem { .. } => _ = self.fail(&state),
         }
-        let mut operands: Vec<_> = op.operands.iter().map(|&operand| self.operand(&state, operand)).collect();
-        let window = narrow_window(op.kind, &mut operands, origins);
-        self.appended = self.appended(frame.function, &frame.plan.writers, (id, at), &state);
-        let before = self.place.guarded.then(|| state.heap.clone());
-        let mut value = self.operate(&mut state, op.kind, &operands);
-        if let Some((range, window)) = value.range.as_mut().zip(window) {
-            range.len = range.len.min(&window);
-        }
-        let value = Rc::new(value);
-        // An operation that fails has changed nothing, but may have paid in full.
-        if value.is_never() || before.is_some() && !matches!(op.kind, OpKind::Catch { .. }) {
-            let heap = before.unwrap_or_else(|| state.heap.clone());
-            self.fail(&State { heap, ..state.clone() }, if value.is_never() { 1.0 } else { RARELY });
-        }
-        if let (OpKind::CallBuiltin(Builtin::Assert), [condition, ..]) = (op.kind, &operands[..]) {
-            self.asserted(&mut state, condition, origins);
-        }
-        if let Some(dst) = op.dst {
-            origins.extend(self.origin(&state, op.kind, &operands, origins).map(|origin| (Rc::clone(&value), origin)));
-            state.locals.set(dst, Rc::clone(&value));
-        }
-        (!value.is_never()).then_some(state)
     }
 }

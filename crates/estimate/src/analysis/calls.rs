@@ -1,316 +1,336 @@
-//! Calls, forces and budgets. A function is analysed afresh at each call.
+//! Calls of values and methods, forces and budgets.
 
-use std::sync::Arc;
+use tollgate_cost::{Amount, Builtin, Rate, Receiver};
+use tollgate_ir::{HostId, HostName, OpKind, StructId, TextId};
 
-use tollgate_cost::{Builtin, Rate, Receiver};
-use tollgate_ir::{FunctionId, HostId, HostName, Local, StructId, TextId};
-
-use super::builtins::as_receiver;
-use super::loops::Target;
+use super::inputs::From;
 use super::{Analysis, Place, RARELY};
-use crate::domain::{Address, Atom, Bound, Heap, Kind, Kinds, Locals, Object, State, Text, Value};
-use crate::ledger::{Aim, Cost};
-use crate::outline::USUAL_SIZE;
-use crate::reason::{Cause, Reason};
-use crate::rough;
-
-/// A function that is entered this often at once is taken to be recursive. A helper that takes a callback may well be
-/// entered again from that callback.
-const MOST_ACTIVATIONS: u8 = 5;
+use crate::domain::{Atom, Bound, Callable, Contents, Kind, Kinds, Object, State, Text, Tick, Value};
+use crate::ledger::Cost;
+use crate::reason::{Causes, Reason};
 
 /// The most bytes in the message of a built-in error, less any name of a struct: a sentence and two clipped quotations.
 const MESSAGE_BYTES: usize = 1024;
-const USUAL_MESSAGE_BYTES: usize = 48;
 
-impl Analysis<'_> {
-    /// Goes each of several ways, and joins them.
-    fn any_way<Way>(
-        &mut self,
-        state: &mut State,
-        ways: Vec<Way>,
-        mut go: impl FnMut(&mut Self, &mut State, Way) -> Value,
-    ) -> Value {
-        let (count, mut joined) = (ways.len(), None);
-        for way in ways {
-            if count == 1 {
-                return go(self, state, way);
+fn can_be_called(atom: &Atom) -> bool {
+    match atom {
+        Atom::Frozen(container) => matches!(container.kind, Kind::Closure(_)),
+        Atom::Callable(_) | Atom::Unknown(_) => true,
+        Atom::Tree(_) | Atom::Object(_) => false,
+    }
+}
+
+impl<'a> Analysis<'a> {
+    /// An operation that may run a function. If it gives `never`, all its failures have been recorded.
+    pub(super) async fn call(&self, state: &mut State, kind: OpKind, operands: &[Value]) -> Value {
+        match kind {
+            OpKind::Force => Box::pin(self.force(state, &operands[0])).await,
+            OpKind::CallFound(_) => self.call_value(state, &operands[0], &operands[1], &operands[2..]).await,
+            OpKind::CallMethod(name) => {
+                let found = self.find_method(state, &operands[0], name);
+                Box::pin(self.call_value(state, &found, &operands[0], &operands[1..])).await
             }
-            if self.allowance.is_spent() {
-                break;
-            }
-            self.allowance.spend(1 + state.locals.len() / 8);
-            let mut own = state.clone();
-            own.cost.mass /= count as f64;
-            own.value = go(self, &mut own, way);
-            if own.value.is_never() { self.fail(&own, RARELY) } else { self.join(&mut joined, own) }
+            _ => self.call_value(state, &operands[0], &Value::never(), &operands[1..]).await,
         }
-        let Some(joined) = joined else { return Value::never() };
+    }
+
+    /// Takes one of `count` ways that a call may go.
+    fn one_way(&self, state: &State, count: usize) -> State {
+        State { cost: self.ledger.way(&state.cost, 1.0 / count as f64), ..state.clone() }
+    }
+
+    /// Goes on from all the ways that have succeeded.
+    fn rejoin(&self, state: &mut State, ways: impl IntoIterator<Item = State>) -> Value {
+        let ways = ways.into_iter().filter(|way| !way.value.is_never());
+        let Some(joined) = ways.reduce(|one, other| self.joined(&one, &other)) else { return Value::never() };
         *state = joined;
         std::mem::take(&mut state.value)
     }
 
-    /// `inputs` are the arguments, and then for a closure or thunk, itself.
-    pub(super) fn call_function(&mut self, state: &mut State, id: FunctionId, inputs: Vec<Value>) -> Value {
-        let active = self.activations[id.index()];
-        if active >= MOST_ACTIVATIONS || active > 0 && self.recursive.contains(&id) {
-            return self.recur(state, id);
-        }
-        let mut entry = State { locals: Locals::default(), ..state.clone() };
-        (0..).zip(inputs).for_each(|(index, input)| entry.locals.set(Local(index), input));
-        let context = self.next_site();
-        let (place, earlier) = (self.place, self.thrown.take());
-        self.place.context = context;
-        self.activations[id.index()] += 1;
-        let mut exits = crate::with_stack(|| self.run_function(id, entry));
-        self.activations[id.index()] -= 1;
-        (self.place, self.thrown) = (place, earlier);
-        if let Some(thrown) = exits.remove(&Target::Escape) {
-            self.throw(State { locals: state.locals.clone(), ..thrown });
-        }
-        let Some(returned) = exits.remove(&Target::Return) else {
-            state.cost.mass = 0.0;
-            return Value::never();
-        };
-        *state = State { locals: std::mem::take(&mut state.locals), ..returned };
-        std::mem::take(&mut state.value)
-    }
-
-    fn recur(&mut self, state: &mut State, id: FunctionId) -> Value {
-        self.recursive.insert(id);
-        let function = &self.program[id];
-        let cause = self.reasons.cause(Reason::Recursion(self.place.span, Arc::clone(&self.program[function.name])));
-        self.obstacle.get_or_insert(cause);
-        if self.aim == Aim::Typical {
-            self.allowance.spend(function.blocks.len());
-            self.charge(state, &Bound::count((rough::own_cost(function) * USUAL_SIZE as f64) as u64));
-        }
-        self.call_unknown(state, cause)
-    }
-
-    fn call_unknown(&mut self, state: &mut State, cause: Cause) -> Value {
-        self.charge(state, &Bound::open(cause));
-        let anything = self.havoc(state, cause);
-        if self.place.guarded {
-            self.raise(state, anything.clone(), RARELY);
-        }
-        anything
-    }
-
-    /// The possibilities of a value that can be called.
-    fn callable(&self, heap: &Heap, value: &Value) -> Vec<Atom> {
-        let can_be_called = |atom: &Atom| match *atom {
-            Atom::Object(address) => heap.get(address).is_some_and(|object| matches!(object.kind, Kind::Closure(_))),
-            Atom::Regex(_) => false,
-            _ => true,
-        };
-        value.atoms.iter().copied().filter(can_be_called).collect()
-    }
-
-    pub(super) fn call_value(&mut self, state: &mut State, callee: &Value, arguments: &[Value]) -> Value {
-        self.call_found(state, callee, &Value::never(), arguments)
-    }
-
-    /// Calls what [`find_method`](Self::find_method) gave, or any other value.
-    pub(super) fn call_found(
-        &mut self,
+    /// Calls what [`find_method`](Self::find_method) gave for `receiver`, or any other value.
+    pub(super) async fn call_value(
+        &self,
         state: &mut State,
         callee: &Value,
         receiver: &Value,
         arguments: &[Value],
     ) -> Value {
-        self.any_way(state, self.callable(&state.heap, callee), |this, state, callee| {
-            let (first, id, last) = match callee {
-                Atom::Function(id) => (None, id, None),
-                Atom::Method(id) => (Some(this.with_method(&state.heap, receiver, id)), id, None),
-                Atom::Object(address) => match state.heap.get(address).map(|closure| closure.kind) {
-                    Some(Kind::Closure(id)) => (None, id, Some(address.into())),
-                    _ => return Value::never(),
-                },
-                Atom::Builtin(index) => {
-                    return this.call_by_value(state, Builtin::ALL[usize::from(index)], receiver, arguments);
-                }
-                Atom::Constructor(id) => return this.construct(state, id, arguments),
-                Atom::Host(id) => return this.call_host(state, id, arguments),
-                Atom::Unknown(cause) => return this.call_unknown(state, cause),
-                Atom::Regex(_) => return Value::never(),
-            };
-            let inputs: Vec<_> = first.into_iter().chain(arguments.iter().cloned()).chain(last).collect();
-            if inputs.len() == this.program[id].inputs() {
-                this.call_function(state, id, inputs)
-            } else {
-                Value::never()
-            }
-        })
-    }
-
-    /// The part of a receiver that has this method.
-    fn with_method(&self, heap: &Heap, receiver: &Value, method: FunctionId) -> Value {
-        let declares = |id: StructId| self.program[id].methods.iter().any(|&(_, declared)| declared == method);
-        super::containers::only(heap, receiver, |kind| matches!(kind, Kind::Struct(id) if declares(id)))
-    }
-
-    fn call_by_value(&mut self, state: &mut State, builtin: Builtin, receiver: &Value, arguments: &[Value]) -> Value {
-        self.charge(state, &Bound::count(self.program.prices.base(builtin)));
-        if !builtin.takes(arguments.len()) {
-            return Value::never();
+        let callees: Vec<_> = callee.atoms.iter().filter(|atom| can_be_called(atom)).collect();
+        if callees.is_empty() {
+            return self.fail(state);
         }
-        let parts = builtin.receivers().iter().map(|&kind| as_receiver(&state.heap, receiver, kind));
-        let receiver = parts.reduce(|a, b| a.join(&b));
-        self.call_builtin(state, builtin, receiver.into_iter().chain(arguments.iter().cloned()).collect())
+        // `len` and `is_empty` are each one call whatever the receiver's type, so that a test of the answer narrows it.
+        let builtin = |atom: &&Atom| {
+            if let Atom::Callable(Callable::Builtin(at)) = atom { Some(Builtin::ALL[usize::from(*at)]) } else { None }
+        };
+        if let Some(all @ [first, _, ..]) = callees.iter().map(builtin).collect::<Option<Vec<_>>>().as_deref()
+            && matches!(first.name(), "len" | "is_empty")
+            && arguments.is_empty()
+            && all.iter().all(|other| other.name() == first.name() && other.formula().is_empty())
+        {
+            self.charge(
+                state,
+                &Bound::exactly(all.iter().map(|&builtin| self.program.prices.base(builtin)).fold(0, u64::max)),
+            );
+            let sized = Value { kinds: Kinds::NONE, number: None, constant: None, ..receiver.clone() };
+            return Some(self.builtin(state, *first, &[sized]))
+                .filter(|value| !value.is_never())
+                .unwrap_or_else(|| self.fail(state));
+        }
+        let mut ways = Vec::new();
+        for atom in callees.iter().filter(|_| self.context.step(2)) {
+            let mut own = self.one_way(state, callees.len());
+            let callee = Value::from(Atom::clone(atom)).with_identity(callee.identity);
+            own.value = self.call_atom(&mut own, &callee, receiver, arguments).await;
+            ways.push(own);
+        }
+        self.rejoin(state, ways)
     }
 
-    fn construct(&mut self, state: &mut State, id: StructId, fields: &[Value]) -> Value {
+    async fn call_atom(&self, state: &mut State, callee: &Value, receiver: &Value, arguments: &[Value]) -> Value {
+        let (first, id, last) = match callee.atoms[0] {
+            Atom::Callable(Callable::Function(id)) => (None, id, None),
+            Atom::Callable(Callable::Method(id)) => {
+                let declares = |own: StructId| self.program[own].methods.iter().any(|&(_, method)| method == id);
+                (
+                    Some(self.of_kind(state, receiver, |kind| matches!(kind, Kind::Struct(own) if declares(own)))),
+                    id,
+                    None,
+                )
+            }
+            Atom::Frozen(ref closure) if let Kind::Closure(id) = closure.kind => (None, id, Some(callee.clone())),
+            Atom::Callable(Callable::Builtin(index)) => {
+                return Box::pin(self.call_builtin(state, Builtin::ALL[usize::from(index)], receiver, arguments)).await;
+            }
+            Atom::Callable(Callable::Constructor(id)) => return self.construct(state, id, arguments),
+            Atom::Callable(Callable::Host(id)) => return self.call_host(state, id, arguments),
+            Atom::Unknown(ref causes) => return self.call_unknown(state, causes),
+            Atom::Frozen(_) | Atom::Tree(_) | Atom::Object(_) => return self.fail(state),
+        };
+        let inputs: Vec<_> = first.into_iter().chain(arguments.iter().cloned()).chain(last).collect();
+        if inputs.len() != self.program[id].inputs() {
+            return self.fail(state);
+        }
+        Box::pin(self.call_function(state, id, inputs)).await
+    }
+
+    /// Allows for code of which nothing is known.
+    pub(super) fn call_unknown(&self, state: &mut State, causes: &Causes) -> Value {
+        self.charge(state, &Bound::open(causes.clone()));
+        state.chaos = Some(causes.clone());
+        let thrown = if self.has_throw { Value::unknown(causes) } else { Value::never() };
+        self.raise(state, &thrown, RARELY);
+        Value::unknown(causes)
+    }
+
+    async fn call_builtin(&self, state: &mut State, builtin: Builtin, receiver: &Value, arguments: &[Value]) -> Value {
+        self.charge(state, &Bound::exactly(self.program.prices.base(builtin)));
+        let is_method = !builtin.receivers().is_empty();
+        let receiver = is_method.then(|| self.as_receiver(state, receiver, builtin.receivers()));
+        if !builtin.takes(arguments.len()) || receiver.as_ref().is_some_and(Value::is_never) {
+            return self.fail(state);
+        }
+        let arguments: Vec<_> = receiver.into_iter().chain(arguments.iter().cloned()).collect();
+        match (builtin, builtin.walk(), &arguments[..]) {
+            (Builtin::Force, _, [value]) => Box::pin(self.force(state, value)).await,
+            (Builtin::Budget, _, [units, function]) => Box::pin(self.budget(state, units, function)).await,
+            (_, Some(walk), [_, _, ..]) => Box::pin(self.walk(state, walk, &arguments)).await,
+            _ => Some(self.builtin(state, builtin, &arguments))
+                .filter(|value| !value.is_never())
+                .unwrap_or_else(|| self.fail(state)),
+        }
+    }
+
+    /// The part of a value that is of some types with builtin methods.
+    pub(super) fn as_receiver(&self, state: &State, value: &Value, receivers: &[Receiver]) -> Value {
+        match receivers {
+            [Receiver::String] => value.only_text(),
+            [Receiver::Time] => Value { constant: value.constant, ..value.only(Kinds::TIME) },
+            [Receiver::Duration] => Value { constant: value.constant, ..value.only(Kinds::DURATION) },
+            _ => self.of_kind(state, value, |kind| match kind {
+                Kind::List => receivers.contains(&Receiver::List),
+                Kind::Range => receivers.contains(&Receiver::Range),
+                Kind::Map => receivers.contains(&Receiver::Map),
+                Kind::Regex => receivers.contains(&Receiver::Regex),
+                Kind::Struct(_) | Kind::Closure(_) | Kind::Thunk(_) | Kind::Cell => false,
+            }),
+        }
+    }
+
+    fn construct(&self, state: &mut State, id: StructId, fields: &[Value]) -> Value {
         let count = self.program[id].fields.len();
         self.pay(state, Rate::Literal, &Bound::ONE);
         self.pay(state, Rate::Item, &count.max(fields.len()).into());
         if count == fields.len() {
-            self.allocate(state, Object::new(Kind::Struct(id), fields.iter().cloned()))
+            self.make(state, Contents::fixed(Kind::Struct(id), fields.iter().cloned()))
         } else {
-            Value::never()
+            self.fail(state)
         }
     }
 
-    fn call_host(&mut self, state: &mut State, id: HostId, arguments: &[Value]) -> Value {
-        let (hosts, mut size) = (self.setting.hosts, Bound::ZERO);
+    fn call_host(&self, state: &mut State, id: HostId, arguments: &[Value]) -> Value {
+        let (hosts, mut size) = (self.question.hosts, Bound::ZERO);
+        if self.question.watched == Some(id) {
+            let seen = arguments.iter().map(|argument| self.describe(state, argument)).collect();
+            state.cost = self.ledger.see(&state.cost, self.place.get().span, seen);
+        }
         for argument in arguments {
-            self.charge(state, &self.handover_price(&state.heap, argument));
-            let bytes = argument.text.as_ref().map_or(Bound::ZERO, |text| text.bytes.clone());
-            size = size.plus(&self.len_of(&state.heap, argument).max(&bytes));
+            let price = self.handover_price(state, argument);
+            self.charge(state, &price);
+            let bytes = argument.text.as_ref().map_or(Bound::ZERO, |text| text.bytes.natural());
+            size = size.plus(&self.length(state, argument).map_or(Bound::ZERO, |len| len.up.natural()).max(&bytes));
         }
-        let mut price = Bound::count(hosts.price(id, self.usual(size.clone()).size()));
-        price.cause = size.cause;
-        self.charge(state, &price);
-        let name: Arc<str> = hosts.name(HostName::Function(id)).into();
-        if self.place.guarded {
-            let (mut failed, cause) = (state.clone(), self.reasons.cause(Reason::HostError(name)));
-            let error = self.error_map(&mut failed, Text::of_bytes(&Bound::open(cause)));
-            self.raise(&failed, error, RARELY);
+        let price = hosts.price(id);
+        self.charge(
+            state,
+            &size.divide(price.chunk).times(&Bound::exactly(price.per_chunk)).plus(&Bound::exactly(price.base)),
+        );
+        if self.place.get().guarded {
+            let causes = self.context.cause(Reason::HostError(hosts.name(HostName::Function(id)).into()));
+            self.may_raise_with(state, Text::of_bytes(&Bound::open(causes), true));
         }
-        self.host_data(state, HostName::Function(id))
+        self.input(From::Host(HostName::Function(id)))
     }
 
-    /// The methods and functions that `receiver.name(…)` may call.
-    pub(super) fn find_method(&mut self, heap: &Heap, receiver: &Value, name: TextId) -> Value {
-        let (program, held) = (self.program, self.field(heap, receiver, name));
-        let mut atoms = self.callable(heap, &held);
-        // Anything else that is held there is found too, and fails only when it is called.
-        let kinds = Kinds::NULL.when(!held.is_only(Kinds::ABSENT));
-        for (_, object) in heap.objects(receiver) {
-            let methods = if let Kind::Struct(id) = object.kind { &program[id].methods[..] } else { &[] };
-            self.allowance.spend(methods.len() / 16);
-            atoms.extend(methods.iter().find(|&&(declared, _)| declared == name).map(|&(_, id)| Atom::Method(id)));
+    /// The methods and functions that `receiver.name(…)` may call, or absent.
+    pub(super) fn find_method(&self, state: &State, receiver: &Value, name: TextId) -> Value {
+        let (program, context) = (self.program, self.context);
+        let mut found = self.field(state, receiver, name).only_atoms(can_be_called);
+        (found.constant, found.identity) = (None, 0);
+        for atom in &receiver.atoms {
+            let Some(Kind::Struct(id)) = self.kind_of(state, atom) else { continue };
+            context.allowance.spend(program[id].methods.len() / 16);
+            let method = program[id].methods.iter().find(|method| method.0 == name);
+            found = method.map_or(found.clone(), |method| {
+                found.join(&Atom::Callable(Callable::Method(method.1)).into(), context)
+            });
         }
-        let types = Receiver::ALL.into_iter().filter(|&kind| !as_receiver(heap, receiver, kind).is_never());
-        atoms.extend(types.filter_map(|kind| Builtin::method(kind, &program[name])).map(Atom::from));
-        atoms.sort();
-        atoms.dedup();
-        Value { kinds, atoms: atoms.into(), ..Value::never() }
+        for kind in Receiver::ALL {
+            if let Some(builtin) = Builtin::method(kind, &program[name])
+                && !self.as_receiver(state, receiver, &[kind]).is_never()
+            {
+                found = found.join(&builtin.into(), context);
+            }
+        }
+        found.or(Kinds::ABSENT)
     }
 
     /// The map that a built-in error is caught as.
-    pub(super) fn error_map(&mut self, state: &mut State, message: Text) -> Value {
-        let kind = Text::ascii(&"arithmetic".len().into());
-        let fields = [("kind", kind), ("message", message)].map(|(key, text)| (self.name(&key.into()), text.into()));
-        self.allocate(state, Object::record(fields))
+    fn error_map(&self, state: &mut State, message: Text) -> Value {
+        let kind = Text::of_bytes(&"arithmetic".len().into(), false);
+        let fields = [("kind", kind), ("message", message)].map(|(key, text)| (self.context.name(key), text.into()));
+        self.make(state, Contents::record(fields))
+    }
+
+    /// Records that a built-in error with a message of the script's or the host's may be caught.
+    pub(super) fn may_raise_with(&self, state: &State, message: Text) {
+        let mut failed = state.clone();
+        let error = self.error_map(&mut failed, message);
+        self.raise(&failed, &error, RARELY);
     }
 
     /// What a handler receives.
-    pub(super) fn catch(&mut self, state: &mut State) -> Value {
+    pub(super) fn catch(&self, state: &mut State) -> Value {
         let thrown = std::mem::take(&mut state.value);
         if !thrown.may_be(Kinds::ABSENT) {
             return thrown;
         }
-        let bytes = if self.aim == Aim::Worst { MESSAGE_BYTES + 2 * self.longest_type } else { USUAL_MESSAGE_BYTES };
-        self.error_map(state, Text::of_bytes(&bytes.into())).join(&thrown.without(Kinds::ABSENT))
+        self.pay(state, Rate::Error, &Bound::ONE);
+        let message = Text::of_bytes(&(MESSAGE_BYTES + 2 * self.longest_struct_name()).into(), true);
+        // What the analysis has not followed may have failed an `assert` with any message.
+        let message = state.chaos.as_ref().map_or(message, |causes| Text::of_bytes(&Bound::open(causes.clone()), true));
+        self.error_map(state, message).join(&thrown.without(Kinds::ABSENT), self.context)
     }
 
-    pub(super) fn force(&mut self, state: &mut State, value: &Value) -> Value {
-        let thunks = super::containers::only(&state.heap, value, |kind| matches!(kind, Kind::Thunk(_)));
-        let mut others = value.clone();
-        others.atoms.retain(|atom| !thunks.atoms.contains(atom));
-        let ways = thunks.addresses().map(Some).chain((!others.is_never()).then_some(None)).collect();
-        self.any_way(state, ways, |this, state, thunk| match (thunk, others.unknown()) {
-            (Some(thunk), _) => this.force_thunk(state, thunk),
-            (None, Some(cause)) => this.call_unknown(state, cause).join(&others),
-            (None, None) => others.clone(),
-        })
+    pub(super) fn longest_struct_name(&self) -> usize {
+        self.context.allowance.spend(self.program.structs.len() / 8);
+        self.program.structs.iter().map(|declared| self.program[declared.name].len()).max().unwrap_or(0)
     }
 
-    fn force_thunk(&mut self, state: &mut State, address: Address) -> Value {
-        let Some((Kind::Thunk(id), thunk)) = state.heap.get(address).map(|thunk| (thunk.kind, thunk.clone())) else {
-            return Value::never();
+    async fn force(&self, state: &mut State, value: &Value) -> Value {
+        let is_thunk = |atom: &Atom| {
+            matches!(atom, Atom::Object(_)) && matches!(self.kind_of(state, atom), Some(Kind::Thunk(_)) | None)
         };
-        let kept = thunk.items.without(Kinds::ABSENT);
-        if !thunk.items.may_be(Kinds::ABSENT) {
-            return kept;
+        let (thunks, mut others) = (value.only_atoms(is_thunk), value.clone());
+        others.atoms.retain(|atom| !is_thunk(atom));
+        let count = thunks.atoms.len() + usize::from(!others.is_never());
+        let mut ways = vec![State { value: others.clone(), ..self.one_way(state, count) }];
+        if let Some(causes) = others.unknown_causes() {
+            ways[0].value = self.call_unknown(&mut ways[0], causes);
         }
-        // Where nothing can catch a failure, the body runs to its end at most once, however many forces there are.
-        let once = !thunk.many && !self.place.guarded;
-        let ways = if kept.is_never() { vec![true] } else { vec![false, true] };
-        self.any_way(state, ways, |this, state, runs| {
-            let value = match runs {
-                false => kept.clone(),
-                true if once => this.apart(
-                    state,
-                    |this, state| this.call_function(state, id, vec![address.into()]),
-                    |state, cost| state.owe(address, cost),
-                ),
-                true => this.call_function(state, id, vec![address.into()]),
-            };
-            if let Some(now) = state.heap.get(address).filter(|_| !value.is_never()) {
-                let items = if thunk.many { now.items.join(&value) } else { value.clone() };
-                this.write(state, address, Object { items, ..Object::clone(now) });
+        for address in thunks.addresses().filter(|_| self.context.step(2)) {
+            let kept = self.cell(state, &Atom::Object(address).into());
+            ways.push(State { value: kept.without(Kinds::ABSENT), ..self.one_way(state, count) });
+            if kept.may_be(Kinds::ABSENT) {
+                let mut own = self.one_way(state, count);
+                own.value = self.run_thunk(&mut own, address).await;
+                ways.push(own);
             }
-            value
-        })
+        }
+        self.rejoin(state, ways)
     }
 
-    /// Runs something and has `account` deal with its cost. A failure inside it pays in the usual way.
-    fn apart(
-        &mut self,
-        state: &mut State,
-        run: impl FnOnce(&mut Self, &mut State) -> Value,
-        account: impl FnOnce(&mut State, Cost),
-    ) -> Value {
-        let (before, earlier) = (state.cost, self.thrown.take());
-        state.cost = Cost { mass: before.mass, ..Cost::FREE };
-        let value = run(self, state);
-        let inside = std::mem::replace(&mut state.cost, before);
-        state.cost.mass = inside.mass;
-        account(state, inside);
-        if let Some(mut failed) = std::mem::replace(&mut self.thrown, earlier) {
-            failed.cost = Cost { mass: failed.cost.mass, ..self.add_cost(before, failed.cost) };
-            self.throw(failed);
+    async fn run_thunk(&self, state: &mut State, address: Tick) -> Value {
+        let (thunk, object) = (Value::from(Atom::Object(address)), state.heap.get(address));
+        let Some(Kind::Thunk(id)) = object.and_then(Object::body).map(|body| body.kind) else {
+            return self.call_unknown(state, &self.context.cause(Reason::Nesting));
+        };
+        // Where nothing can catch a failure, the body runs to its end at most once, however many forces there are.
+        let is_once = object.is_some_and(Object::is_single) && !self.place.get().guarded;
+        let (before, earlier) = (std::mem::take(&mut state.cost), self.thrown.take());
+        let value = Box::pin(self.call_function(state, id, vec![thunk.clone()])).await;
+        if let Some(failed) = self.thrown.replace(earlier) {
+            self.throw(State { cost: self.ledger.then(&before, &failed.cost), ..failed });
+        }
+        let mut inside = std::mem::replace(&mut state.cost, before);
+        if is_once {
+            let mut owing = State::default();
+            inside.units = inside.units.eliminated(address);
+            owing.debts.set(address, inside);
+            self.take_debts(state, &owing);
+        } else {
+            state.cost = self.ledger.then(&state.cost, &inside);
+        }
+        if !value.is_never() {
+            self.set_cell(state, &thunk, &value);
         }
         value
     }
 
-    /// `budget(units, function)`
-    pub(super) fn budget(&mut self, state: &mut State, units: &Value, function: &Value) -> Value {
-        let Some(most) = units.ints().map(|units| units.up.limit().map_or(f64::INFINITY, |most| most.max(0) as f64))
-        else {
-            return Value::never();
-        };
-        let (before, earlier, place) = (state.cost, self.thrown.take(), self.place);
-        state.cost = Cost { mass: before.mass, ..Cost::FREE };
+    /// `budget(units, function)`. What `function` does costs no more than that even if the analysis cannot follow it.
+    async fn budget(&self, state: &mut State, units: &Value, function: &Value) -> Value {
+        let Some(units) = units.ints().map(|units| units.up.natural()) else { return self.fail(state) };
+        let (before, earlier, place) = (std::mem::take(&mut state.cost), self.thrown.take(), self.place.get());
+        let (entry, allowance) = (state.clone(), &self.context.allowance);
         // It may be cut short anywhere, which is as if every operation could fail.
-        self.place = Place { guarded: true, ..place };
-        self.fail(state, RARELY);
-        let value = self.call_value(state, function, &[]);
-        self.fail(state, if value.is_never() { 1.0 } else { RARELY });
-        self.place.guarded = place.guarded;
-        let mut failed = std::mem::replace(&mut self.thrown, earlier);
-        for end in failed.iter_mut().chain([&mut *state]) {
-            let inside = self.ledger.reduced(end.cost, most, place.span);
-            end.cost = Cost { mass: inside.mass, ..self.add_cost(before, inside) };
+        self.place.set(Place { guarded: true, ..place });
+        let reserved = allowance.reserve_half();
+        let mut value = self.call_value(state, function, &Value::never(), &[]).await;
+        let is_lost = allowance.is_spent();
+        allowance.release(reserved);
+        self.place.set(Place { guarded: true, ..place });
+        if is_lost {
+            self.forget_unfinished_work();
+            (*state, _) = (entry.clone(), self.thrown.take());
+            value = self.call_unknown(state, &self.context.cause(Reason::Allowance));
         }
-        if let Some(mut failed) = failed {
+        self.may_fail(&entry);
+        if !value.is_never() {
+            self.may_fail(state);
+        }
+        let within = |inside: &Cost| {
+            let units = inside.units.min(&units);
+            let capped = self.ledger.repeated(inside, (units.mean() / inside.units.mean().max(1.0)).min(1.0), units);
+            self.ledger.then(&before, &capped)
+        };
+        if let Some(mut failed) = self.thrown.replace(earlier) {
+            // To raise an error may itself use the budget up, and then a second is raised.
             self.pay(&mut failed, Rate::Error, &Bound::ONE);
-            self.throw(failed);
+            let odds = if value.is_never() { 1.0 } else { RARELY };
+            self.throw(State { cost: self.ledger.way(&within(&failed.cost), odds), ..failed });
         }
-        if value.is_never() {
-            state.cost.mass = 0.0;
-        }
+        state.cost = within(&state.cost);
+        self.place.set(place);
         value
     }
 }

@@ -1,30 +1,35 @@
 //! How large a value is with all that it holds.
 
-use std::collections::BTreeMap;
+use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+use tollgate_cost::Amount;
 use tollgate_primitives::number::MAX_SPELLING_BYTES;
 use tollgate_primitives::regex::MAX_PATTERN_BYTES;
 use tollgate_primitives::{Duration, Time};
 
 use super::Analysis;
-use crate::domain::{Address, Atom, Bound, Bulk, Heap, Interval, Kind, Kinds, Object, Text, Value};
-use crate::ledger::Aim;
+use super::comparisons::may_be_long;
+use crate::domain::{
+    Atom, Bound, Container, EXACT, Interval, Kind, Kinds, Name, Origin, Passes, State, Text, Tick, Tree, Value,
+};
+use crate::reason::{Causes, Reason};
 
 /// `\u0001`
-const ESCAPE_BYTES: u64 = 6;
+const ESCAPE_BYTES: f64 = 6.0;
 /// `-9223372036854775808`
 const INT_BYTES: u64 = 20;
 /// `<function>`
-const FUNCTION_BYTES: u64 = 10;
-/// `1e15,` is written back as `1000000000000000.0, `, and no JSON grows more than a byte that is then escaped.
-const REWRITTEN_BYTES: u64 = ESCAPE_BYTES + 2;
-/// More than any node takes in a literal form, with its punctuation but without its text. The longest is a range.
-const NODE_BYTES: u64 = 96;
-/// What a float, a decimal or an int with no limit usually takes.
-const USUAL_NUMBER_BYTES: u64 = 5;
+const FUNCTION_BYTES: f64 = 10.0;
+
+/// How many containers deep a value is followed. Beyond that it is taken to nest without end.
+const MOST_DEPTH: usize = 48;
+
+/// How often a part of an outline that has no limit is gone through again, to name it by another path.
+const MOST_REVISITS: usize = 64;
 
 /// Limits on the measures of the same names.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub(super) struct Extent {
     pub nodes: Bound,
     pub containers: Bound,
@@ -45,19 +50,37 @@ impl Extent {
         Self { nodes: Bound::ONE, bytes, literal, ..Self::default() }
     }
 
-    fn all(size: &Bound) -> Self {
-        let most = Self::default().combine(&Self::default(), |_, _| size.clone());
+    fn endless(causes: &Causes) -> Self {
+        let open = Bound::open(causes.clone());
+        Self { depth: open.clone(), decimal: true, boxed: true, ..Self::default().map(|_| open.clone()) }
+    }
+
+    /// That of a tree of some size. A number takes two of the size, with its comma, and may be spelled at full length.
+    fn of_size(tree: &Tree) -> Self {
+        let (size, longest) = (
+            tree.size.natural(),
+            if tree.origin.is_some() { MAX_SPELLING_BYTES } else { Time::MAX_TEXT_BYTES.max(Duration::MAX_TEXT_BYTES) },
+        );
+        let one_in = |weight: f64| size.divided(weight).floor();
         Self {
-            depth: size.clone(),
-            literal: size.scaled(REWRITTEN_BYTES),
+            nodes: one_in(2.0).offset(1.0),
+            containers: one_in(3.0).offset(1.0),
+            keys: one_in(5.0),
+            bytes: tree.size_in_bytes(),
+            literal: size.scaled(longest.max(MAX_SPELLING_BYTES) as f64 / 2.0 + 3.0).offset(2.0),
             range_items: Bound::ZERO,
+            depth: one_in(2.0).offset(1.0),
             decimal: true,
             boxed: true,
-            ..most
         }
     }
 
-    fn combine(&self, other: &Self, each: impl Fn(&Bound, &Bound) -> Bound) -> Self {
+    /// Applies something to all the measures that add up.
+    fn map(&self, mut each: impl FnMut(&Bound) -> Bound) -> Self {
+        self.zip(self, |own, _| each(own))
+    }
+
+    fn zip(&self, other: &Self, mut each: impl FnMut(&Bound, &Bound) -> Bound) -> Self {
         Self {
             nodes: each(&self.nodes, &other.nodes),
             containers: each(&self.containers, &other.containers),
@@ -65,271 +88,275 @@ impl Extent {
             bytes: each(&self.bytes, &other.bytes),
             literal: each(&self.literal, &other.literal),
             range_items: each(&self.range_items, &other.range_items),
-            depth: self.depth.max(&other.depth),
+            depth: self.depth.plain().max(&other.depth.plain()),
             decimal: self.decimal || other.decimal,
             boxed: self.boxed || other.boxed,
         }
     }
 
-    pub fn plus(&self, other: &Self) -> Self {
-        self.combine(other, Bound::plus)
-    }
-
-    fn max(&self, other: &Self) -> Self {
-        self.combine(other, Bound::max)
+    fn plus(&self, other: &Self) -> Self {
+        self.zip(other, Bound::plus)
     }
 
     /// By two limits on the same values.
     fn least(&self, other: &Self) -> Self {
-        Self { depth: self.depth.clone(), decimal: self.decimal, boxed: self.boxed, ..self.combine(other, Bound::min) }
+        let (decimal, boxed) = (self.decimal && other.decimal, self.boxed && other.boxed);
+        Self { depth: self.depth.min(&other.depth), decimal, boxed, ..self.zip(other, Bound::min) }
     }
 
-    fn of_bulk(Bulk { nodes, bytes }: &Bulk) -> Self {
-        let literal = bytes.scaled(ESCAPE_BYTES).plus(&nodes.scaled(NODE_BYTES));
-        Self { bytes: bytes.clone(), literal, ..Self::default().combine(&Self::default(), |_, _| nodes.clone()) }
+    fn is_open(&self) -> bool {
+        self.nodes.is_open() || self.bytes.is_open()
     }
 
-    fn times(&self, count: &Bound) -> Self {
-        if count.is_zero() { Self::default() } else { self.combine(self, |own, _| count.times(own)) }
+    /// The same with so many more bytes in its literal form.
+    fn punctuated(self, bytes: f64) -> Self {
+        Self { literal: self.literal.offset(bytes), ..self }
     }
 
-    /// A container of all this, with so many bytes of punctuation.
-    pub fn enclosed(&self, punctuation: &Bound) -> Self {
-        let outer = Self { containers: Bound::ONE, ..Self::leaf(Bound::ZERO, punctuation.offset(2)) };
-        Self { depth: self.depth.offset(1), ..self.plus(&outer) }
+    /// A container of all this.
+    fn enclosed(&self) -> Self {
+        let outer = Self { containers: Bound::ONE, ..Self::leaf(Bound::ZERO, Bound::at(2.0)) };
+        Self { depth: self.depth.offset(1.0), ..self.plus(&outer) }
     }
 
     pub fn json(&self) -> Bound {
-        self.literal.plus(&self.range_items.scaled(INT_BYTES + 1))
+        self.literal.plus(&self.range_items.scaled((INT_BYTES + 1) as f64))
     }
 }
 
-/// Which strings and lists to count as empty, since a share accounts for what they hold.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Emptied {
-    None,
-    Itself,
-    /// These halves of a pair.
-    Halves([bool; 2]),
-    /// The lists that it holds.
-    Nested,
-    /// Itself, if it is a list.
-    List,
-    /// The strings that it holds.
-    NestedTexts,
-    /// Itself, if it is a string.
-    Text,
+/// The bytes of the digits and sign of the whole part of some numbers.
+pub(super) fn digits(numbers: &Interval) -> Option<u64> {
+    let most = Some(numbers.magnitude()).filter(|most| most.most < EXACT)?;
+    Some(u64::from(most.count().max(1).ilog10()) + 1 + u64::from(numbers.low() < 0.0))
 }
 
-pub(super) struct Surveyor<'a, 'b> {
-    analysis: &'a Analysis<'b>,
-    heap: &'a Heap,
-    known: BTreeMap<Address, Extent>,
+/// The bytes of the longest of some numbers when it is shown.
+pub(super) fn number_bytes(kinds: Kinds, numbers: &Interval) -> u64 {
+    match digits(numbers) {
+        _ if kinds.meets(Kinds::DECIMAL | Kinds::FRACTION) => MAX_SPELLING_BYTES as u64,
+        // `.0`, and the sign of a zero.
+        Some(digits) if kinds.meets(Kinds::FLOAT) => digits + 3,
+        None if kinds.meets(Kinds::FLOAT) => MAX_SPELLING_BYTES as u64,
+        digits => digits.unwrap_or(INT_BYTES),
+    }
 }
 
-impl<'b> Analysis<'b> {
-    pub(super) fn surveyor<'a>(&'a self, heap: &'a Heap) -> Surveyor<'a, 'b> {
-        Surveyor { analysis: self, heap, known: BTreeMap::new() }
-    }
+#[derive(PartialEq)]
+enum Visit {
+    Object(Tick),
+    Form(Origin, Kind),
+    Patches(u32),
+    Other,
+}
 
-    pub(super) fn extent(&self, heap: &Heap, value: &Value) -> Extent {
-        self.surveyor(heap).value(value)
-    }
+struct Surveyor<'s, 'a> {
+    analysis: &'s Analysis<'a>,
+    state: &'s State,
+    /// The containers that the present one lies in.
+    path: Vec<Visit>,
+    known: FxHashMap<*const Container, (Rc<Container>, Extent)>,
+    /// The extents by outline, if there are patches and so these hold only for this state.
+    patched: Option<FxHashMap<(Origin, Kind), Extent>>,
+    revisits: usize,
+}
 
-    /// The bytes of the digits and sign of the whole part of some numbers.
-    pub(super) fn digits(&self, numbers: &Interval) -> Option<u64> {
-        let digits = numbers.magnitude().limit()?.max(1).ilog10() + 1;
-        Some(u64::from(digits) + u64::from(!numbers.at_least(0)))
-    }
-
-    /// The bytes of the longest value of these kinds when it is shown.
-    fn scalar_bytes(&self, value: &Value) -> u64 {
-        let typical = self.aim == Aim::Typical;
-        let ints = value
-            .ints()
-            .map_or(0, |ints| self.digits(ints).unwrap_or(if typical { USUAL_NUMBER_BYTES } else { INT_BYTES }));
-        [
-            (Kinds::NULL | Kinds::BOOL, "false".len() as u64),
-            (Kinds::INEXACT, if typical { USUAL_NUMBER_BYTES } else { MAX_SPELLING_BYTES as u64 }),
-            (Kinds::TIME, Time::MAX_TEXT_BYTES as u64 + 2),
-            (Kinds::DURATION, Duration::MAX_TEXT_BYTES as u64 + 2),
-        ]
-        .into_iter()
-        .filter(|&(kinds, _)| value.may_be(kinds))
-        .fold(ints, |most, (_, bytes)| most.max(bytes))
+impl Analysis<'_> {
+    pub(super) fn extent(&self, state: &State, value: &Value) -> Extent {
+        let patched = (!self.patches(state).is_empty()).then(FxHashMap::default);
+        Surveyor { analysis: self, state, path: Vec::new(), known: FxHashMap::default(), patched, revisits: 0 }
+            .value(value)
     }
 
     fn escaped_bytes(&self, text: &Text) -> Bound {
-        let Some(known) = text.known.as_ref().filter(|_| self.aim == Aim::Worst) else {
-            return if self.aim == Aim::Worst { text.chars.scaled(ESCAPE_BYTES) } else { text.bytes.clone() };
-        };
-        let escaped =
-            |&name| self.spelling(name).text.len() + self.spelling(name).escapes * (ESCAPE_BYTES as usize - 1);
-        known.iter().map(escaped).max().unwrap_or(0).into()
+        let Some(known) = &text.known else { return text.chars.up.natural().scaled(ESCAPE_BYTES) };
+        let escaped = known
+            .iter()
+            .map(|&name| self.context.spelling(name))
+            .map(|it| it.text.len() + it.escapes * (ESCAPE_BYTES as usize - 1));
+        escaped.max().unwrap_or(0).into()
     }
 
     /// What `str` gives.
-    pub(super) fn shown(&self, heap: &Heap, value: &Value) -> Option<Text> {
+    pub(super) fn shown(&self, state: &State, value: &Value) -> Option<Text> {
         let others = Value { text: None, ..value.without(Kinds::ABSENT) };
-        let bytes = (!others.is_never()).then(|| self.extent(heap, &others).literal);
-        let others = bytes.map(|bytes| Text::new(&bytes, &bytes, !others.atoms.is_empty()));
-        others.into_iter().chain(value.text.clone()).reduce(|a, b| a.join(&b))
-    }
-
-    /// The length of the longest string or list among some values.
-    pub(super) fn longest(&self, heap: &Heap, value: &Value) -> Bound {
-        let lengths =
-            value.text.iter().map(|text| &text.chars).chain(heap.each(Kind::List, value).map(|list| &list.len));
-        lengths.cloned().reduce(|a, b| a.max(&b)).unwrap_or_default()
+        let others = (!others.is_never())
+            .then(|| Text::of_bytes(&self.extent(state, &others).literal, !others.atoms.is_empty()));
+        others.into_iter().chain(value.text.as_deref().cloned()).reduce(|a, b| a.join(&b))
     }
 }
 
 impl Surveyor<'_, '_> {
-    pub fn value(&mut self, value: &Value) -> Extent {
-        self.value_with(value, Emptied::None)
-    }
-
-    fn value_with(&mut self, value: &Value, emptied: Emptied) -> Extent {
-        let analysis = self.analysis;
-        analysis.allowance.spend(value.weight());
-        let mut parts = Vec::new();
-        if value.kinds.without(Kinds::ABSENT) != Kinds::NONE {
-            let leaf = Extent::leaf(Bound::ZERO, Bound::count(analysis.scalar_bytes(value)));
-            let decimal = value.may_be(Kinds::DECIMAL | Kinds::DURATION);
-            parts.push(Extent { decimal, boxed: decimal || value.may_be(Kinds::TIME), ..leaf });
+    fn value(&mut self, value: &Value) -> Extent {
+        let (analysis, mut all) = (self.analysis, None::<Extent>);
+        if !analysis.context.step(4) {
+            return Extent::default();
         }
-        parts.extend(value.text.as_ref().map(|text| match emptied {
-            Emptied::Itself | Emptied::Text => Extent::leaf(Bound::ZERO, Bound::at(2)),
-            _ => Extent {
-                boxed: analysis.may_be_long(text),
-                ..Extent::leaf(text.bytes.clone(), analysis.escaped_bytes(text).offset(2))
-            },
-        }));
-        parts.extend(value.range.as_ref().map(|range| {
-            let leaf = Extent::leaf(Bound::ZERO, Bound::count("range(, , )".len() as u64 + 3 * (INT_BYTES + 1)));
-            Extent { nodes: range.len.offset(1), range_items: range.len.clone(), depth: Bound::ONE, ..leaf }
-        }));
-        for &atom in &value.atoms {
-            parts.push(match atom {
-                Atom::Object(address) => self.object(address, emptied),
-                Atom::Regex(pattern) => {
-                    let bytes =
-                        Bound::from(pattern.map_or(MAX_PATTERN_BYTES, |name| analysis.spelling(name).text.len()));
-                    Extent::leaf(bytes.clone(), bytes.scaled(ESCAPE_BYTES).plus(&"regex(\"\")".len().into()))
-                }
-                _ => Extent::leaf(Bound::ZERO, Bound::count(FUNCTION_BYTES)),
+        let mut or = |one: Extent| all = Some(all.take().map_or(one.clone(), |all| all.zip(&one, Bound::max)));
+        if value.may_be(Kinds::ALL) {
+            let numbers = value.number.as_ref().map_or(0, |numbers| number_bytes(value.kinds, numbers));
+            let others = [
+                (Kinds::NULL | Kinds::BOOL, "false".len()),
+                (Kinds::TIME, Time::MAX_TEXT_BYTES + 2),
+                (Kinds::DURATION, Duration::MAX_TEXT_BYTES + 2),
+            ];
+            let bytes = others
+                .into_iter()
+                .filter(|other| value.may_be(other.0))
+                .fold(numbers, |most, other| most.max(other.1 as u64));
+            let decimal = value.may_be(Kinds::DECIMAL | Kinds::DURATION);
+            or(Extent {
+                decimal,
+                boxed: decimal || value.may_be(Kinds::TIME),
+                ..Extent::leaf(Bound::ZERO, Bound::exactly(bytes))
             });
         }
-        parts.into_iter().reduce(|a, b| a.max(&b)).unwrap_or_default()
+        if let Some(text) = &value.text {
+            or(Extent {
+                boxed: may_be_long(text),
+                ..Extent::leaf(text.bytes.natural(), analysis.escaped_bytes(text).offset(2.0))
+            });
+        }
+        for atom in &value.atoms {
+            or(match (atom, analysis.unknown_in(self.state, atom)) {
+                (_, Some(causes)) => Extent::endless(&causes),
+                (Atom::Tree(tree), _) if self.state.chaos.is_none() => self.tree(tree),
+                _ if let Some(container) = analysis.container(self.state, value, atom) => {
+                    let visit = if let Atom::Object(address) = atom { Visit::Object(*address) } else { Visit::Other };
+                    self.inside(visit, |this| this.container(&container))
+                }
+                _ => Extent::leaf(Bound::ZERO, Bound::at(FUNCTION_BYTES)),
+            });
+        }
+        all.unwrap_or_default()
     }
 
-    fn object(&mut self, address: Address, emptied: Emptied) -> Extent {
-        let Some(object) = self.heap.get(address).filter(|_| !self.analysis.allowance.is_spent()) else {
-            return Extent::default();
-        };
-        match (object.kind, emptied, &object.parts[..]) {
-            (Kind::List, Emptied::Itself | Emptied::List, _) => return Extent::default().enclosed(&Bound::ZERO),
-            (Kind::List, Emptied::Halves(halves), [(_, first), (_, second)]) => {
-                let [one, other] = halves.map(|counted| if counted { Emptied::Itself } else { Emptied::None });
-                return self.value_with(first, one).plus(&self.value_with(second, other)).enclosed(&Bound::at(2));
-            }
-            (_, Emptied::Nested, _) => return self.whole(object, Emptied::List),
-            (_, Emptied::NestedTexts, _) => return self.whole(object, Emptied::Text),
-            _ => {}
+    fn inside(&mut self, visit: Visit, survey: impl FnOnce(&mut Self) -> Extent) -> Extent {
+        if self.path.len() >= MOST_DEPTH || visit != Visit::Other && self.path.contains(&visit) {
+            return Extent::endless(&self.analysis.context.cause(Reason::Nesting));
         }
-        if let Some(size) = object.parsed {
-            return Extent::all(&Bound::count(size));
-        }
-        if let Some(known) = self.known.get(&address) {
-            return known.clone();
-        }
-        let cause = if object.len.is_open() { object.len.cause } else { self.analysis.nesting };
-        let endless = Bound::open(cause);
-        self.known.insert(address, Extent { range_items: endless.clone(), ..Extent::all(&endless) });
-        let extent = crate::with_stack(|| self.whole(object, Emptied::None));
-        self.known.insert(address, extent.clone());
+        self.path.push(visit);
+        let extent = survey(self);
+        self.path.pop();
         extent
     }
 
-    /// `emptied` is for what it holds.
-    fn whole(&mut self, object: &Object, emptied: Emptied) -> Extent {
-        let (analysis, len) = (self.analysis, object.length());
-        match object.kind {
-            Kind::List => self.contents(object, emptied).enclosed(&len.scaled(2)),
-            Kind::Map => {
-                let named = object.parts.iter().map(|&(name, _)| analysis.known_text([crate::domain::Name(name)]));
-                let others = self.value(&object.keys).times(&len.min(&object.keys.variety()));
-                let mut keys = named.fold(others, |sum, key| sum.plus(&self.value(&key)));
-                if let Some(chars) = &object.share.keys {
-                    let all = analysis.keys_of(object);
-                    let shared = self.value_with(&all, Emptied::Itself).times(&len).plus(&self.unit(&all).times(chars));
-                    keys = keys.least(&shared);
+    fn tree(&mut self, tree: &Tree) -> Extent {
+        let (analysis, by_size) = (self.analysis, Extent::of_size(tree));
+        let Some(origin) = tree.origin else { return by_size };
+        let (key, is_plain) = ((origin, tree.kind), tree.limits.is_empty() && tree.len.up.is_open());
+        let known = self
+            .patched
+            .as_ref()
+            .map_or_else(|| analysis.inputs.borrow().extents.get(&key).cloned(), |known| known.get(&key).cloned());
+        let by_outline = match known.filter(|_| is_plain) {
+            Some(known) if !known.is_open() || !tree.size.is_open() => known,
+            Some(known) if self.revisits >= MOST_REVISITS => {
+                known.map(|size| Bound { causes: Causes::NONE, ..size.clone() })
+            }
+            known => {
+                self.revisits += usize::from(known.is_some());
+                let sizeless = Tree { size: Bound::open(tree.size.causes.clone()), ..tree.clone() };
+                let extent = self.inside(Visit::Form(origin, tree.kind), |this| {
+                    this.container(&analysis.expand(this.state, &sizeless, 0))
+                });
+                if is_plain {
+                    self.patched
+                        .as_mut()
+                        .unwrap_or(&mut analysis.inputs.borrow_mut().extents)
+                        .insert(key, extent.clone());
                 }
-                // `: ` and `, `, and the quotes that JSON gives a key which is no string.
-                let entries = Extent { keys: len.clone(), ..keys }.plus(&self.contents(object, emptied));
-                entries.enclosed(&len.scaled(6))
+                extent
+            }
+        };
+        if tree.size.is_open() {
+            return by_outline;
+        }
+        // Whatever has been written into the data comes on top of its size.
+        let patches: Vec<_> =
+            analysis.patches(self.state).into_iter().filter(|patch| patch.0 == origin.source).collect();
+        let with_patches = patches.into_iter().fold(by_size, |sum, (source, patch)| {
+            let added = self.inside(Visit::Patches(source), |this| match patch.body() {
+                Some(body) => this
+                    .entry(body.kind, &body.any_key(analysis.context), &body.any_item(analysis.context))
+                    .map(|each| body.len.up.times(each)),
+                None => Extent::endless(&analysis.context.cause(Reason::Nesting)),
+            });
+            Extent { depth: sum.depth.plus(&added.depth), ..sum.plus(&added) }
+        });
+        by_outline.least(&with_patches)
+    }
+
+    /// One item of a list, or one entry of a map, with its punctuation.
+    fn entry(&mut self, kind: Kind, key: &Value, item: &Value) -> Extent {
+        let item = self.value(item).punctuated(", ".len() as f64);
+        // JSON puts quotes round a key that is no string.
+        if kind == Kind::Map {
+            Extent { keys: Bound::ONE, ..self.value(key) }.punctuated(4.0).plus(&item)
+        } else {
+            item
+        }
+    }
+
+    fn container(&mut self, container: &Rc<Container>) -> Extent {
+        if let Some((_, known)) = self.known.get(&Rc::as_ptr(container)) {
+            return known.clone();
+        }
+        let (analysis, context, kind) = (self.analysis, self.analysis.context, container.kind);
+        let extent = match kind {
+            Kind::List | Kind::Map => {
+                let mut by_parts = Extent::default();
+                for (key, part) in container.parts.iter().filter(|part| !part.1.is_only(Kinds::ABSENT)) {
+                    let key = if kind == Kind::Map { Value::literal(context, Name(*key)) } else { Value::never() };
+                    by_parts = by_parts.plus(&self.entry(kind, &key, part));
+                }
+                if !container.is_itemised() && !container.parts.is_empty() {
+                    let others = container.len.up.capped(container.keys.variety());
+                    by_parts = by_parts
+                        .plus(&self.entry(kind, &container.keys, &container.items).map(|each| others.times(each)));
+                }
+                let has_more_parts = container.len.high() < container.parts.len() as f64;
+                let is_told = container.is_itemised() || !container.parts.is_empty();
+                if is_told
+                    && container.totals.is_empty()
+                    && !has_more_parts
+                    && !(container.unshared && container.has_objects)
+                {
+                    by_parts.enclosed()
+                } else {
+                    context.allowance.spend(16);
+                    let passes = Passes::new(context, &container.len.up);
+                    let (key, item) = analysis.open(self.state, &passes, container);
+                    let summed = self.entry(kind, &key, &item).map(|each| passes.sum(each));
+                    if is_told { by_parts.least(&summed) } else { summed }.enclosed()
+                }
             }
             Kind::Struct(id) => {
                 let declared = &analysis.program[id];
                 let names: usize =
                     declared.fields.iter().chain([&declared.name]).map(|&name| analysis.program[name].len()).sum();
-                let fields = Extent { bytes: names.into(), ..Extent::default() }.plus(&self.contents(object, emptied));
-                fields.enclosed(&len.scaled(4).plus(&names.into()))
+                let own = Extent { bytes: names.into(), literal: names.into(), ..Extent::default() };
+                container.parts.iter().fold(own, |sum, part| sum.plus(&self.value(&part.1).punctuated(4.0))).enclosed()
             }
-            Kind::Cell | Kind::Closure(_) | Kind::Thunk(_) => Extent::leaf(Bound::ZERO, Bound::count(FUNCTION_BYTES)),
-        }
-    }
-
-    /// The items, values or fields of a container, together.
-    fn contents(&mut self, object: &Object, emptied: Emptied) -> Extent {
-        let (analysis, len, share) = (self.analysis, object.length(), &object.share);
-        let others = match object.kind {
-            Kind::Map => len.min(&object.keys.variety()),
-            _ if object.parts.is_empty() => len.clone(),
-            _ => Bound::ZERO,
+            Kind::Range => {
+                let (len, literal) = (container.len.up.natural(), "range(, , )".len() as u64 + 3 * (INT_BYTES + 1));
+                Extent {
+                    nodes: len.offset(1.0),
+                    range_items: len,
+                    depth: Bound::ONE,
+                    ..Extent::leaf(Bound::ZERO, Bound::exactly(literal))
+                }
+            }
+            Kind::Regex => {
+                let bytes = container
+                    .items
+                    .text
+                    .as_ref()
+                    .map_or(Bound::ZERO, |text| text.bytes.natural().capped(MAX_PATTERN_BYTES as f64));
+                Extent::leaf(bytes.clone(), bytes.scaled(ESCAPE_BYTES).offset("regex(\"\")".len() as f64))
+            }
+            Kind::Cell | Kind::Closure(_) | Kind::Thunk(_) => Extent::leaf(Bound::ZERO, Bound::at(FUNCTION_BYTES)),
         };
-        let rest =
-            if others.is_zero() { Extent::default() } else { self.value_with(&object.items, emptied).times(&others) };
-        let mut whole = object.parts.iter().fold(rest, |sum, (_, part)| sum.plus(&self.value_with(part, emptied)));
-        if emptied != Emptied::None {
-            return whole;
-        }
-        if let Some((members, total)) = analysis.shared(self.heap, object) {
-            let shells = self.value_with(&object.contents(), share.halves.map_or(Emptied::Itself, Emptied::Halves));
-            whole = whole.least(&shells.times(&len).plus(&self.unit(&members).times(&total)));
-        }
-        if let Some(total) = share.nested.as_ref().filter(|total| !total.most.is_zero()) {
-            let items = object.contents();
-            let units = self.heap.objects(&items).map(|(_, item)| self.nested_unit(item)).collect::<Vec<_>>();
-            let unit = units.iter().fold(Extent::default(), |most, unit| most.max(unit));
-            whole = whole.least(&self.value_with(&items, Emptied::Nested).times(&len).plus(&unit.times(&total.most)));
-        }
-        if let Some(total) = share.texts.as_ref().filter(|total| !total.is_zero()) {
-            let items = object.contents();
-            let each = self.heap.objects(&items).fold(Bound::ZERO, |most, (_, item)| most.max(&item.length()));
-            let texts = self.unit(&analysis.nested_texts(self.heap, &items)).times(&each).times(total);
-            whole = whole.least(&self.value_with(&items, Emptied::NestedTexts).times(&len).plus(&texts));
-        }
-        share.bulk.as_ref().map_or(whole.clone(), |bulk| whole.least(&Extent::of_bulk(bulk)))
-    }
-
-    /// What one more item in each of the lists that an object holds adds to it.
-    fn nested_unit(&mut self, owner: &Object) -> Extent {
-        let mut unit = |held: &Value| self.unit(&Value { text: None, ..held.clone() });
-        let rest = if owner.kind == Kind::List && !owner.parts.is_empty() { Bound::ZERO } else { owner.length() };
-        let rest = unit(&owner.items).times(&rest);
-        owner.parts.iter().fold(rest, |sum, (_, part)| sum.plus(&unit(part)))
-    }
-
-    /// What one more character or item adds to these strings and lists.
-    fn unit(&mut self, members: &Value) -> Extent {
-        let character = members.text.as_ref().map_or(Extent::default(), |text| {
-            let one = Text::new(&Bound::ONE, &text.bytes, text.wide);
-            Extent { literal: self.analysis.escaped_bytes(&one), bytes: one.bytes, ..Extent::default() }
-        });
-        let comma = Extent { literal: Bound::at(2), ..Extent::default() };
-        self.heap
-            .each(Kind::List, members)
-            .fold(character, |most, list| most.max(&self.value(&list.items).plus(&comma)))
+        self.known.insert(Rc::as_ptr(container), (Rc::clone(container), extent.clone()));
+        extent
     }
 }

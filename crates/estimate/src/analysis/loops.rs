@@ -1,407 +1,355 @@
-//! Loops of every kind: a state that holds at the start of any pass is found, and then one pass stands for them all.
+//! Bounds a loop by guessing and then checking.
+//!
+//! The guess is a state in which sizes and numbers may depend on how far the loop has come: after `xs.push(line)`, that
+//! `xs` has as many items as there have been passes, and as many characters as their lines had together. `guess` makes it,
+//! and may be as crude or as clever as it likes. [`Analysis::settle`] accepts it only if
+//!
+//! 1. with no pass made, it covers the state in which the loop is entered, and
+//! 2. a pass from it ends in a state that it covers with one more pass made.
+//!
+//! By induction it then holds at the start of every pass, so that one pass from it stands for them all. A wrong guess
+//! loses a bound, and never breaks one.
+//!
+//! A loop over a short list of known items, or a short one for which no guess is close, is simply run pass by pass.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use tollgate_ir::{BlockId, MIN_PROBABILITY, Span};
+use tollgate_cost::Walk;
+use tollgate_ir::BlockId;
 
 use super::Analysis;
-use super::classes::Classes;
-use super::containers::sole;
-use super::growth::{self, Growth};
-use crate::domain::{Address, Bound, Heap, Kind, Object, State, Value};
-use crate::ledger::{Aim, Cost};
-use crate::outline::USUAL_SIZE;
-use crate::reason::{Cause, Reason};
+use super::blocks::{Frame, Paths, Target};
+use super::guess::Guesser;
+use crate::domain::{
+    Bound, Container, Contents, Interval, Kind, Linear, Passes, Rewrite, Role, State, Symbol, Table, Tick, Value,
+};
+use crate::ledger::Cost;
+use crate::reason::Reason;
+use crate::stack;
 
-/// The passes that are followed one by one when no rule for their growth is found: enough to halve any int to nothing.
-const MOST_UNROLLED: u64 = 66;
+/// The most passes that are run one by one because no guess was close: of a `for`, and of a `while`, which may halve an int.
+const MOST_FOR_PASSES: usize = 16;
+const MOST_WHILE_PASSES: usize = 66;
 
-/// The same, while the allowance is ample.
-const MOST_UNROLLED_AT_LEISURE: u64 = 1024;
+/// The most passes over known items that are run one by one, multiplied by those of the loops around.
+const MOST_KNOWN_PASSES: usize = 256;
 
-/// Where a path goes. Blocks come first, in their order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Target {
-    Block(BlockId),
-    /// To the start of the next pass.
-    Again,
-    /// The same, by one of several ways that are kept apart.
-    Way(usize),
-    /// On from a loop that has run out of items.
-    Done,
-    Return,
-    /// Out of the function, with an error.
-    Escape,
+/// What a loop does in each pass.
+#[derive(Clone)]
+pub(super) enum Body<'a> {
+    /// The blocks from a header to a last one.
+    Blocks(Frame<'a>, BlockId, BlockId),
+    /// A builtin's call of a function.
+    Callback(Walk, Value),
+    /// Any call that a host may make.
+    HostCall(crate::Call<'a>),
 }
 
-pub(super) type Exits = BTreeMap<Target, State>;
-
-/// What is wanted of one pass.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Focus {
-    Any,
-    /// Only the items that are no longer than this.
-    Shorter(u64),
-    /// Only the keys that are no longer than this, and whose values are not.
-    ShorterEntry(u64),
-    /// Only the items that hold no list which is longer than this.
-    HoldingShorter(u64),
-    /// The same, for the strings that they hold.
-    HoldingShorterText(u64),
-    /// Only the item at this position of a table.
-    At(u32),
-    /// Only the ways round a `while`, each by itself.
-    Ways,
+/// The loops that are being analysed.
+#[derive(Default)]
+pub(super) struct OpenLoops {
+    /// Those whose item is different in each pass, with the identity of that item.
+    pub distinct: Vec<(Tick, Passes)>,
+    /// The passes of each that is being run pass by pass.
+    unrolled: Vec<usize>,
 }
 
-/// Runs one pass.
-pub(super) type Body<'a, 'b> = dyn FnMut(&mut Analysis<'b>, State, Focus) -> Exits + 'a;
-
-/// What a loop walks.
+/// What a `for` or a builtin goes through.
 pub(super) struct Course {
-    /// The most passes, unless it is a `while`.
-    pub passes: Option<Bound>,
-    /// For a `while` that halves an interval, the most passes that go round again.
-    pub halvings: Option<u64>,
-    /// The containers whose items it takes, or the map each of whose keys it takes once.
-    pub source: Value,
-    /// In the second case, what it takes the keys from: the map itself or a list of them.
-    pub keys: Option<Value>,
-    pub span: Span,
+    source: Value,
+    /// Whether it takes the keys of a map and the characters of a string, as a `for` does.
+    is_for: bool,
+    /// The first item, if each is one more than the last.
+    first: Option<Interval>,
+    /// Its items, as they were when the source had this version.
+    pub list: Rc<Container>,
+    pub version: Option<Tick>,
 }
 
 impl Course {
-    /// A walk over the items of `source`, or with `maps_give_keys`, over its keys if it is a map.
-    pub fn over(analysis: &Analysis<'_>, heap: &Heap, source: &Value, maps_give_keys: bool, span: Span) -> Self {
-        let passes = Some(analysis.len_of(heap, source));
-        let is_map = heap.each(Kind::Map, source).next().is_some();
-        let keyed = match sole(heap, source).filter(|_| source.text.is_none() && source.range.is_none()) {
-            Some(map) if is_map => maps_give_keys.then(|| map.into()),
-            Some(list) => heap.get(list).and_then(|list| list.keys_of).map(Value::from),
-            None => None,
-        };
-        let is_worth_keys =
-            |map: &Object| map.share.lengths.is_some() && !analysis.longest(heap, &map.contents()).is_zero();
-        let keyed = keyed.filter(|map| sole(heap, map).is_some() && heap.each(Kind::Map, map).any(is_worth_keys));
-        let items = if is_map && maps_give_keys { Value::never() } else { source.clone() };
+    pub fn new(analysis: &Analysis<'_>, state: &State, source: Value, is_for: bool, first: Option<Interval>) -> Self {
         Self {
-            passes,
-            halvings: None,
-            keys: keyed.is_some().then(|| source.clone()),
-            source: keyed.unwrap_or(items),
-            span,
+            list: analysis.walked(state, &source, is_for),
+            version: analysis.version(state, &source),
+            source,
+            is_for,
+            first,
+        }
+    }
+
+    /// The item of the pass of this index, which is `unchanged` unless the source has been written to. Its length cannot
+    /// have changed, since that is an error.
+    fn item(&self, analysis: &Analysis<'_>, state: &State, unchanged: &Value, index: &Interval) -> Value {
+        if let Some((first, own)) = self.first.as_ref().zip(unchanged.ints()) {
+            Value::int(first.plus(index).meet(&own)).with_identity(unchanged.identity)
+        } else if self.version.is_some() && analysis.version(state, &self.source) == self.version {
+            unchanged.clone()
+        } else {
+            analysis.identified(analysis.walked(state, &self.source, self.is_for).any_item(analysis.context))
         }
     }
 }
 
-struct Pass {
-    /// The state that goes round again, with all that the pass made merged into the summaries.
-    back: Option<State>,
-    exits: Exits,
+/// A guess that has been accepted.
+pub(super) struct Settled {
+    /// The state in which the loop was entered, with nothing spent or owed.
+    pub base: State,
+    pub guess: State,
+    passes: Passes,
+    /// The paths of one pass from the guess.
+    ends: Paths,
+    /// Whether something that had a limit has none in the guess.
+    is_vague: bool,
 }
 
-/// One loop while it is analysed.
-struct Run<'a, 'b, 'c> {
-    analysis: &'a mut Analysis<'b>,
-    body: &'a mut Body<'c, 'b>,
-    course: &'a Course,
-    /// The state before the first pass, at no cost.
-    entry: State,
-    /// The object that stands for all that earlier passes made at each site.
-    summaries: BTreeMap<(u64, Kind), Address>,
-    /// For the expected cost, the length that items are taken to have.
-    usual_focus: Focus,
+fn is_of(passes: &Passes, symbol: &Symbol) -> bool {
+    symbol.scope == passes.start
 }
 
-impl<'b> Analysis<'b> {
-    pub(super) fn leave(&mut self, exits: &mut Exits, target: Target, state: State) {
-        let mut known = exits.remove(&target);
-        self.join(&mut known, state);
-        exits.extend(known.map(|state| (target, state)));
+/// What a bound of a guess says once this pass is over too.
+pub(super) fn one_pass_on(bound: &Bound, passes: &Passes) -> Bound {
+    bound.substituted(|symbol| {
+        let Role::Sum(summed) = &symbol.role else { return None };
+        let more = summed.as_ref().map_or(Bound::ONE, Bound::of);
+        is_of(passes, symbol).then(|| Bound::of(symbol).form().plus(&more.form(), 1.0))
+    })
+}
+
+impl<'a> Analysis<'a> {
+    pub(super) async fn pass(&self, body: &Body<'a>, state: State, item: Value, apart: bool) -> Paths {
+        let (place, earlier) = (self.place.get(), self.thrown.take());
+        let paths = self.stack.call(self.shared().pass_in_frame(body.clone(), state, item, apart)).await;
+        self.place.set(place);
+        self.thrown.replace(earlier);
+        paths
     }
 
-    /// Every way out of a loop.
-    pub(super) fn repeat(&mut self, mut entry: State, course: &Course, body: &mut Body<'_, 'b>) -> Exits {
-        let (before, debts) = (std::mem::replace(&mut entry.cost, Cost::FREE), std::mem::take(&mut entry.debts));
-        // Locals that hold the same value now may differ after a pass.
-        self.allowance.spend(1 + entry.locals.len());
-        entry.locals.iter_mut().for_each(|(_, value)| *value = Rc::new(Value::clone(value)));
-        let mut run = Run { analysis: self, body, course, entry, summaries: BTreeMap::new(), usual_focus: Focus::Any };
-        let mut exits = crate::with_stack(|| run.exits());
-        for state in exits.values_mut() {
-            let cost = self.ledger.then(before, state.cost, 1.0, course.span, Cause::TOO_LARGE);
-            state.cost = Cost { mass: before.mass * state.cost.mass, ..cost };
-            debts.iter().for_each(|(&thunk, &debt)| state.owe(thunk, debt));
-        }
-        exits
-    }
-}
-
-impl Run<'_, '_, '_> {
-    fn exits(&mut self) -> Exits {
-        let course = self.course;
-        let mut passes = course.passes.clone().map(|passes| self.analysis.usual(passes));
-        if self.analysis.aim == Aim::Typical {
-            let heap = &self.entry.heap;
-            let classes = passes.as_ref().and_then(|passes| self.analysis.classes(course, heap, heap, passes));
-            self.usual_focus = classes.map_or(Focus::Any, |classes| classes.mean());
-        }
-        if passes.as_ref().is_some_and(|passes| passes.size() <= 1) || self.walks_a_table() {
-            return self.unrolled(passes.as_ref().map(Bound::size)).unwrap_or_default();
-        }
-
-        let cause = self.analysis.reasons.cause(Reason::Growth(course.span));
-        let (mut growth, mut header) = (Growth::new(self.analysis, passes.is_none(), cause), self.entry.clone());
-        let mut pass = self.pass(&header, Focus::Any);
-        while pass.back.as_ref().is_some_and(|back| growth.widen(self.analysis, &mut header, back)) {
-            pass = self.pass(&header, Focus::Any);
-        }
-        if passes.is_none() {
-            passes = pass.back.as_ref().map_or(Some(Bound::ZERO), |back| self.counted(&growth, &header, back));
-        }
-        if passes.is_none()
-            && let Some(exits) = self.unrolled(None)
-        {
-            return exits;
-        }
-        let passes = passes.unwrap_or_else(|| {
-            let cause = self.analysis.reasons.cause(Reason::NoCounter(course.span));
-            self.analysis.obstacle.get_or_insert(cause);
-            Bound::open(cause)
-        });
-
-        if !growth.is_empty() {
-            while self.limit_growth(&mut growth, &header, &pass, &passes) {
-                growth.apply(&mut header, &self.entry, true);
-                pass = self.pass(&header, Focus::Any);
+    fn pass_in_frame(
+        self: Rc<Self>,
+        body: Body<'a>,
+        state: State,
+        item: Value,
+        apart: bool,
+    ) -> stack::Frame<'a, Paths> {
+        Box::pin(async move {
+            match &body {
+                Body::Blocks(frame, header, last) => {
+                    self.pass_of_blocks((frame, *header, *last), state, item, apart).await
+                }
+                Body::Callback(walk, function) => Box::pin(self.pass_of_walk(*walk, function, state, item)).await,
+                Body::HostCall(call) => Box::pin(self.any_call_from_host(state, *call)).await,
             }
-            if course.passes.is_some() && passes.size() <= MOST_UNROLLED / 4 && growth.lost_a_length() {
-                return self.unrolled(Some(passes.size())).unwrap_or_default();
-            }
-            growth.apply(&mut header, &self.entry, false);
-            pass = self.pass(&header, Focus::Any);
-        }
-        self.priced(header, pass, &passes)
-    }
-
-    /// Whether the source is a short list literal of numbers, records or the like, which differ too much to be taken
-    /// together.
-    fn walks_a_table(&self) -> bool {
-        let (heap, source) = (&self.entry.heap, &self.course.source);
-        let is_table =
-            |list: &Object| !list.parts.is_empty() && (list.items.number.is_some() || !list.items.atoms.is_empty());
-        self.analysis.allowance.is_ample()
-            && self.course.keys.is_none()
-            && sole(heap, source).is_some_and(|list| *source == list.into())
-            && heap.each(Kind::List, source).any(is_table)
-    }
-
-    /// The most passes of a `while` that go round again, if something counts them.
-    fn counted(&mut self, growth: &Growth, header: &State, back: &State) -> Option<Bound> {
-        let by_one = growth.count(&[growth::read(back, &self.entry)]);
-        let known = by_one.into_iter().chain(self.course.halvings.map(Bound::count)).reduce(|a, b| a.min(&b));
-        if known.as_ref().is_some_and(|known| !known.is_open()) {
-            return known;
-        }
-        // Each way round may have a counter of its own, or set a flag that makes it the last.
-        let mut readings = Vec::new();
-        for way in self.run_body(header.clone(), Focus::Ways).into_values() {
-            self.analysis.allowance.spend(way.locals.len() + way.heap.len() / 4);
-            let reading = growth::read(&way, &self.entry);
-            if self.run_body(way, Focus::Any).contains_key(&Target::Again) {
-                readings.push(reading);
-            }
-        }
-        growth.count(&readings).map(|passes| passes.offset(1)).or(known)
-    }
-
-    fn limit_growth(&mut self, growth: &mut Growth, header: &State, pass: &Pass, passes: &Bound) -> bool {
-        let classes = pass.back.as_ref().and_then(|back| self.worst_classes(back, passes));
-        let shorter = classes.iter().flat_map(Classes::shorter);
-        let shorter: Vec<_> = shorter.map(|focus| self.pass(header, focus).back).collect();
-        let read = |back: &Option<State>| back.as_ref().map(|back| growth::read(back, &self.entry)).unwrap_or_default();
-        let readings: Vec<_> = shorter.iter().chain([&pass.back]).map(read).collect();
-        let passes = self.analysis.usual(passes.clone());
-        growth.solve(self.analysis, &readings, |steps| {
-            let apart = passes.times(&Bound::count(steps.iter().copied().max().unwrap_or(0)));
-            let each: Vec<_> = steps.iter().map(|&step| step as f64).collect();
-            classes.as_ref().map_or(apart.clone(), |classes| apart.min(&Bound::count(classes.most(&each) as u64)))
         })
     }
 
-    /// Follows the passes one by one: so many, or for a `while` until it must end, if that is soon.
-    fn unrolled(&mut self, passes: Option<u64>) -> Option<Exits> {
-        let (mut all, mut state) = (Exits::new(), self.entry.clone());
-        let is_table = self.walks_a_table();
-        for pass in 0..passes.unwrap_or(MOST_UNROLLED_AT_LEISURE) {
-            if passes.is_none() && pass >= MOST_UNROLLED && !self.analysis.allowance.is_ample() {
-                return None;
+    /// A guess as a state to run: with its numbers worked out, and its variables ready to be tested.
+    pub(super) fn head(&self, guess: &State, base: &State, how: &Rewrite<'_>) -> State {
+        let mut state = guess.rewritten(base, how, self.context);
+        for key in state.locals.differences(&base.locals) {
+            let local = state.locals.get(key).cloned();
+            local.into_iter().for_each(|local| state.locals.set(key, self.identified(local)));
+        }
+        state
+    }
+
+    /// Finds a state that holds at the start of each of at most `count` passes.
+    pub(super) async fn settle(
+        &self,
+        entry: &State,
+        body: &Body<'a>,
+        count: &Bound,
+        course: Option<&Course>,
+    ) -> Settled {
+        let (context, passes) = (self.context, Passes::new(self.context, count));
+        let (start, index) = (passes.start, Bound::of(&passes.index));
+        let index = Interval {
+            down: Bound::new(0.0, Some(Linear::default().plus(&index.form(), -1.0)), index.causes.clone()),
+            up: index,
+        };
+        let opened = course.map_or(Value::null(), |course| self.identified(self.open(entry, &passes, &course.list).1));
+        let is_distinct = course.is_some_and(|course| course.list.distinct);
+        self.loops.borrow_mut().distinct.extend(is_distinct.then(|| (opened.identity, passes.clone())));
+
+        let base = State {
+            value: Value::never(),
+            witness: None,
+            cost: Cost::default(),
+            debts: Table::default(),
+            ..entry.clone()
+        };
+        let (mut guess, mut guesser, mut homes) = (base.clone(), Guesser::new(self, &passes), BTreeMap::new());
+        let ends = loop {
+            let head = self.head(&guess, &base, &Rewrite::new(start, Bound::tightened));
+            let item = course.map_or(Value::null(), |course| course.item(self, &head, &opened, &index));
+            let ends = if item.is_never() { Paths::new() } else { self.pass(body, head, item, false).await };
+            let next = ends.get(&Target::Again).map(|again| {
+                let locals = again.locals.common(&base.locals, |own, _| own.clone());
+                let again = State { locals, value: Value::never(), ..again.clone() };
+                again.folded(&base, start, &mut homes, Rewrite::leaving(start + 1), context)
+            });
+            let at = |how: &dyn Fn(&Bound) -> Bound| guess.rewritten(&base, &Rewrite::new(start, how), context);
+            let holds_at_first = at(&|bound| bound.substituted(|symbol| is_of(&passes, symbol).then(Linear::default)));
+            let is_kept = |next: &State| at(&|bound| one_pass_on(bound, &passes)).covers(next, start, context);
+            if holds_at_first.covers(&base, start, context) && next.as_ref().is_none_or(is_kept) || !context.step(8) {
+                break ends;
             }
-            if passes.is_some() && self.analysis.aim == Aim::Worst {
-                self.analysis.leave(&mut all, Target::Done, state.clone());
+            // A share changes from one pass to the next, so no guess may name one.
+            let is_share = |symbol: &Symbol| is_of(&passes, symbol) && !matches!(symbol.role, Role::Sum(_));
+            let wider = guesser.widen(&guess, next.as_ref().unwrap_or(&base));
+            guess = wider.rewritten(&base, &Rewrite::new(start, |bound| bound.without(is_share)), context);
+        };
+        self.loops.borrow_mut().distinct.pop_if(|_| is_distinct);
+        let is_vague = guesser.is_vague;
+        Settled { base, guess, passes, ends, is_vague }
+    }
+
+    /// The paths out of a loop, from the pass that stands for them all. `rest` is where a run goes that has made every
+    /// pass.
+    pub(super) fn conclude(&self, entry: &State, settled: Settled, rest: Option<Target>) -> Paths {
+        let (Settled { base, guess, mut passes, mut ends, .. }, context) = (settled, self.context);
+        let (start, mut again) = (passes.start, ends.remove(&Target::Again));
+        again.iter_mut().for_each(|again| self.settle_debts(again, start));
+        match &again {
+            None => passes.count = passes.count.capped(1.0),
+            // Each pass that goes round has its witness, and one more may begin.
+            Some(State { witness: Some(witness), .. }) => {
+                passes.count = passes.count.min(&passes.sum(witness).offset(1.0))
             }
-            let mut exits = self.run_body(state.clone(), if is_table { Focus::At(pass as u32) } else { Focus::Any });
-            let again = exits.remove(&Target::Again);
-            exits.into_iter().for_each(|(target, state)| self.analysis.leave(&mut all, target, state));
-            let Some(again) = again else {
-                if passes.is_some() && pass == 0 && !all.contains_key(&Target::Done) {
-                    all.insert(Target::Done, State { cost: Cost { mass: MIN_PROBABILITY, ..state.cost }, ..state });
-                }
-                return Some(all);
+            Some(_) => {}
+        }
+        let round = again.as_ref().map_or(Cost::default(), |again| again.cost.clone());
+        let total = |passes: &Passes, each: &Bound| self.placed(passes.sum(each));
+        let after = |mut state: State, cost: &Cost| {
+            [Some(entry), again.as_ref()].into_iter().flatten().for_each(|other| self.take_debts(&mut state, other));
+            State {
+                cost: self.ledger.then(&entry.cost, cost),
+                witness: entry.witness.clone(),
+                facts: entry.facts.clone(),
+                ..state
+            }
+        };
+        let (mut paths, times) = (Paths::new(), passes.count.mean());
+        let earlier = Passes { count: passes.count.offset(-1.0).natural(), ..passes.clone() };
+        for (target, end) in ends {
+            let apart = total(&earlier, &round.units).plus(&end.cost.units.eliminated(start));
+            let mut cost =
+                self.ledger.then(&self.ledger.repeated(&round, (times - 1.0).max(0.0), Bound::ZERO), &end.cost);
+            cost.units = total(&passes, &round.units.max(&end.cost.units)).min(&apart);
+            let end = self.head(&end.resolved(&base, context), &base, &Rewrite::leaving(start));
+            paths.insert(target, after(end, &cost));
+        }
+        if let Some(target) = rest {
+            let made = Bound::of(&context.size(None, &passes.count, times, Role::Plain));
+            let how = |bound: &Bound| {
+                let bound =
+                    bound.substituted(|symbol| (symbol.id == passes.index.id).then(|| made.form().into_owned()));
+                bound.eliminated(start).tightened()
             };
-            if passes.is_none() && again.locals == state.locals && again.heap == state.heap {
-                return None;
+            let cost = self.ledger.repeated(&round, times, total(&passes, &round.units));
+            paths.insert(target, after(self.head(&guess, &base, &Rewrite::new(start, how)), &cost));
+        }
+        paths
+    }
+
+    /// Runs at most so many passes one by one. What would then go round again is left under [`Target::Again`].
+    async fn unroll(&self, mut state: State, body: &Body<'a>, count: usize, course: Option<&Course>) -> Paths {
+        let mut paths = Paths::new();
+        self.loops.borrow_mut().unrolled.push(count);
+        for index in 0..=count {
+            let mut item = Value::null();
+            if let Some(course) = course {
+                let unchanged = self.identified(course.list.at(index as u32).without(crate::domain::Kinds::ABSENT));
+                if index < count {
+                    item = course.item(self, &state, &state.resolve(&unchanged), &Interval::point(index as f64));
+                }
+                if index == count || item.is_never() || course.list.len.low() <= index as f64 {
+                    let odds = if index == count || item.is_never() { 1.0 } else { 1.0 / count as f64 };
+                    self.leave(
+                        &mut paths,
+                        Target::Done,
+                        State { cost: self.ledger.way(&state.cost, odds), ..state.clone() },
+                    );
+                }
+            } else if index == count {
+                paths.insert(Target::Again, state.clone());
             }
+            if index == count || item.is_never() {
+                break;
+            }
+            let mut ends = self.pass(body, state, item, false).await;
+            let again = ends.remove(&Target::Again);
+            ends.into_iter().for_each(|(target, end)| self.leave(&mut paths, target, end));
+            let Some(again) = again else { break };
             state = again;
         }
-        passes.map(|_| {
-            self.analysis.leave(&mut all, Target::Done, state);
-            all
-        })
+        self.loops.borrow_mut().unrolled.pop();
+        paths
     }
 
-    fn run_body(&mut self, state: State, focus: Focus) -> Exits {
-        self.analysis.allowance.spend(1 + state.locals.len() / 8);
-        if self.analysis.allowance.is_spent() {
-            return Exits::new();
+    /// A loop with a pass for each item of something.
+    pub(super) async fn repeat_for(&self, entry: State, body: &Body<'a>, course: &Course) -> Paths {
+        let (list, allowance) = (&course.list, &self.context.allowance);
+        let around =
+            self.loops.borrow().unrolled.iter().fold(1, |all: usize, &passes| all.saturating_mul(passes.max(1)));
+        let is_few =
+            |passes: usize| passes <= 1 || allowance.is_ample() && around.saturating_mul(passes) <= MOST_KNOWN_PASSES;
+        let count = list.len.up.count().try_into().unwrap_or(usize::MAX);
+        if list.kind == Kind::List && list.is_itemised() && is_few(count) || count == 0 {
+            return self.unroll(entry, body, count, Some(course)).await;
         }
-        let focus = if focus == Focus::Any { self.usual_focus } else { focus };
-        let mut exits = (self.body)(self.analysis, state, focus);
-        if let Some(again) = exits.get_mut(&Target::Again) {
-            again.locals.retain(|local| self.entry.locals.get(local).is_some());
+        let settled = self.settle(&entry, body, &list.len.up, Some(course)).await;
+        if settled.is_vague && count <= MOST_FOR_PASSES && is_few(count) {
+            return self.unroll(entry, body, count, Some(course)).await;
         }
-        exits
+        let can_finish = settled.ends.contains_key(&Target::Again) || list.len.low() <= 0.0 || settled.ends.is_empty();
+        self.conclude(&entry, settled, can_finish.then_some(Target::Done))
     }
 
-    fn pass(&mut self, header: &State, focus: Focus) -> Pass {
-        let first_made = self.analysis.next_address;
-        let mut exits = self.run_body(header.clone(), focus);
-        Pass { back: exits.remove(&Target::Again).map(|back| self.summarised(back, header, first_made)), exits }
-    }
-
-    /// Merges what a pass has made into the summaries, and drops what nothing refers to.
-    fn summarised(&mut self, mut back: State, header: &State, first_made: Address) -> State {
-        let analysis = &mut *self.analysis;
-        analysis.settle_debts(&mut back, first_made);
-        analysis.allowance.spend(back.heap.len() / 16);
-        let made = back.heap.clone();
-        back.heap.truncate(first_made);
-        let mut holders = back.heap.written_since(&header.heap);
-        let is_new = |address: &Address| *address >= first_made;
-        holders.retain(|(_, object)| object.held().flat_map(Value::addresses).any(|held| is_new(&held)));
-        let mut pending: Vec<_> =
-            holders.iter().flat_map(|(_, object)| object.held().flat_map(Value::addresses)).collect();
-        back.locals.iter_mut().for_each(|(_, value)| pending.extend(value.addresses()));
-        let mut renamed = BTreeMap::new();
-        while let Some(address) = pending.pop() {
-            if let Some(object) = made.get(address).filter(|_| is_new(&address) && !renamed.contains_key(&address)) {
-                let summary = *self.summaries.entry((object.site, object.kind)).or_insert_with(|| analysis.reserve());
-                renamed.insert(address, summary);
-                pending.extend(object.held().flat_map(Value::addresses));
+    /// A loop that goes on until its body leaves it.
+    pub(super) async fn repeat_while(&self, entry: State, body: &Body<'a>) -> Paths {
+        let endless = self.context.cause(Reason::NoCounter(self.place.get().span));
+        let mut settled = self.settle(&entry, body, &Bound::open(endless.clone()), None).await;
+        let rank = Box::pin(self.rank(body, &settled)).await;
+        let is_few = rank.rounds.is_open() || rank.is_geometric && rank.rounds.most < MOST_WHILE_PASSES as f64;
+        if is_few && self.context.allowance.is_ample() && self.loops.borrow().unrolled.len() < 3 {
+            let count = rank.rounds.offset(1.0).count().min(MOST_WHILE_PASSES as u64);
+            let mut paths = self.unroll(entry.clone(), body, count as usize, None).await;
+            let again = paths.remove(&Target::Again);
+            if again.is_none() || !rank.rounds.is_open() {
+                // No run goes round once more, but one may fail on the way.
+                paths.extend(again.map(|again| (Target::Cut, again)));
+                return paths;
             }
         }
-        let rename = |address| renamed.get(&address).copied().unwrap_or(address);
-        for (_, value) in back.locals.iter_mut().filter(|(_, value)| value.addresses().any(|held| is_new(&held))) {
-            Rc::make_mut(value).rename(rename);
+        if !rank.rounds.is_open() || !rank.rounds.causes.is_empty() {
+            settled = self.settle(&entry, body, &rank.rounds.offset(1.0), None).await;
         }
-        for (address, holder) in holders {
-            let mut holder = Rc::unwrap_or_clone(holder);
-            holder.held_mut().for_each(|held| held.rename(rename));
-            analysis.write(&mut back, address, holder);
-        }
-        for (summary, object) in renamed.iter().filter_map(|(&address, &summary)| Some((summary, made.get(address)?))) {
-            let mut object = Object { many: true, ..Object::clone(object) };
-            object.held_mut().for_each(|held| held.rename(rename));
-            let merged = back.heap.get(summary).map_or(object.clone(), |earlier| earlier.join(&object));
-            analysis.write(&mut back, summary, merged);
-        }
-        back
+        self.conclude(&entry, settled, Some(Target::Cut))
     }
 
-    fn worst_classes(&self, back: &State, passes: &Bound) -> Option<Classes> {
-        let is_wanted = self.analysis.aim == Aim::Worst;
-        is_wanted.then(|| self.analysis.classes(self.course, &self.entry.heap, &back.heap, passes)).flatten()
-    }
-
-    /// Adds to each way out the passes before it.
-    fn priced(&mut self, header: State, Pass { back, mut exits }: Pass, passes: &Bound) -> Exits {
-        let (span, is_while) = (self.course.span, self.course.passes.is_none());
-        let each = back.as_ref().map_or(Cost { mass: 0.0, ..Cost::FREE }, |back| back.cost);
-        let odds = self.odds(each.mass, passes, exits.values().map(|exit| exit.cost.mass).sum());
-        let mut all = self.analysis.ledger.then(Cost::FREE, each, odds.passes, span, passes.cause);
-        if let Some(classes) = back.as_ref().and_then(|back| self.worst_classes(back, passes)) {
-            let shorter =
-                classes.shorter().map(|focus| self.pass(&header, focus).back.map_or(0.0, |back| back.cost.units));
-            let units = classes.most(&shorter.chain([each.units]).collect::<Vec<_>>());
-            all = self.analysis.ledger.reduced(all, if units.is_nan() { f64::INFINITY } else { units }, span);
-        }
-        let ledger = &mut self.analysis.ledger;
-        let some = ledger.then(Cost::FREE, each, odds.passes_before_exit, span, passes.cause);
-        let some = if some.units > all.units { all } else { some };
-        for exit in exits.values_mut() {
-            exit.cost = Cost {
-                mass: exit.cost.mass * odds.exit_scale,
-                ..ledger.then(some, exit.cost, 1.0, span, Cause::TOO_LARGE)
-            };
-        }
-        if !is_while {
-            exits.insert(Target::Done, State { cost: Cost { mass: odds.finishing, ..all }, ..header });
-        } else if back.is_some() {
-            // A pass that fails may have gone most of the way round, and an endless loop has no other way out.
-            let cost = Cost { mass: odds.finishing, ..ledger.then(all, each, 1.0, span, Cause::TOO_LARGE) };
-            let value = crate::domain::Kinds::ABSENT.into();
-            self.analysis.leave(&mut exits, Target::Escape, State { cost, value, ..header });
-        }
-        for (&thunk, &debt) in back.iter().flat_map(|back| &back.debts) {
-            exits.values_mut().for_each(|exit| exit.owe(thunk, debt));
-        }
-        exits
-    }
-
-    /// `again` is the chance that a pass goes round, and `leaving` that it takes some other way.
-    fn odds(&self, again: f64, passes: &Bound, leaving: f64) -> Odds {
-        let is_while = self.course.passes.is_none();
-        let most = passes.limit().map(|passes| passes as f64);
-        if self.analysis.aim == Aim::Worst {
-            let passes = most.unwrap_or(f64::INFINITY);
-            return Odds {
-                passes,
-                passes_before_exit: if is_while { passes } else { passes - 1.0 },
-                finishing: 1.0,
-                exit_scale: 1.0,
-            };
-        }
-        let again = again.min(1.0 - MIN_PROBABILITY * MIN_PROBABILITY);
-        if is_while {
-            let passes = most.unwrap_or(if leaving > 0.0 {
-                f64::min(again / (1.0 - again), USUAL_SIZE as f64)
-            } else {
-                1.0 / MIN_PROBABILITY
-            });
-            let exit_scale = if leaving > 0.0 { 1.0 / leaving } else { 0.0 };
-            return Odds {
-                passes,
-                passes_before_exit: passes,
-                finishing: if leaving > 0.0 { 0.0 } else { 1.0 },
-                exit_scale,
-            };
-        }
-        let passes = most.unwrap_or(USUAL_SIZE as f64);
-        let finishing = again.powi(passes as i32);
-        let begun = (1.0 - finishing) / (1.0 - again);
-        let passes_before_exit = ((begun * again - passes * finishing) / (1.0 - finishing)).clamp(0.0, passes - 1.0);
-        Odds { passes, passes_before_exit, finishing: finishing.max(MIN_PROBABILITY), exit_scale: begun }
+    /// The items that a `for`, or else a builtin, takes from a value.
+    fn walked(&self, state: &State, source: &Value, is_for: bool) -> Rc<Container> {
+        let context = self.context;
+        let of_map = self.contents(state, source, Kind::Map).map(|map| match is_for {
+            true => self.keys_of(&map),
+            false => map.selection(map.len.clone(), context),
+        });
+        let of_text = source
+            .text
+            .as_ref()
+            .filter(|_| is_for)
+            .map(|text| Contents::list(text.chars.clone(), text.character().into()));
+        let lists = self
+            .sequence(state, source)
+            .into_iter()
+            .chain(of_map.into_iter().chain(of_text).map(|list| list.seal(context)));
+        self.any_container(lists).unwrap_or_else(|| Contents::default().seal(context))
     }
 }
 
-/// How a loop ends.
-struct Odds {
-    /// The passes of a loop that runs to its end, and the chance of that.
-    passes: f64,
-    finishing: f64,
-    /// The whole passes of a loop that is left in the middle of one.
-    passes_before_exit: f64,
-    /// From the chance of a way out in one pass to its chance in the whole loop.
-    exit_scale: f64,
+impl Settled {
+    pub fn start(&self) -> Tick {
+        self.passes.start
+    }
 }

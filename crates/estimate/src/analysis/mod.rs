@@ -1,106 +1,173 @@
-//! The abstract execution.
+//! Runs a program's unoptimised graph on descriptions of values, and adds up its prices.
 //!
-//! An operation takes a [`State`] to the next and gives its value, which is `never` if the operation cannot succeed. A run
-//! that fails has done only the start of some path, so outside `try` and `budget` a failure that is merely possible needs
-//! no path of its own: one error is added at the end.
+//! An operation takes a [`State`] to the next and gives its value, which is `never` if it cannot succeed. Paths are joined
+//! where the graph merges. Four rules make the total a bound:
+//!
+//! 1. **An operation is charged the most that it can cost**, whether it then succeeds or fails.
+//! 2. **No path is dropped.** One that is sure to fail is recorded with its cost. One that only may fail has cost no more
+//!    than the path which goes on, so it needs a record only where the failure can be caught.
+//! 3. **Loops and recursion are guessed, and then checked**: see `loops` and `recursion`.
+//! 4. **Containers are taken to be frozen until one is written to.** A frozen container is described in place, where no
+//!    write through another name can concern it. An attempt that does write to one is thrown away, and the next keeps all
+//!    the containers of that site in the heap. Only an attempt that has learnt nothing new is believed.
 
-mod appends;
-mod bisection;
+mod arithmetic;
 mod blocks;
 mod builtins;
 mod calls;
-mod classes;
+mod collections;
 mod comparisons;
-mod containers;
+mod constants;
 mod extent;
 mod formulas;
-mod growth;
+mod guess;
+mod identities;
 mod inputs;
 mod loops;
+mod narrowing;
 mod operations;
 mod operators;
-mod refinement;
+mod plugins;
+mod ranking;
+mod reads;
+mod recursion;
 mod regexes;
-mod shares;
+mod sightings;
 mod strings;
+mod summaries;
 mod walks;
+mod writes;
 
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::rc::Rc;
-use std::sync::Arc;
+use std::rc::{Rc, Weak};
 
-use tollgate_cost::Rate;
-use tollgate_ir::{FunctionId, FunctionKind, GlobalId, GlobalSource, HostName, OpKind, Program, Span, TextId};
-use tollgate_primitives::regex::Weight;
+use rustc_hash::{FxHashMap, FxHashSet};
+use tollgate_cost::{Amount, Rate, Work};
+use tollgate_ir::{Exit, FunctionId, FunctionKind, GlobalSource, HostName, OpKind, Program, Span, TextId};
 
-use self::blocks::Plan;
+use self::identities::Term;
 use crate::allowance::Allowance;
-use crate::domain::{Address, Bound, Heap, Kinds, Locals, Name, Object, State, Text, Total, Value};
-use crate::ledger::{Aim, Cost, Ledger};
-use crate::outline::USUAL_SIZE;
-use crate::reason::{Cause, Reason, Reasons};
-use crate::{Bill, Setting, Unbounded};
+use crate::domain::{Bound, Contents, Context, EXACT, Join, Kind, Kinds, Name, Object, Site, State, Tick, Value};
+use crate::ledger::{Cost, Ledger, Reading};
+use crate::reason::{Causes, Reason};
+use crate::stack::Stack;
+use crate::{Description, Question, Unbounded};
 
 /// How likely an operation is to fail when it is not sure to.
 const RARELY: f64 = 1e-6;
 
-/// A string that is known letter for letter.
-struct Spelling {
-    text: Arc<str>,
-    chars: usize,
-    /// The characters that a literal form may write as an escape.
-    escapes: usize,
+/// After so many attempts, no container is taken to be frozen.
+const MOST_HOPEFUL_ATTEMPTS: usize = 12;
+
+/// What earlier attempts have shown.
+#[derive(Default)]
+pub(crate) struct Lessons {
+    /// By span, and by which of the containers of one operation.
+    sites: FxHashMap<(Span, u32), Site>,
+    /// The sites whose containers may be written to.
+    thawed: FxHashSet<Site>,
+    all_thawed: bool,
+    /// The functions whose recursion is too deep to follow call by call.
+    recursive: BTreeSet<FunctionId>,
+}
+
+pub(crate) struct Findings {
+    pub bound: Result<u64, Vec<Unbounded>>,
+    /// The units by span, unless the allowance was spent.
+    pub spans: Option<BTreeMap<Span, f64>>,
+    pub failure: Option<Span>,
+    pub sightings: Option<Vec<(Span, Vec<Description>)>>,
+    /// How much of the allowance was used.
+    pub steps: u64,
 }
 
 /// Where the analysis is.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Place {
     span: Span,
-    /// A hash of the calls that led here.
-    context: u64,
-    /// How many objects the operation has made.
-    made: u32,
     /// Whether a failure here could be caught.
     guarded: bool,
 }
 
-pub(crate) struct Analysis<'a> {
+/// One attempt. Its frames are suspended while others run, so all that changes is in cells, and no borrow of one is held
+/// over an `await`.
+struct Analysis<'a> {
+    me: Weak<Self>,
+    question: Question<'a>,
     program: &'a Program,
-    setting: Setting<'a>,
-    aim: Aim,
-    /// Those of the outline that is being read.
-    caps: crate::Caps,
-    allowance: Allowance,
+    context: &'a Context,
+    stack: Stack<'a>,
     ledger: Ledger,
-    reasons: Reasons,
-    /// The cause of every size of data that holds itself.
-    nesting: Cause,
-    /// What explains best why the allowance was spent.
-    obstacle: Option<Cause>,
-    place: Place,
+    lessons: &'a RefCell<Lessons>,
+    /// The sites of the frozen containers that have been written to.
+    mistaken: RefCell<FxHashSet<Site>>,
+    place: Cell<Place>,
     /// The failures since the block began.
-    thrown: Option<State>,
+    thrown: RefCell<Option<State>>,
     /// The latest place at which a path was sure to fail.
-    dead_end: Option<Span>,
-    /// For an assignment to an entry that is made from the one which it replaces, what it adds to the map's lengths.
-    appended: Option<Total>,
-    next_address: Address,
-    /// By anchor: the limit of what it stands for.
-    anchors: Vec<Bound>,
-    /// By function: how many calls of it are being analysed.
-    activations: Vec<u8>,
-    recursive: BTreeSet<FunctionId>,
-    /// The globals that something assigns.
-    assigned: BTreeSet<GlobalId>,
-    /// The bytes of the longest name of a struct.
-    longest_type: usize,
-    plans: BTreeMap<FunctionId, Rc<Plan>>,
-    /// By name.
-    spellings: Vec<Spelling>,
-    names: BTreeMap<Arc<str>, Name>,
-    text_names: BTreeMap<TextId, Name>,
-    weights: BTreeMap<Name, Option<Weight>>,
+    dead_end: Cell<Option<Span>>,
+    /// By global: whether anything assigns it.
+    assigned: Vec<bool>,
+    /// Whether anything has a `throw`.
+    has_throw: bool,
+    texts: RefCell<FxHashMap<TextId, Value>>,
+    plans: RefCell<FxHashMap<FunctionId, Rc<blocks::Plan>>>,
+    identities: RefCell<identities::Identities>,
+    inputs: RefCell<inputs::Inputs<'a>>,
+    constants: RefCell<constants::Constants>,
+    calls: RefCell<summaries::Calls>,
+    loops: RefCell<loops::OpenLoops>,
+    weights: RefCell<regexes::Weights>,
+}
+
+pub(crate) fn analyse(
+    question: Question<'_>,
+    allowance: Allowance,
+    lessons: &mut Lessons,
+    reading: Reading,
+) -> Findings {
+    let context = Context::new(allowance, first_patch(question.program) + inputs::MOST_PATCHES);
+    let (learnt, span) = (RefCell::new(std::mem::take(lessons)), question.program[question.entry].span);
+    let mut attempts = 0;
+    let findings = loop {
+        let (analysis, recursive) = (Analysis::new(question, &context, &learnt), learnt.borrow().recursive.len());
+        let (cost, failure) = analysis.stack.run(analysis.run());
+        let steps = context.allowance.used();
+        if context.allowance.is_spent() {
+            let reason = if context.allowance.is_cancelled() { Reason::Cancelled } else { Reason::Allowance };
+            break Findings {
+                bound: Err(vec![reason.explain(span)]),
+                spans: None,
+                failure: None,
+                sightings: None,
+                steps,
+            };
+        }
+        let mistaken: FxHashSet<_> = analysis.mistaken.take().into_iter().map(|site| context.leader(site)).collect();
+        let Lessons { sites, thawed, all_thawed, recursive: now } = &mut *learnt.borrow_mut();
+        if mistaken.is_empty() && now.len() == recursive {
+            let units = cost.units.eliminated(0);
+            let bound = match units.most < EXACT {
+                true => Ok(units.count()),
+                false => Err(context.reasons.borrow_mut().explain(&units.causes, span)),
+            };
+            let sightings = question.watched.map(|_| analysis.ledger.sightings(&cost));
+            let (spans, failure) = (Some(analysis.ledger.itemise(&cost, reading)), failure.filter(|_| bound.is_ok()));
+            break Findings { bound, spans, failure, sightings, steps };
+        }
+        context.allowance.spend(sites.len());
+        thawed.extend(sites.values().filter(|&&site| mistaken.contains(&context.leader(site))));
+        attempts += usize::from(!mistaken.is_empty());
+        *all_thawed |= attempts >= MOST_HOPEFUL_ATTEMPTS;
+    };
+    *lessons = learnt.take();
+    findings
+}
+
+/// The addresses below this are those of the globals.
+fn first_patch(program: &Program) -> Tick {
+    program.globals.len() as Tick
 }
 
 /// Whether something may have run before `entry`, which is so if the program has a top level that it does not import.
@@ -116,215 +183,231 @@ fn is_session(program: &Program, entry: FunctionId) -> bool {
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(program: &'a Program, setting: Setting<'a>, aim: Aim) -> Self {
-        let mut reasons = Reasons::new();
-        let ops = program.functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.ops);
-        Self {
+    fn new(question: Question<'a>, context: &'a Context, lessons: &'a RefCell<Lessons>) -> Rc<Self> {
+        let program = question.program;
+        let mut assigned = vec![false; program.globals.len()];
+        for op in program.functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.ops) {
+            if let OpKind::SetGlobal(id) = op.kind {
+                assigned[id.index()] = true;
+            }
+        }
+        Rc::new_cyclic(|me| Self {
+            me: Weak::clone(me),
+            question,
             program,
-            setting,
-            aim,
-            caps: setting.input.caps,
-            allowance: Allowance::new(),
-            ledger: Ledger::new(aim),
-            nesting: reasons.cause(Reason::Nesting),
-            reasons,
-            obstacle: None,
-            place: Place { span: Span::default(), context: 0, made: 0, guarded: false },
-            thrown: None,
-            dead_end: None,
-            appended: None,
-            next_address: Address(program.globals.len() as u32),
-            anchors: Vec::new(),
-            activations: vec![0; program.functions.len()],
-            recursive: BTreeSet::new(),
-            assigned: ops.filter_map(|op| if let OpKind::SetGlobal(id) = op.kind { Some(id) } else { None }).collect(),
-            longest_type: program.structs.iter().map(|declared| program[declared.name].len()).max().unwrap_or(0),
-            plans: BTreeMap::new(),
-            spellings: Vec::new(),
-            names: BTreeMap::new(),
-            text_names: BTreeMap::new(),
-            weights: BTreeMap::new(),
-        }
+            context,
+            stack: Stack::default(),
+            ledger: Ledger::new(),
+            lessons,
+            mistaken: RefCell::default(),
+            place: Cell::default(),
+            thrown: RefCell::default(),
+            dead_end: Cell::default(),
+            assigned,
+            has_throw: program
+                .functions
+                .iter()
+                .flat_map(|function| &function.blocks)
+                .any(|block| block.exit.kind == Exit::Throw),
+            texts: RefCell::default(),
+            plans: RefCell::default(),
+            identities: RefCell::default(),
+            inputs: RefCell::default(),
+            constants: RefCell::new(constants::Constants::new(program)),
+            calls: RefCell::default(),
+            loops: RefCell::default(),
+            weights: RefCell::default(),
+        })
     }
 
-    /// The cost of a whole run, with the hand-over of its result or of what it throws.
-    pub fn run(mut self, entry: FunctionId) -> Result<Bill, Unbounded> {
-        let function = &self.program[entry];
-        let returns = function.blocks.iter().rev().find(|block| block.exit.kind == tollgate_ir::Exit::Return);
-        self.place.span = returns.map_or(function.span, |block| block.exit.span);
-        let mut state = self.first_state(entry);
-        state.value = self.call_function(&mut state, entry, Vec::new());
-        let (mut total, failure) = (None, self.dead_end.filter(|_| state.value.is_never()));
-        for mut end in [Some(state), self.thrown.take()].into_iter().flatten() {
-            let price = self.handover_price(&end.heap, &end.value);
+    /// Itself, for a frame of its own to hold.
+    fn shared(&self) -> Rc<Self> {
+        self.me.upgrade().expect("it is being called through an `Rc`")
+    }
+
+    /// The cost of a whole run, with the hand-over of its result or of what it throws, and where it fails if it must.
+    async fn run(&self) -> (Cost, Option<Span>) {
+        let function = &self.program[self.question.entry];
+        let returns = function.blocks.iter().rev().find(|block| block.exit.kind == Exit::Return);
+        self.place.set(Place { span: returns.map_or(function.span, |block| block.exit.span), guarded: false });
+        let mut state = self.first_state();
+        state.value = self.call_function(&mut state, self.question.entry, Vec::new()).await;
+        if let Some(call) = self.question.call.filter(|_| !state.value.is_never()) {
+            state = self.call_from_host(state, call).await;
+        }
+        let failure = self.dead_end.get().filter(|_| state.value.is_never());
+        let ends = [(Some(state).filter(|state| !state.value.is_never()), RARELY), (self.thrown.take(), 1.0)];
+        let mut total = None::<Cost>;
+        for (mut end, odds) in ends.into_iter().filter_map(|(end, odds)| Some((end?, odds))) {
+            let price = self.handover_price(&end, &end.value);
             self.charge(&mut end, &price);
-            if self.aim == Aim::Worst {
-                self.pay(&mut end, Rate::Error, &Bound::ONE);
-            }
-            self.settle_debts(&mut end, Address(0));
-            total = Some(total.map_or(end.cost, |total| self.ledger.either(total, end.cost)));
+            self.settle_debts(&mut end, 0);
+            // Even the hand-over may fail.
+            let before = std::mem::take(&mut end.cost);
+            end.cost = self.ledger.way(&before, odds);
+            self.pay(&mut end, Rate::Error, &Bound::ONE);
+            let cost = if odds < 1.0 { self.ledger.either(&end.cost, &before) } else { end.cost };
+            total = Some(total.map_or(cost.clone(), |total| self.ledger.either(&total, &cost)));
         }
-        let total = total.unwrap_or(Cost::FREE);
-        match total.open {
-            _ if self.allowance.is_spent() => {
-                let cause = self.obstacle.unwrap_or_else(|| self.reasons.cause(Reason::Allowance));
-                Err(self.reasons.explain(function.span, cause))
-            }
-            Some((span, cause)) => Err(self.reasons.explain(span, cause)),
-            None => Ok(Bill { units: total.units, spans: self.ledger.itemise(total), failure }),
-        }
+        (total.unwrap_or_default(), failure)
     }
 
-    fn first_state(&mut self, entry: FunctionId) -> State {
-        let (program, setting, is_session) = (self.program, self.setting, is_session(self.program, entry));
-        let (locals, heap, debts) = (Locals::default(), Heap::default(), BTreeMap::new());
-        let mut state = State { locals, heap, value: Value::never(), cost: Cost::FREE, debts };
-        (0..self.next_address.0).for_each(|id| state.heap.set(Address(id), Object::cell(Kinds::ABSENT.into())));
-        for (id, global) in program.globals.iter().enumerate() {
-            let name = &program[global.name];
+    fn first_state(&self) -> State {
+        let (mut state, is_session) = (State::default(), is_session(self.program, self.question.entry));
+        for (address, global) in (0..).zip(&self.program.globals) {
+            let name = &self.program[global.name];
             let value = match global.source {
-                GlobalSource::Input => self.instantiate(&mut state, setting.input, name),
-                GlobalSource::Host(host) => self.host_data(&mut state, HostName::Value(host)),
+                GlobalSource::Input => self.input(inputs::From::Input),
+                GlobalSource::Host(host) => self.input(inputs::From::Host(HostName::Value(host))),
                 GlobalSource::Script if is_session => {
-                    let cause = self.reasons.cause(Reason::Earlier(Arc::clone(name)));
-                    self.unknown(&mut state, cause).join(&Kinds::ABSENT.into())
+                    Value::unknown(&self.context.cause(Reason::Earlier(name.clone()))).or(Kinds::ABSENT)
                 }
-                GlobalSource::Script => continue,
+                GlobalSource::Script => Kinds::ABSENT.into(),
             };
-            state.heap.set(Address(id as u32), Object::cell(value));
+            let cell = Contents::holder(Kind::Cell, value).seal(self.context);
+            state.heap.set(address, Object::new(cell, Bound::ONE, self.context));
         }
         state
     }
 
-    /// A size, or for the expected cost the usual one in place of no limit.
-    fn usual(&self, size: Bound) -> Bound {
-        if self.aim == Aim::Typical && size.is_open() { Bound::count(USUAL_SIZE) } else { size }
-    }
-
     fn price(&self, rate: Rate, count: &Bound) -> Bound {
-        self.usual(count.unlinked()).map(|count| self.program.prices.rate(rate).of(count))
+        count.priced(self.program.prices.rate(rate))
     }
 
-    fn charge(&mut self, state: &mut State, units: &Bound) {
-        let amount = self.usual(units.unlinked()).limit().map_or(f64::INFINITY, |units| units.max(0) as f64);
-        state.cost = self.ledger.charge(state.cost, amount, self.place.span, units.cause);
+    fn work(&self, work: Work<Bound>) -> Bound {
+        self.program.prices.work(work)
     }
 
-    fn pay(&mut self, state: &mut State, rate: Rate, count: &Bound) {
+    fn work_if(&self, condition: bool, work: Work<Bound>) -> Bound {
+        if condition { self.work(work) } else { Bound::ZERO }
+    }
+
+    /// Makes a price that is too large to count open, and gives its causes the place where it is due.
+    fn placed(&self, units: Bound) -> Bound {
+        if units.most < EXACT {
+            return units;
+        }
+        Bound {
+            most: f64::INFINITY,
+            causes: self.context.reasons.borrow_mut().place(&units.causes, self.place.get().span),
+            ..units
+        }
+    }
+
+    fn charge(&self, state: &mut State, units: &Bound) {
+        if !units.is_zero() {
+            state.cost = self.ledger.charge(&state.cost, &self.placed(units.natural().useful()), self.place.get().span);
+        }
+    }
+
+    fn pay(&self, state: &mut State, rate: Rate, count: &Bound) {
         self.charge(state, &self.price(rate, count));
     }
 
-    fn add_cost(&mut self, cost: Cost, more: Cost) -> Cost {
-        self.ledger.then(cost, more, 1.0, self.place.span, Cause::TOO_LARGE)
-    }
-
     /// Pays for the thunks from `first` on, which nothing can force again.
-    fn settle_debts(&mut self, state: &mut State, first: Address) {
-        for debt in state.debts.split_off(&first).into_values() {
-            state.cost = self.add_cost(state.cost, debt);
+    fn settle_debts(&self, state: &mut State, first: Tick) {
+        for address in state.debts.keys().into_iter().filter(|&address| self.context.step(1) && address >= first) {
+            state.cost =
+                state.debts.get(address).map_or(state.cost.clone(), |debt| self.ledger.then(&state.cost, debt));
+            state.debts.remove(address);
         }
     }
 
-    fn join(&mut self, into: &mut Option<State>, state: State) {
-        match into {
-            Some(known) => known.join(&state, &mut self.ledger, &self.allowance),
-            None => *into = Some(state),
+    /// Has `state` owe, for each thunk, the greater of its own debt and that in `other`.
+    fn take_debts(&self, state: &mut State, other: &State) {
+        for address in state.debts.differences(&other.debts).into_iter().filter(|_| self.context.step(1)) {
+            let both = state.debts.get(address).zip(other.debts.get(address));
+            let debt = both.map(|(own, theirs)| self.ledger.either(own, theirs)).or(other.debts.get(address).cloned());
+            debt.into_iter().for_each(|debt| state.debts.set(address, debt));
         }
     }
 
-    /// Notes a path that throws `state.value`, in which [`Kinds::ABSENT`] stands for a built-in error.
-    fn throw(&mut self, state: State) {
+    /// The state of a run that came by either way.
+    fn joined(&self, one: &State, other: &State) -> State {
+        let context = self.context;
+        context.allowance.spend(4);
+        let value = |own: &Value, theirs: &Value| {
+            let sides = [(one, one.resolve(own)), (other, other.resolve(theirs))];
+            let joined = sides[0].1.join(&sides[1].1, context);
+            if joined.identity != 0 || joined.is_never() {
+                return joined;
+            }
+            // If only one way gives `true`, then `true` shows all that was known on that way.
+            let way = |truth: Kinds| match sides.iter().filter(|side| side.1.may_be(truth)).collect::<Vec<_>>()[..] {
+                [(state, value)] => Some((state.known.clone(), value.clone())),
+                _ => None,
+            };
+            match [way(Kinds::FALSE), way(Kinds::TRUE)] {
+                [None, None] => self.identified(joined),
+                ways => self.defined_as(joined, Term::Either(ways)),
+            }
+        };
+        let form = |bound: &Bound| bound.linear.as_ref().map(Rc::as_ptr);
+        let has_one_witness = one.witness.as_ref().map(form) == other.witness.as_ref().map(form);
+        let cost = |own: &State, theirs: &State| match &own.witness {
+            // The witness is lost here, so what this way costs beyond the other is first put in terms of it.
+            Some(witness) if !has_one_witness && own.cost.units.most.is_finite() => {
+                let more = (own.cost.units.form().constant - theirs.cost.units.form().constant.max(0.0)).max(0.0);
+                let linear = own.cost.units.form().plus(&witness.offset(-1.0).form(), more);
+                let mut cost = own.cost.clone();
+                cost.units = Bound::new(cost.units.most, Some(linear), Causes::NONE);
+                cost
+            }
+            _ => own.cost.clone(),
+        };
+        let facts = one.facts.iter().zip(&other.facts).take_while(|(own, theirs)| form(own) == form(theirs));
+        let mut state = State {
+            locals: one.locals.common(&other.locals, value),
+            heap: one.merge_heaps(other, context, &mut Join),
+            value: value(&one.value, &other.value),
+            chaos: one.chaos.as_ref().or(other.chaos.as_ref()).cloned(),
+            known: one.known.common(&other.known, |own, theirs| own.join(theirs, context)),
+            facts: facts.map(|(own, _)| own.clone()).collect(),
+            witness: one.witness.clone().filter(|_| has_one_witness),
+            cost: self.ledger.either(&cost(one, other), &cost(other, one)),
+            debts: one.debts.clone(),
+        };
+        self.take_debts(&mut state, other);
+        state
+    }
+
+    fn join(&self, into: &mut Option<State>, state: State) {
+        *into = Some(into.take().map_or(state.clone(), |earlier| self.joined(&earlier, &state)));
+    }
+
+    /// Records a path that throws `state.value`. The price of a built-in error is paid where it is caught.
+    fn throw(&self, state: State) {
         let mut thrown = self.thrown.take();
         self.join(&mut thrown, state);
-        self.thrown = thrown;
+        self.thrown.replace(thrown);
     }
 
-    /// Notes a path that raises `error`, with the chance of that.
-    fn raise(&mut self, state: &State, error: Value, chance: f64) {
-        self.allowance.spend(1 + state.locals.len() / 8);
-        let mut failed = State { value: error, ..state.clone() };
-        failed.cost.mass *= chance;
-        if self.place.guarded || self.aim == Aim::Typical {
-            self.pay(&mut failed, Rate::Error, &Bound::ONE);
-        }
-        self.throw(failed);
+    /// Records a path that raises a built-in error, which is `error` unless that is `never`.
+    fn raise(&self, state: &State, error: &Value, odds: f64) {
+        let cost = self.ledger.way(&state.cost, odds);
+        self.throw(State { value: error.or(Kinds::ABSENT), cost, ..state.clone() });
     }
 
-    fn fail(&mut self, state: &State, chance: f64) {
-        // A call that cannot return comes here too, with no mass left, and the place inside it says more.
-        if chance == 1.0 && state.cost.mass > 0.0 {
-            self.dead_end = Some(self.place.span);
-        }
-        self.raise(state, Kinds::ABSENT.into(), chance);
+    /// Records a path that is sure to fail here.
+    fn fail(&self, state: &State) -> Value {
+        self.dead_end.set(Some(self.place.get().span));
+        self.raise(state, &Value::never(), 1.0);
+        Value::never()
     }
 
-    fn may_fail(&mut self, state: &State) {
-        if self.place.guarded {
-            self.fail(state, RARELY);
+    fn may_fail(&self, state: &State) {
+        if self.place.get().guarded {
+            self.raise(state, &Value::never(), RARELY);
         }
     }
 
-    fn reserve(&mut self) -> Address {
-        self.next_address.0 += 1;
-        Address(self.next_address.0 - 1)
+    /// A string of the program.
+    fn text(&self, id: TextId) -> Value {
+        let mut texts = self.texts.borrow_mut();
+        texts.entry(id).or_insert_with(|| Value::literal(self.context, self.context.name(&self.program[id]))).clone()
     }
 
-    /// A hash of this place and of how much has been made at it.
-    fn next_site(&mut self) -> u64 {
-        let (place, mut hasher) = (&mut self.place, DefaultHasher::new());
-        (place.context, place.span.start, place.span.end, place.made).hash(&mut hasher);
-        place.made += 1;
-        hasher.finish()
-    }
-
-    fn write(&self, state: &mut State, address: Address, object: Object) {
-        self.allowance.spend(object.weight() + state.heap.len() / 256);
-        state.heap.set(address, object);
-    }
-
-    fn place_at(&mut self, state: &mut State, address: Address, object: Object) {
-        let site = self.next_site();
-        self.write(state, address, Object { site, ..object });
-    }
-
-    fn allocate(&mut self, state: &mut State, object: Object) -> Value {
-        let address = self.reserve();
-        self.place_at(state, address, object);
-        address.into()
-    }
-
-    fn name(&mut self, text: &Arc<str>) -> Name {
-        self.allowance.spend(text.len() / 256);
-        *self.names.entry(Arc::clone(text)).or_insert_with(|| {
-            let escapes = text.chars().filter(|&next| matches!(next, '"' | '\\') || !matches!(next, ' '..='~')).count();
-            self.spellings.push(Spelling { text: Arc::clone(text), chars: text.chars().count(), escapes });
-            Name(self.spellings.len() as u32 - 1)
-        })
-    }
-
-    fn name_of(&mut self, id: TextId) -> Name {
-        self.text_names.get(&id).copied().unwrap_or_else(|| {
-            let name = self.name(&self.program[id]);
-            *self.text_names.entry(id).or_insert(name)
-        })
-    }
-
-    fn spelling(&self, name: Name) -> &Spelling {
-        &self.spellings[name.0 as usize]
-    }
-
-    /// Exactly these strings, which are in order.
-    fn known_text(&self, names: impl IntoIterator<Item = Name>) -> Value {
-        let names: Rc<[Name]> = names.into_iter().collect();
-        let spellings = || names.iter().map(|&name| self.spelling(name));
-        let (Some(chars), Some(bytes)) =
-            (spellings().map(|it| it.chars).max(), spellings().map(|it| it.text.len()).max())
-        else {
-            return Value::never();
-        };
-        let wide = spellings().any(|it| it.chars != it.text.len());
-        let shortest = spellings().map(|it| it.chars as u64).min().unwrap_or(0);
-        Text { chars: chars.into(), bytes: bytes.into(), shortest, wide, known: Some(names), entry: None, filler: None }
-            .into()
+    fn name(&self, id: TextId) -> Name {
+        self.text(id).single_name().unwrap_or_else(|| self.context.name(&self.program[id]))
     }
 }

@@ -1,159 +1,168 @@
 //! The steps and the results of searches, from a pattern's weight and the lengths of the text and the template.
 
+use rustc_hash::FxHashMap;
 use tollgate_cost::formula::RegexMeasure;
-use tollgate_primitives::regex::{self, Mode, Weight};
+use tollgate_cost::{Amount, Builtin};
+use tollgate_primitives::regex::{self, COPIED_BYTES_PER_STEP, Mode, PIECE_STEPS, TEMPLATE_STEPS_PER_BYTE, Weight};
 
 use super::Analysis;
-use super::formulas::{Call, USUAL_SPACING};
-use crate::domain::{Atom, Bound, Name, Text, Value};
-use crate::ledger::Aim;
+use super::identities::Term;
+use crate::domain::{Bound, Contents, Interval, Kind, Kinds, Name, Passes, State, Text, Value};
 
-const MOST_CHARACTER_BYTES: u64 = 4;
+/// By pattern. One that is no regex has none.
+pub(super) type Weights = FxHashMap<Name, Option<Weight>>;
 
-/// The most characters of a match that are set off against what replaces it.
-const MOST_SET_OFF: u64 = 64;
-
-/// The greatest sizes in a search.
-#[derive(Clone, Copy)]
+/// The sizes in a search.
 struct Search {
-    chars: u64,
-    bytes: u64,
-    template_chars: u64,
-    template_bytes: u64,
+    text: Text,
+    template: Text,
     /// The most references to groups in the template.
-    references: u64,
+    references: Bound,
 }
 
 impl Search {
-    /// A weight counts every byte as a character at which a match may start and end. Fewer characters have fewer
-    /// matches, and each search reads the text at most once.
-    fn all_matches(self, weight: &Weight, mode: Mode) -> u64 {
-        let by_characters = weight.all_matches_steps(mode, self.chars).saturating_mul(MOST_CHARACTER_BYTES);
-        weight.all_matches_steps(mode, self.bytes).min(by_characters)
+    fn matches(&self, weight: &Weight) -> Bound {
+        let chars = self.text.chars.up.natural();
+        let apart = if weight.shortest == 0 {
+            chars.offset(1.0)
+        } else {
+            chars.divided(weight.shortest.min(1 << 32) as f64).floor()
+        };
+        if weight.most_matches(u64::MAX) <= 1 { apart.min(&Bound::ONE) } else { apart }
+    }
+
+    /// The steps of so many searches that read each byte so often between them.
+    fn steps(&self, weight: &Weight, mode: Mode, searches: &Bound, reads: &Bound) -> Bound {
+        let reading = self.text.bytes.times(reads).times(&Bound::exactly(weight.per_byte(mode)));
+        reading.plus(&searches.times(&Bound::exactly(weight.first_match_steps(mode, 0))))
+    }
+
+    fn all_matches(&self, weight: &Weight, mode: Mode) -> Bound {
+        let searches = self.matches(weight).offset(1.0);
+        let steps = self.steps(weight, mode, &searches, &searches.min(&Bound::exactly(weight.most_reads())));
+        let declared = Some(weight.all_matches_steps(mode, self.text.bytes.count())).filter(|&steps| steps < u64::MAX);
+        declared.map_or(steps.clone(), |declared| steps.capped(Bound::exactly(declared).most))
     }
 
     /// The characters or bytes of the result of a replacement, from those of the text and of the template.
-    fn replaced(self, weight: &Weight, text: u64, template: u64) -> u64 {
-        let shortest = weight.shortest.min(MOST_SET_OFF);
-        let added = if self.references == 0 { template.saturating_sub(shortest) } else { template };
+    fn replaced(&self, weight: &Weight, text: &Bound, template: &Bound) -> Bound {
+        let added =
+            if self.references.is_zero() { template.excess(weight.shortest.min(1 << 32)) } else { template.clone() };
         // Over all the matches, a reference gives at most the whole text.
-        text.saturating_mul(self.references.max(1))
-            .saturating_add(weight.most_matches(self.chars).saturating_mul(added))
+        text.times(&self.references.max(&Bound::ONE)).plus(&self.matches(weight).times(&added))
     }
 
-    fn replacing(self, weight: &Weight) -> u64 {
-        let declared = weight.replace_steps(self.bytes, self.template_bytes);
-        if self.references > 0 || declared == u64::MAX {
-            return declared;
-        }
-        // A plain template needs no groups, and is one piece whatever its length. Copying takes under a step a byte.
-        let pieces =
-            weight.replace_steps(self.bytes, 1).saturating_sub(weight.all_matches_steps(Mode::Groups, self.bytes));
-        let inserted = weight.most_matches(self.chars).saturating_mul(self.template_bytes);
+    fn replacing(&self, weight: &Weight) -> Bound {
+        let mode = if self.references.is_zero() { Mode::Whole } else { Mode::Groups };
+        // The text before a match, each reference with the text after it, and the start of the template.
+        let pieces = self.matches(weight).times(&self.references.scaled(2.0).offset(2.0)).offset(1.0);
+        let copied = self.replaced(weight, &self.text.bytes, &self.template.bytes).divide(COPIED_BYTES_PER_STEP);
         let parts =
-            [self.all_matches(weight, Mode::Whole), weight.replace_steps(0, self.template_bytes), pieces, inserted];
-        parts.into_iter().fold(0, u64::saturating_add).min(declared)
+            [self.template.bytes.scaled(TEMPLATE_STEPS_PER_BYTE as f64), pieces.scaled(PIECE_STEPS as f64), copied];
+        parts.iter().fold(self.all_matches(weight, mode), |sum, part| sum.plus(part))
     }
 
-    fn most(self, weight: &Weight, measure: RegexMeasure) -> u64 {
+    fn most(&self, weight: &Weight, measure: RegexMeasure) -> Bound {
         match measure {
-            RegexMeasure::Compiling => weight.compile_steps(),
-            RegexMeasure::FirstMatch => weight.first_match_steps(Mode::Whole, self.bytes),
-            RegexMeasure::FirstCaptures => weight.first_match_steps(Mode::Groups, self.bytes),
+            RegexMeasure::Compiling => Bound::exactly(weight.compile_steps()),
+            RegexMeasure::FirstMatch => self.steps(weight, Mode::Whole, &Bound::ONE, &Bound::ONE),
+            RegexMeasure::FirstCaptures => self.steps(weight, Mode::Groups, &Bound::ONE, &Bound::ONE),
             RegexMeasure::AllMatches => self.all_matches(weight, Mode::Whole),
             RegexMeasure::AllCaptures => self.all_matches(weight, Mode::Groups),
             RegexMeasure::Replacing => self.replacing(weight),
-            RegexMeasure::ReplacedBytes => self.replaced(weight, self.bytes, self.template_bytes),
-            RegexMeasure::Matches => weight.most_matches(self.chars),
-            RegexMeasure::Groups => weight.groups as u64 + 1,
-        }
-    }
-
-    fn usual(self, weight: &Weight, measure: RegexMeasure) -> u64 {
-        let twice = self.bytes.saturating_mul(2);
-        match measure {
-            RegexMeasure::AllMatches | RegexMeasure::Replacing => weight.first_match_steps(Mode::Whole, twice),
-            RegexMeasure::AllCaptures => weight.first_match_steps(Mode::Groups, twice),
-            RegexMeasure::ReplacedBytes => self.bytes.saturating_add(self.template_bytes),
-            RegexMeasure::Matches => weight.most_matches(self.chars).div_ceil(USUAL_SPACING),
-            _ => self.most(weight, measure),
+            RegexMeasure::ReplacedBytes => self.replaced(weight, &self.text.bytes, &self.template.bytes),
+            RegexMeasure::Matches => self.matches(weight),
+            RegexMeasure::Groups => (weight.groups + 1).into(),
         }
     }
 }
 
 impl Analysis<'_> {
-    /// The weights of the patterns that a regex may have, or that a string may be. One that is no pattern has none.
-    pub(super) fn weights_of(&mut self, value: &Value) -> Vec<Weight> {
-        let mut patterns: Vec<_> = value
-            .atoms
-            .iter()
-            .filter_map(|atom| if let Atom::Regex(name) = *atom { Some(name) } else { None })
-            .collect();
-        match value.text.as_ref().map(|text| &text.known) {
-            Some(Some(known)) => patterns.extend(known.iter().copied().map(Some)),
-            Some(None) => patterns.push(None),
-            None => {}
-        }
-        let weigh = |pattern: Option<Name>| {
-            let Some(name) = pattern else {
-                return if self.aim == Aim::Worst { Some(Weight::MAX) } else { regex::weigh(r"\w+").ok() };
-            };
-            let text = &self.spellings[name.0 as usize].text;
-            *self.weights.entry(name).or_insert_with(|| {
-                self.allowance.spend(text.len());
-                if self.allowance.is_spent() { None } else { regex::weigh(text).ok() }
-            })
-        };
-        patterns.into_iter().filter_map(weigh).collect()
+    /// The pattern that a regex may have, or that a string may be.
+    fn pattern(&self, state: &State, value: &Value) -> Option<Text> {
+        let of_regex = self.contents(state, value, Kind::Regex).and_then(|regex| regex.items.text.clone());
+        of_regex.or(value.text.clone()).as_deref().cloned()
     }
 
-    /// The sizes in a call of a regex's method, or else the one that has no limit.
-    fn search(&self, call: &Call) -> Result<Search, Bound> {
-        let none = Text::ascii(&Bound::ZERO);
+    fn weights_of(&self, pattern: Option<&Text>) -> Vec<Weight> {
+        let Some(known) = pattern.map(|pattern| pattern.known.as_ref()) else { return Vec::new() };
+        let weigh = |&name: &Name| {
+            let text = &self.context.spelling(name).text;
+            let known = self.weights.borrow().get(&name).copied();
+            let weight = known.or_else(|| self.context.step(2 * text.len()).then(|| regex::weigh(text).ok()))?;
+            *self.weights.borrow_mut().entry(name).or_insert(weight)
+        };
+        self.context.allowance.spend(8 * known.map_or(1, |known| known.len()));
+        known.map_or(vec![Weight::MAX], |known| known.iter().filter_map(weigh).collect())
+    }
+
+    fn search(&self, arguments: &[Value]) -> Search {
         let [text, template] =
-            [1, 2].map(|at| call.arguments.get(at).and_then(|value| value.text.as_ref()).unwrap_or(&none));
-        let size = |size: &Bound| {
-            Some(self.usual(size.unlinked()))
-                .filter(|size| !size.is_open())
-                .map(|size| size.size())
-                .ok_or(size.unlinked())
-        };
-        let (bytes, template_bytes) = (size(&text.bytes)?, size(&template.bytes)?);
-        let references = self.spelled(template).and_then(|all| all.map(|one| one.matches('$').count() as u64).max());
-        Ok(Search {
-            chars: text.chars.size().min(bytes),
-            bytes,
-            template_chars: template.chars.size().min(template_bytes),
-            template_bytes,
-            references: references.unwrap_or(template_bytes / 2),
-        })
-    }
-
-    pub(super) fn of_regex(&self, call: &Call, measure: RegexMeasure) -> Bound {
-        let search = match self.search(call) {
-            Ok(search) => search,
-            Err(open) => return open,
-        };
-        let of = if self.aim == Aim::Worst { Search::most } else { Search::usual };
-        // A text that is no pattern has no weight, but is read before it is refused.
-        let refusal = (measure == RegexMeasure::Compiling).then(|| {
-            let pattern = call.arguments[0].text.as_ref().map_or(Bound::ZERO, |text| self.usual(text.bytes.unlinked()));
-            regex::parse_steps(pattern.size().min(regex::MAX_PATTERN_BYTES as u64) as usize)
+            [1, 2].map(|at| arguments.get(at).and_then(|value| value.text.as_deref().cloned()).unwrap_or_default());
+        let references = template.known.as_ref().map_or(template.chars.up.natural(), |known| {
+            self.context.allowance.spend(known.len() * template.bytes.count().min(1 << 24) as usize / 256);
+            known.iter().map(|&name| self.context.spelling(name).text.matches('$').count()).max().unwrap_or(0).into()
         });
-        Bound::count(call.weights.iter().map(|weight| of(search, weight, measure)).chain(refusal).max().unwrap_or(0))
+        Search { text, template, references }
     }
 
-    /// Whether the text is sure to be shorter than any match.
-    pub(super) fn is_too_short(&self, call: &Call) -> bool {
-        self.aim == Aim::Worst && self.of_regex(call, RegexMeasure::Matches).is_zero()
+    pub(super) fn of_regex(&self, state: &State, arguments: &[Value], measure: RegexMeasure) -> Bound {
+        let (pattern, search) = (self.pattern(state, &arguments[0]), self.search(arguments));
+        // A text that is no pattern has no weight, but is read before it is refused.
+        let bytes = pattern.as_ref().map_or(0, |pattern| pattern.bytes.count().min(regex::MAX_PATTERN_BYTES as u64));
+        let refusal =
+            Bound::exactly(if measure == RegexMeasure::Compiling { regex::parse_steps(bytes as usize) } else { 0 });
+        self.weights_of(pattern.as_ref()).iter().fold(refusal, |most, weight| most.max(&search.most(weight, measure)))
     }
 
-    /// Narrows the result of a regex's `replace`.
-    pub(super) fn regex_replaced(&self, result: &Text, call: &Call) -> Text {
-        let Ok(search) = self.search(call) else { return result.clone() };
-        let chars =
-            call.weights.iter().map(|weight| search.replaced(weight, search.chars, search.template_chars)).max();
-        let wide = call.arguments[1..].iter().any(|value| value.text.as_ref().is_some_and(|text| text.wide));
-        Text::new(&result.chars.min(&Bound::count(chars.unwrap_or(0))), &result.bytes, wide)
+    /// What a method of a regex gives, unless its declaration says all.
+    pub(super) fn of_search(&self, state: &mut State, builtin: Builtin, arguments: &[Value]) -> Option<Value> {
+        use Builtin::{RegexCaptures, RegexCapturesAll, RegexFind, RegexReplace, RegexTest};
+        if !matches!(builtin, RegexTest | RegexFind | RegexCaptures | RegexCapturesAll | RegexReplace) {
+            return None;
+        }
+        let (context, Some(pattern), Some(text)) =
+            (self.context, self.pattern(state, &arguments[0]), &arguments[1].text)
+        else {
+            return Some(Value::never());
+        };
+        let (weights, search) = (self.weights_of(Some(&pattern)), self.search(arguments));
+        let most =
+            |each: &dyn Fn(&Weight) -> Bound| weights.iter().fold(Bound::ZERO, |most, weight| most.max(&each(weight)));
+        let shortest = weights.iter().map(|weight| weight.shortest.min(1 << 32)).min().unwrap_or(0) as f64;
+        // Each group is there by its number and perhaps by a name, and none is longer than its match.
+        let groups = |matched: &Text| {
+            let count = most(&|weight| (weight.groups + 1).into());
+            let keys = Value::int(Interval::up_to(count.clone())).join(&pattern.any_part().into(), context);
+            Contents::dictionary(
+                Interval::up_to(count.scaled(2.0)),
+                &keys,
+                Value::from(matched.any_part()).or(Kinds::NULL),
+            )
+        };
+        let found = match builtin {
+            RegexReplace => {
+                let chars = most(&|weight| search.replaced(weight, &text.chars.up, &search.template.chars.up));
+                let bytes = most(&|weight| search.replaced(weight, &text.bytes, &search.template.bytes));
+                return Some(Text::new(Interval::up_to(chars), &bytes, text.wide || search.template.wide).into());
+            }
+            RegexCapturesAll => {
+                let mut matches =
+                    Contents::list(Interval::up_to(most(&|weight| search.matches(weight))), text.any_part().into());
+                matches.totals = matches.totals_by(context, |path| arguments[1].measure(&path.1, context));
+                let passes = Passes::new(context, &matches.len.up);
+                let matched = passes.open(&matches, context).1.text.as_deref().cloned().unwrap_or_default();
+                let maps = passes
+                    .gather(&Contents::list(Interval::point(1.0), groups(&matched).seal(context).into()), context);
+                let maps = self.make_items(state, maps, Kind::Map);
+                return Some(self.make(state, maps));
+            }
+            _ if text.chars.high() < shortest => Value::never(),
+            RegexTest => Kinds::TRUE.into(),
+            RegexFind => text.part(Interval { up: text.chars.up.clone(), down: Bound::at(-shortest) }).into(),
+            _ => self.make(state, groups(text)),
+        };
+        let nothing = if builtin == RegexTest { Kinds::FALSE } else { Kinds::NULL };
+        Some(self.defined_as(found.or(nothing), Term::Search(arguments[1].clone(), shortest)))
     }
 }

@@ -1,186 +1,297 @@
-//! An upper bound on a size or a number.
+//! An upper bound on a quantity: a number, and perhaps a linear form as well. The quantity is within both.
 //!
-//! Besides its absolute limit, a bound may be linked to what some quantities were at the start of a loop's pass. That is
-//! how the analysis learns that a pass adds at most so much, or counts at least one step down.
+//! The length of one line of a text of 1,000 characters is at most 1,000, and also at most `s`, where the values of `s`
+//! for all the lines add up to 1,000. The number says how long one line can be, and the form makes a loop over them all
+//! linear.
+//!
+//! A bound holds where its quantity exists. `n - 1` may bound the length of a list that is made only if `n` is
+//! positive, so whatever counts a missing quantity as zero goes through [`Bound::natural`].
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
-use crate::reason::Cause;
+use tollgate_cost::{Amount, Price};
 
-/// More terms than this are not worth following.
-const MOST_TERMS: usize = 16;
+use super::linear::{Linear, Role, Symbol, add_up, divide_up, multiply_up};
+use super::{Tick, USUAL_SIZE};
+use crate::reason::Causes;
 
-/// Stands for an integer that a quantity did not exceed at the start of a pass. Those of inner loops are greater.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Anchor(pub u32);
+/// A form of more terms is given up, so that all arithmetic takes constant time.
+const MOST_TERMS: usize = 32;
 
-/// `anchor + step`
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Term {
-    pub anchor: Anchor,
-    pub step: i64,
-}
-
-/// The greatest of a floor and some terms, which are in order of anchor.
-#[derive(Clone, Debug, PartialEq, Eq)]
-struct Link {
-    terms: Vec<Term>,
-    floor: Option<i64>,
-}
-
-/// At most `most`, and at most its link.
-#[derive(Clone, Debug)]
+#[derive(Clone, Default)]
 pub(crate) struct Bound {
-    most: i64,
-    /// Why there is no limit, if there is none.
-    pub cause: Cause,
-    link: Option<Rc<Link>>,
-}
-
-const OPEN: i64 = i64::MAX;
-
-/// Adds, rounding up where the sum does not fit.
-fn add(a: i64, b: i64) -> i64 {
-    if a == OPEN || b == OPEN { OPEN } else { a.saturating_add(b).max(-OPEN) }
-}
-
-impl PartialEq for Bound {
-    fn eq(&self, other: &Self) -> bool {
-        self.most == other.most && self.link == other.link
-    }
-}
-
-impl Default for Bound {
-    fn default() -> Self {
-        Self::ZERO
-    }
+    /// If it is infinite, the bound is *open*.
+    pub most: f64,
+    /// It has at least one term.
+    pub linear: Option<Rc<Linear>>,
+    /// Why it is open, if it is.
+    pub causes: Causes,
 }
 
 impl From<usize> for Bound {
     fn from(count: usize) -> Self {
-        Self::count(count as u64)
+        Self::exactly(count as u64)
     }
 }
 
 impl Bound {
-    pub const ZERO: Self = Self::at(0);
-    pub const ONE: Self = Self::at(1);
+    pub const ZERO: Self = Self::at(0.0);
+    pub const ONE: Self = Self::at(1.0);
 
-    pub const fn at(most: i64) -> Self {
-        Self { most: if most < -OPEN { -OPEN } else { most }, cause: Cause::TOO_LARGE, link: None }
+    pub const fn at(most: f64) -> Self {
+        Self { most, linear: None, causes: Causes::NONE }
     }
 
-    pub fn count(most: u64) -> Self {
-        Self::at(most.try_into().unwrap_or(OPEN))
+    pub fn open(causes: Causes) -> Self {
+        Self { most: f64::INFINITY, linear: None, causes }
     }
 
-    pub const fn open(cause: Cause) -> Self {
-        Self { most: OPEN, cause, link: None }
+    pub fn of(symbol: &Rc<Symbol>) -> Self {
+        let linear = Linear { constant: 0.0, terms: [(Rc::clone(symbol), 1.0)].into_iter().collect() };
+        Self::new(symbol.upper.most, Some(linear), symbol.upper.causes.clone())
     }
 
-    /// The limit, if there is one.
-    pub fn limit(&self) -> Option<i64> {
-        (self.most != OPEN).then_some(self.most)
+    /// Exactly these limits: `most` is not lowered to the highest value of the form.
+    pub fn claim(most: f64, linear: Option<Linear>, causes: Causes) -> Self {
+        let linear = linear.filter(|linear| linear.constant.is_finite() && linear.terms.len() <= MOST_TERMS);
+        let (most, linear) = match linear {
+            Some(linear) if linear.terms.is_empty() => (most.min(linear.constant), None),
+            linear => (most, linear.map(Rc::new)),
+        };
+        Self { most, linear, causes: if most == f64::INFINITY { causes } else { Causes::NONE } }
     }
 
-    /// The limit of a size, or `u64::MAX`.
-    pub fn size(&self) -> u64 {
-        self.limit().map_or(u64::MAX, |most| most.max(0) as u64)
+    pub fn new(most: f64, linear: Option<Linear>, causes: Causes) -> Self {
+        Self::claim(linear.as_ref().map_or(most, |linear| most.min(linear.highest())), linear, causes)
+    }
+
+    /// The same, with the least number that its form allows.
+    pub fn tightened(&self) -> Self {
+        let Some(linear) = &self.linear else { return self.clone() };
+        let open = linear.terms.iter().filter(|(symbol, coefficient)| *coefficient > 0.0 && symbol.upper.is_open());
+        let causes = open.fold(self.causes.clone(), |all, (symbol, _)| all.and(&symbol.upper.causes));
+        Self { causes, ..self.clone() }.capped(linear.highest())
     }
 
     pub fn is_open(&self) -> bool {
-        self.most == OPEN
+        self.most == f64::INFINITY
     }
 
     pub fn is_zero(&self) -> bool {
-        self.most <= 0
+        self.most <= 0.0
     }
 
-    pub fn exceeds(&self, other: &Self) -> bool {
-        self.most > other.most
+    /// Its number as a count, which saturates.
+    pub fn count(&self) -> u64 {
+        self.most as u64
     }
 
-    pub fn unlinked(&self) -> Self {
-        Self { link: None, ..*self }
+    /// Its form, or else its number as one.
+    pub fn form(&self) -> Cow<'_, Linear> {
+        self.linear.as_deref().map_or_else(|| Cow::Owned(Linear::constant(self.most)), Cow::Borrowed)
     }
 
-    /// The same limit, and also at most `anchor + step`.
-    pub fn linked(&self, anchor: Anchor, step: i64) -> Self {
-        Self { link: Some(Rc::new(Link { terms: vec![Term { anchor, step }], floor: None })), ..*self }
+    pub fn symbols(&self) -> impl Iterator<Item = &Rc<Symbol>> {
+        self.linear.iter().flat_map(|linear| &linear.terms).map(|term| &term.0)
     }
 
-    pub fn terms(&self) -> &[Term] {
-        self.link.as_ref().map_or(&[], |link| &link.terms)
+    /// The latest scope of its symbols.
+    pub fn newest(&self) -> Tick {
+        self.symbols().map(|symbol| symbol.scope).max().unwrap_or(0)
     }
 
-    /// What it can be other than by its terms.
-    pub fn floor(&self) -> Option<Self> {
-        let floor = self.link.as_ref().map_or(Some(self.most), |link| link.floor)?;
-        Some(Self { most: floor.min(self.most), cause: self.cause, link: None })
+    /// What the quantity is likely to be.
+    pub fn mean(&self) -> f64 {
+        Some(self.most.min(self.form().mean())).filter(|mean| mean.is_finite()).unwrap_or(USUAL_SIZE as f64)
     }
 
-    /// The better explanation of a result that is made of both.
-    fn blame(&self, other: &Self) -> Cause {
-        match (self.is_open(), other.is_open()) {
-            (true, true) => self.cause.or(other.cause),
-            (true, false) => self.cause,
-            (false, true) => other.cause,
-            (false, false) => Cause::TOO_LARGE,
-        }
+    /// Its number alone.
+    pub fn plain(&self) -> Self {
+        Self { linear: None, ..self.clone() }
+    }
+
+    /// The same, without a form that is likely to be above its number. A sum has one form, which such a part would spoil.
+    pub fn useful(&self) -> Self {
+        if self.form().mean() > self.most { self.plain() } else { self.clone() }
+    }
+
+    pub fn capped(&self, most: f64) -> Self {
+        if most >= self.most { self.clone() } else { Self { most, linear: self.linear.clone(), causes: Causes::NONE } }
+    }
+
+    /// For a quantity that is a whole number.
+    pub fn floor(&self) -> Self {
+        self.capped(self.most.floor())
     }
 
     pub fn plus(&self, other: &Self) -> Self {
-        // Only one link can be kept. An accumulator is the larger operand, or the one of the inner loop.
-        let rank = |bound: &Self| bound.terms().last().map(|term| (bound.most, term.anchor));
-        let (kept, added) = if rank(other) > rank(self) { (other, self.most) } else { (self, other.most) };
-        let link = kept.link.as_ref().filter(|_| added != OPEN).map(|link| {
-            let terms = link.terms.iter().map(|term| Term { step: add(term.step, added), ..*term }).collect();
-            Rc::new(Link { terms, floor: link.floor.map(|floor| add(floor, added)) })
-        });
-        Self { most: add(self.most, other.most), cause: self.blame(other), link }
+        let linear = (self.linear.is_some() || other.linear.is_some()).then(|| self.form().plus(&other.form(), 1.0));
+        Self::new(add_up(self.most, other.most), linear, self.causes.and(&other.causes))
     }
 
-    pub fn offset(&self, by: i64) -> Self {
+    pub fn offset(&self, by: f64) -> Self {
         self.plus(&Self::at(by))
     }
 
-    /// The product of two sizes.
+    /// `factor` is not negative.
+    pub fn scaled(&self, factor: f64) -> Self {
+        let linear = self.linear.as_ref().map(|linear| Linear::default().plus(linear, factor));
+        Self::new(multiply_up(self.most, factor), linear, self.causes.clone())
+    }
+
+    /// `divisor` is positive.
+    pub fn divided(&self, divisor: f64) -> Self {
+        let linear = self.linear.as_ref().map(|linear| linear.divided(divisor));
+        Self::new(divide_up(self.most, divisor), linear, self.causes.clone())
+    }
+
+    /// A bound on the product of two quantities that are not negative. One of them has to stand at its number.
     pub fn times(&self, other: &Self) -> Self {
-        match (self.most, other.most) {
-            (..=0, _) | (_, ..=0) => Self::ZERO,
-            (1, _) => other.clone(),
-            (_, 1) => self.clone(),
-            (a, b) => Self { most: a.saturating_mul(b), cause: self.blame(other), link: None },
-        }
+        let (own, other) = (self.natural(), other.natural());
+        let [one, another] = [own.scaled(other.most), other.scaled(own.most)];
+        let is_better = another.linear.is_some() && (one.linear.is_none() || another.mean() < one.mean());
+        let Self { most, linear, .. } = if is_better { another } else { one };
+        Self { most, linear, causes: if most.is_finite() { Causes::NONE } else { own.causes.and(&other.causes) } }
     }
 
-    pub fn scaled(&self, by: u64) -> Self {
-        self.times(&Self::count(by))
-    }
-
-    /// A rising function of a size.
-    pub fn map(&self, rising: impl FnOnce(u64) -> u64) -> Self {
-        if self.is_open() { self.unlinked() } else { Self::count(rising(self.size())) }
-    }
-
+    /// A bound on whichever of two quantities is the greater.
     pub fn max(&self, other: &Self) -> Self {
-        let link = (self.link.is_some() || other.link.is_some()).then(|| {
-            let mut terms = [self.terms(), other.terms()].concat();
-            terms.sort_by_key(|term| (term.anchor, -term.step));
-            terms.dedup_by_key(|term| term.anchor);
-            Link { terms, floor: [self, other].iter().filter_map(|bound| Some(bound.floor()?.most)).max() }
-        });
-        let link = link.filter(|link| link.floor != Some(OPEN) && link.terms.len() <= MOST_TERMS).map(Rc::new);
-        Self { most: self.most.max(other.most), cause: self.blame(other), link }
+        let linear = match (&self.linear, &other.linear) {
+            (None, None) => None,
+            (Some(own), _) if other.most <= own.lowest() => Some(Linear::clone(own)),
+            (_, Some(theirs)) if self.most <= theirs.lowest() => Some(Linear::clone(theirs)),
+            _ => Some(self.form().max(&other.form())),
+        };
+        Self::new(self.most.max(other.most), linear, self.causes.and(&other.causes))
     }
 
+    /// A bound on a quantity that is within both, with the form that is likely to be lower.
     pub fn min(&self, other: &Self) -> Self {
-        let cause = if self.is_open() { self.cause.or(other.cause) } else { other.cause };
-        Self { most: self.most.min(other.most), cause, link: self.link.clone().or_else(|| other.link.clone()) }
+        let is_better = other.linear.is_some() && (self.linear.is_none() || other.form().mean() < self.form().mean());
+        if is_better { other.narrowed(self).useful() } else { self.narrowed(other).useful() }
     }
 
-    /// As a size, which is never negative.
+    /// A bound on a quantity that is within both, with its own form if it has one.
+    pub fn narrowed(&self, other: &Self) -> Self {
+        let (most, linear) = (self.most.min(other.most), self.linear.as_ref().or(other.linear.as_ref()).cloned());
+        let causes = if self.causes.is_empty() { &other.causes } else { &self.causes };
+        Self { most, linear, causes: if most.is_finite() { Causes::NONE } else { causes.clone() } }
+    }
+
+    /// A bound on the quantity and on zero.
     pub fn natural(&self) -> Self {
-        if self.link.is_none() && self.most >= 0 { self.clone() } else { self.max(&Self::ZERO) }
+        let Some(linear) = &self.linear else { return Self { most: self.most.max(0.0), ..self.clone() } };
+        let lowest = linear.lowest();
+        if lowest >= 0.0 && self.most >= 0.0 {
+            return self.clone();
+        }
+        let [raised, levelled] =
+            [linear.plus(&Linear::constant(lowest.min(0.0)), -1.0), linear.max(&Linear::default())];
+        let better = if raised.mean() < levelled.mean() { raised } else { levelled };
+        Self::new(self.most.max(0.0), Some(better), self.causes.clone())
+    }
+
+    /// Whether whatever is within this is sure to be within `wider`, for all values of the symbols.
+    pub fn is_within(&self, wider: &Self) -> bool {
+        self.most <= wider.most
+            && wider.linear.as_ref().is_none_or(|theirs| {
+                self.most <= theirs.lowest()
+                    || self.linear.as_ref().is_some_and(|own| own.plus(theirs, -1.0).highest() <= 0.0)
+            })
+    }
+
+    /// The same claim with some symbols replaced, all at once, by forms that are equal to them.
+    pub fn substituted(&self, by: impl Fn(&Rc<Symbol>) -> Option<Linear>) -> Self {
+        let Some(linear) = &self.linear else { return self.clone() };
+        let mut result = Linear::constant(linear.constant);
+        for (symbol, coefficient) in &linear.terms {
+            match by(symbol) {
+                Some(form) if form.constant.is_finite() => result.add(&form, *coefficient),
+                Some(_) => result.constant = f64::INFINITY,
+                None => result.add_term(symbol, *coefficient, 1.0),
+            }
+        }
+        Self::claim(self.most, Some(result), self.causes.clone())
+    }
+
+    /// A bound that holds whatever the symbols are whose scope is `from` or later, and does not name them.
+    pub fn eliminated(&self, from: Tick) -> Self {
+        self.without(|symbol| symbol.scope >= from)
+    }
+
+    /// A bound in which each symbol that is to `go` has been put at its worst. The deepest goes first, so that the members
+    /// of one total are all there when their turn comes.
+    pub fn without(&self, go: impl Fn(&Symbol) -> bool) -> Self {
+        let mut bound = self.clone();
+        while let Some(deepest) = bound.symbols().filter(|symbol| go(symbol)).max_by_key(|symbol| symbol.depth) {
+            let weight_of = |symbol: &Symbol| match (&deepest.role, &symbol.role) {
+                (Role::Member { total: own, .. }, Role::Member { total, weight }) if Rc::ptr_eq(own, total) => {
+                    Some(*weight)
+                }
+                _ => (symbol.id == deepest.id).then_some(1.0),
+            };
+            let (mut rest, mut apart, mut rate) = (Linear::constant(bound.form().constant), Self::ZERO, 0f64);
+            for (symbol, coefficient) in &bound.form().terms {
+                match weight_of(symbol).filter(|_| go(symbol)) {
+                    None => rest.add_term(symbol, *coefficient, 1.0),
+                    Some(_) if *coefficient < 0.0 => rest.add(&Linear::constant(symbol.least), *coefficient),
+                    Some(weight) => {
+                        apart = apart.plus(&symbol.upper.scaled(*coefficient));
+                        rate = rate.max(divide_up(*coefficient, weight));
+                    }
+                }
+            }
+            let gone =
+                if let Role::Member { total, .. } = &deepest.role { total.scaled(rate).min(&apart) } else { apart };
+            let rest = Self::new(f64::INFINITY, Some(rest), bound.causes.clone());
+            bound = rest.plus(&gone).capped(bound.most);
+        }
+        bound
+    }
+}
+
+impl Amount for Bound {
+    fn exactly(number: u64) -> Self {
+        let nearest = number as f64;
+        Self::at(if (nearest as u128) < number.into() { nearest.next_up() } else { nearest })
+    }
+
+    fn add(&self, other: &Self) -> Self {
+        self.plus(other)
+    }
+
+    fn multiply(&self, other: &Self) -> Self {
+        self.times(other)
+    }
+
+    fn lesser(&self, other: &Self) -> Self {
+        self.min(other)
+    }
+
+    fn excess(&self, floor: u64) -> Self {
+        self.offset(-(floor as f64)).natural()
+    }
+
+    fn if_over(&self, floor: u64) -> Self {
+        if self.most > floor as f64 { self.clone() } else { Self::ZERO }
+    }
+
+    fn divide(&self, divisor: u64) -> Self {
+        // A divisor that a float cannot hold is taken to be a smaller one that it can.
+        let divisor = divisor.min(1 << f64::MANTISSA_DIGITS) as f64;
+        self.offset(divisor - 1.0).divided(divisor).floor()
+    }
+
+    fn halvings(&self) -> Self {
+        Self::exactly(self.count().halvings())
+    }
+
+    fn priced(&self, price: Price) -> Self {
+        self.natural().divide(price.chunk()).scaled(price.units().into())
+    }
+
+    fn priced_by_whole_chunks(&self, price: Price) -> Self {
+        self.natural().divided(price.chunk() as f64).floor().scaled(price.units().into())
     }
 }

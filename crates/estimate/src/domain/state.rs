@@ -1,167 +1,199 @@
-//! All that is known at one point: the locals of the running function, the heap, and the cost of getting there.
+//! All that is known at one point of a run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use tollgate_ir::Local;
+use super::{Atom, Bound, Container, Contents, Context, Interval, Kind, Merge, Rewrite, Site, Table, Tick, Value};
+use crate::ledger::Cost;
+use crate::reason::Causes;
 
-use super::{Address, Bound, Heap, Kinds, Value};
-use crate::allowance::Allowance;
-use crate::ledger::{Cost, Ledger};
+/// What an address stands for: one container that may change, or several that one site made in the passes of a loop.
+#[derive(Clone)]
+pub(crate) struct Object {
+    /// Those containers, described as if they were the frozen items of a list. So its length says how many there may be,
+    /// and its totals what they hold between them.
+    pub all: Rc<Container>,
+    /// Each write makes a new one, so what was read under a version can be read again under it.
+    pub version: Tick,
+}
 
-/// The live locals, in order. Two that share one `Rc` hold the very same value in any run.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Locals(Vec<(Local, Rc<Value>)>);
-
-impl Locals {
-    pub fn len(&self) -> usize {
-        self.0.len()
+impl Object {
+    pub fn new(body: Rc<Container>, count: Bound, context: &Context) -> Self {
+        let all = Contents { site: body.site, ..Contents::list(Interval::up_to(count), body.into()) };
+        Self { all: all.seal(context), version: context.tick() }
     }
 
-    pub fn get(&self, local: Local) -> Option<&Rc<Value>> {
-        self.0.binary_search_by_key(&local, |&(local, _)| local).ok().map(|at| &self.0[at].1)
+    /// The description of any one of them, unless that has been given up.
+    pub fn body(&self) -> Option<&Rc<Container>> {
+        if let Some(Atom::Frozen(body)) = self.all.items.sole() { Some(body) } else { None }
     }
 
-    pub fn set(&mut self, local: Local, value: impl Into<Rc<Value>>) {
-        match self.0.binary_search_by_key(&local, |&(local, _)| local) {
-            Ok(at) => self.0[at].1 = value.into(),
-            Err(at) => self.0.insert(at, (local, value.into())),
-        }
-    }
-
-    pub fn retain(&mut self, keep: impl Fn(Local) -> bool) {
-        self.0.retain(|&(local, _)| keep(local));
-    }
-
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Local, &mut Rc<Value>)> {
-        self.0.iter_mut().map(|(local, value)| (*local, value))
-    }
-
-    /// Gives every local that holds `old` what has been learnt of it.
-    pub fn refine(&mut self, old: &Rc<Value>, new: Value) {
-        let new = Rc::new(new);
-        self.iter_mut().filter(|(_, value)| Rc::ptr_eq(value, old)).for_each(|(_, value)| *value = Rc::clone(&new));
-    }
-
-    fn join(&mut self, other: &Self, allowance: &Allowance) {
-        allowance.spend(other.len() / 8);
-        for (local, theirs) in &other.0 {
-            match self.get(*local) {
-                Some(ours) if Rc::ptr_eq(ours, theirs) => {}
-                Some(ours) => {
-                    allowance.spend(ours.weight() + theirs.weight());
-                    self.set(*local, ours.join(theirs));
-                }
-                None => self.set(*local, Value::clone(theirs)),
-            }
-        }
+    /// Whether a write to it replaces what it held, since it cannot be to another.
+    pub fn is_single(&self) -> bool {
+        self.all.len.high() <= 1.0
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Default)]
 pub(crate) struct State {
-    pub locals: Locals,
-    pub heap: Heap,
+    /// Those of the function that is running.
+    pub locals: Table<Value>,
+    /// By address. The first addresses are the globals.
+    pub heap: Table<Object>,
     /// What is being returned or thrown.
     pub value: Value,
+    /// Present once something that the analysis could not follow has run. Any container may then hold anything.
+    pub chaos: Option<Causes>,
+    /// By identity: what the tests on this path have shown of a value.
+    pub known: Table<Value>,
+    /// Forms in anchors that the tests on this path have shown not to be negative, and the open limits that
+    /// anchors were compared with.
+    pub facts: Vec<Bound>,
+    /// A bound that is at least one on this path, though it is usually less: for a line of at least 40 characters, its
+    /// length over 40. Few passes of a loop can take such a path.
+    pub witness: Option<Bound>,
+    /// What has been spent since the function, pass or budget began.
     pub cost: Cost,
-    /// What the thunks that have been forced cost. Each is paid once, when it is known that no more forces can come.
-    pub debts: BTreeMap<Address, Cost>,
-}
-
-/// Where a [`Quantity`] is kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Holder {
-    Local(Local),
-    Part(Address, u32),
-    Keys(Address),
-    Items(Address),
-    Object(Address),
-}
-
-/// Which bound of its holder a [`Quantity`] is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Facet {
-    Up,
-    Down,
-    Chars,
-    Bytes,
-    RangeLen,
-    RangeUp,
-    RangeDown,
-    Len,
-    /// By its place among the bounds of a share.
-    Share(u8),
-}
-
-/// The name of one [`Bound`] in a state, which stays the same from pass to pass.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Quantity {
-    holder: Holder,
-    pub facet: Facet,
-}
-
-impl Quantity {
-    pub fn with(self, facet: Facet) -> Self {
-        Self { facet, ..self }
-    }
+    /// By address: what forcing a thunk costs. Its body ends at most once, so this is paid once, when no force can follow.
+    pub debts: Table<Cost>,
 }
 
 impl State {
-    pub fn join(&mut self, other: &Self, ledger: &mut Ledger, allowance: &Allowance) {
-        self.locals.join(&other.locals, allowance);
-        self.heap.join(&other.heap, allowance);
-        allowance.spend(other.value.weight() + other.debts.len());
-        self.value.include(&other.value);
-        self.cost = ledger.either(self.cost, other.cost);
-        other.debts.iter().for_each(|(&thunk, &cost)| self.owe(thunk, cost));
+    /// A value, with what tests have shown of it.
+    pub fn resolve(&self, value: &Value) -> Value {
+        self.known.get(value.identity).map_or_else(|| value.clone(), |known| value.meet(known))
     }
 
-    pub fn owe(&mut self, thunk: Address, cost: Cost) {
-        let owed = self.debts.entry(thunk).or_insert(cost);
-        *owed = owed.max(cost);
+    /// An object, with what tests have shown of what it holds.
+    pub(super) fn resolve_object(&self, object: &Object, context: &Context) -> Rc<Container> {
+        let is_known = |value: &Value| self.known.get(value.identity).is_some();
+        let Some(body) = object.body().filter(|body| body.held().any(is_known)) else { return Rc::clone(&object.all) };
+        let parts = body.parts.iter().map(|(key, part)| (*key, self.resolve(part))).collect();
+        let body = Contents { parts, items: self.resolve(&body.items), ..Contents::clone(body) };
+        Contents { items: body.seal(context).into(), ..Contents::clone(&object.all) }.seal(context)
     }
 
-    /// Visits the bounds of all that has been written since this was `earlier`. The last argument of `visit` is whether
-    /// the bound belongs to a value that can only be a number.
-    pub fn visit_written(&mut self, earlier: &Self, mut visit: impl FnMut(Quantity, &mut Bound, bool)) {
-        for (local, value) in self.locals.iter_mut() {
-            if earlier.locals.get(local).is_none_or(|old| !Rc::ptr_eq(old, value)) {
-                visit_value(Holder::Local(local), Rc::make_mut(value), &mut visit);
+    /// The objects of both.
+    pub fn merge_heaps(&self, other: &Self, context: &Context, how: &mut dyn Merge) -> Table<Object> {
+        let mut heap = self.heap.clone();
+        for address in self.heap.differences(&other.heap).into_iter().filter(|_| context.step(1)) {
+            match (self.heap.get(address), other.heap.get(address)) {
+                (Some(own), Some(theirs)) => {
+                    let [one, another] = [self.resolve_object(own, context), other.resolve_object(theirs, context)];
+                    let version = if own.version == theirs.version { own.version } else { context.tick() };
+                    let is_one = |object: &Object| object.all.len.high() == 1.0 && object.all.len.up.linear.is_none();
+                    let all = if is_one(own) && is_one(theirs) {
+                        // One object needs no totals beside its own.
+                        let len = one.len.zip(&another.len, |one, another| how.bound(one, another));
+                        let items = one.items.merge(&another.items, context, how);
+                        Contents { site: one.site, ..Contents::list(len, items) }.seal(context)
+                    } else {
+                        Container::merge(&one, &another, context, how)
+                    };
+                    heap.set(address, Object { all, version });
+                }
+                (None, Some(theirs)) => heap.set(address, theirs.clone()),
+                (_, None) => {}
             }
         }
-        for (address, object) in self.heap.written_since(&earlier.heap) {
-            let (mut object, holder) = (Rc::unwrap_or_clone(object), Holder::Object(address));
-            visit(Quantity { holder, facet: Facet::Len }, &mut object.len, false);
-            for (at, bound) in (0..).zip(object.share.bounds_mut()) {
-                bound.into_iter().for_each(|bound| visit(Quantity { holder, facet: Facet::Share(at) }, bound, false));
-            }
-            object
-                .parts
-                .iter_mut()
-                .for_each(|(key, value)| visit_value(Holder::Part(address, *key), value, &mut visit));
-            visit_value(Holder::Keys(address), &mut object.keys, &mut visit);
-            visit_value(Holder::Items(address), &mut object.items, &mut visit);
-            self.heap.set(address, object);
+        heap
+    }
+
+    /// A guess that has the values and objects of both, and in all else is like this state.
+    pub fn merge(&self, other: &Self, context: &Context, how: &mut dyn Merge) -> Self {
+        Self {
+            locals: self.locals.common(&other.locals, |own, theirs| self.resolve(own).merge(theirs, context, how)),
+            heap: self.merge_heaps(other, context, how),
+            value: self.value.merge(&other.value, context, how),
+            chaos: self.chaos.as_ref().or(other.chaos.as_ref()).cloned(),
+            ..self.clone()
         }
     }
-}
 
-fn visit_value(holder: Holder, value: &mut Value, visit: &mut impl FnMut(Quantity, &mut Bound, bool)) {
-    let numeric = value.is_only(Kinds::NUMBER);
-    let mut visit = |facet, bound: &mut Bound| visit(Quantity { holder, facet }, bound, numeric);
-    if let Some(mut number) = value.number.take() {
-        visit(Facet::Up, &mut number.up);
-        visit(Facet::Down, &mut number.down);
-        value.number = Some(if value.may_be(Kinds::INEXACT) { number.inexact() } else { number });
+    /// Applies `change` to each value and object that differs from those of `base`.
+    fn changed(
+        &self,
+        base: &Self,
+        context: &Context,
+        value: impl Fn(&Value) -> Value,
+        object: impl Fn(&Object) -> Rc<Container>,
+    ) -> Self {
+        let mut state = Self { value: value(&self.value), ..self.clone() };
+        for key in self.locals.differences(&base.locals).into_iter().filter(|_| context.step(1)) {
+            self.locals.get(key).into_iter().for_each(|local| state.locals.set(key, value(local)));
+        }
+        for address in self.heap.differences(&base.heap).into_iter().filter(|_| context.step(1)) {
+            let Some(old) = self.heap.get(address) else { continue };
+            state.heap.set(address, Object { all: object(old), version: old.version });
+        }
+        state
     }
-    if let Some(text) = &mut value.text {
-        visit(Facet::Chars, &mut text.chars);
-        visit(Facet::Bytes, &mut text.bytes);
+
+    /// Rewrites all that differs from `base`, which is older than the rewrite's moment.
+    pub fn rewritten(&self, base: &Self, how: &Rewrite<'_>, context: &Context) -> Self {
+        let object = |object: &Object| Container::rewritten(&object.all, how, context);
+        self.changed(base, context, |value| value.rewritten(how, context), object)
     }
-    if let Some(range) = &mut value.range {
-        visit(Facet::RangeLen, &mut range.len);
-        visit(Facet::RangeUp, &mut range.items.up);
-        visit(Facet::RangeDown, &mut range.items.down);
+
+    /// The same, with what tests have shown written into all that differs from `base`.
+    pub fn resolved(&self, base: &Self, context: &Context) -> Self {
+        self.changed(base, context, |value| self.resolve(value), |object| self.resolve_object(object, context))
+    }
+
+    /// Drops the objects made since `start` that nothing leads to, and gives the addresses of the others.
+    pub fn collect(&mut self, base: &Self, start: Tick, context: &Context) -> BTreeSet<Tick> {
+        let (new, old): (Vec<_>, Vec<_>) = self.heap.differences(&base.heap).into_iter().partition(|&at| at >= start);
+        let all = |address: Tick| self.heap.get(address).map(|object| Value::from(Rc::clone(&object.all)));
+        let locals = self.locals.differences(&base.locals).into_iter().filter_map(|key| self.locals.get(key).cloned());
+        let (mut reached, mut seen) = (BTreeSet::new(), BTreeSet::new());
+        let mut pending: Vec<_> = locals.chain(old.into_iter().filter_map(all)).chain([self.value.clone()]).collect();
+        while let Some(value) = pending.pop().filter(|_| !new.is_empty() && context.step(1)) {
+            for atom in &value.atoms {
+                match atom {
+                    Atom::Object(address) if *address >= start && reached.insert(*address) => {
+                        pending.extend(all(*address))
+                    }
+                    Atom::Frozen(inner)
+                        if inner.has_objects && inner.newest >= start && seen.insert(Rc::as_ptr(inner)) =>
+                    {
+                        pending.extend(inner.held().cloned());
+                    }
+                    _ => {}
+                }
+            }
+        }
+        new.into_iter().filter(|address| !reached.contains(address)).for_each(|address| self.heap.remove(address));
+        reached
+    }
+
+    /// The state as the next pass of a loop, or a caller, sees it. Of the objects made since `start`, those of one site
+    /// are put under one address, which `homes` keeps from one pass to the next, and `how` is applied to the whole.
+    pub fn folded(
+        &self,
+        base: &Self,
+        start: Tick,
+        homes: &mut BTreeMap<(Site, Option<Kind>), Tick>,
+        mut how: Rewrite<'_>,
+        context: &Context,
+    ) -> Self {
+        let mut state = self.resolved(base, context);
+        for address in state.collect(base, start, context) {
+            let Some(object) = state.heap.get(address) else { continue };
+            let key = (context.leader(object.all.site), object.body().map(|body| body.kind));
+            let is_home = homes.values().any(|&home| home == address);
+            context.allowance.spend(homes.len() / 16);
+            how.addresses
+                .insert(address, if is_home { address } else { *homes.entry(key).or_insert_with(|| context.tick()) });
+        }
+        for (&address, &home) in how.addresses.iter().filter(|(address, home)| address != home) {
+            let Some(object) = state.heap.get(address).cloned() else { continue };
+            let all = state
+                .heap
+                .get(home)
+                .map_or(Rc::clone(&object.all), |earlier| earlier.all.then(&object.all, context).seal(context));
+            state.heap.remove(address);
+            state.heap.set(home, Object { all, version: context.tick() });
+        }
+        state.rewritten(base, &how, context)
     }
 }

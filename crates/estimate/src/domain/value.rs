@@ -1,4 +1,4 @@
-//! The values that an expression may have: a union with one part for each type. With no part, it is never reached.
+//! The description of one value: each type that it may have, with what is known of it if it has that type.
 
 use std::ops::BitOr;
 use std::rc::Rc;
@@ -6,18 +6,12 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 use tollgate_cost::Builtin;
 use tollgate_ir::{FunctionId, HostId, StructId};
+use tollgate_vm::value::Value as Raw;
 
-use super::{Address, Bound, Interval};
-use crate::reason::Cause;
+use super::{Bound, Container, Context, Interval, Join, Kind, Name, Text, Tick, Tree};
+use crate::reason::Causes;
 
-/// The most strings that are told apart in one value.
-const MOST_KNOWN: usize = 256;
-
-/// A string that is known letter for letter. Equal strings have equal names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Name(pub u32);
-
-/// A set of the types that need no more description than an [`Interval`].
+/// A set of the types that hold nothing else, and of two things that a number may be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Kinds(u16);
 
@@ -27,36 +21,36 @@ impl Kinds {
     pub const TRUE: Self = Self(1 << 1);
     pub const FALSE: Self = Self(1 << 2);
     pub const INT: Self = Self(1 << 3);
-    /// A float that is not a whole number.
-    pub const FRACTION: Self = Self(1 << 4);
+    pub const FLOAT: Self = Self(1 << 4);
     pub const DECIMAL: Self = Self(1 << 5);
-    pub const TIME: Self = Self(1 << 6);
-    pub const DURATION: Self = Self(1 << 7);
-    /// No value: a missing key, a variable before its `let`, a thunk before it is forced.
-    pub const ABSENT: Self = Self(1 << 8);
-    /// A float such as `1.0`, which is how JSON may write an integer.
-    pub const WHOLE_FLOAT: Self = Self(1 << 9);
-    pub const FLOAT: Self = Self(Self::FRACTION.0 | Self::WHOLE_FLOAT.0);
-    /// The numbers that may lie between two integers.
-    pub const FRACTIONAL: Self = Self(Self::FRACTION.0 | Self::DECIMAL.0);
+    /// A float or a decimal may have a fraction.
+    pub const FRACTION: Self = Self(1 << 6);
+    /// A float may be `nan`, of which the interval says nothing.
+    pub const NAN: Self = Self(1 << 7);
+    pub const TIME: Self = Self(1 << 8);
+    pub const DURATION: Self = Self(1 << 9);
+    /// No value: a key that is missing, a variable that is not yet defined. As what was thrown, a built-in error.
+    pub const ABSENT: Self = Self(1 << 10);
+
     pub const BOOL: Self = Self(Self::TRUE.0 | Self::FALSE.0);
     pub const INEXACT: Self = Self(Self::FLOAT.0 | Self::DECIMAL.0);
-    pub const NUMBER: Self = Self(Self::INT.0 | Self::INEXACT.0);
+    pub const NUMBER: Self = Self(Self::INT.0 | Self::INEXACT.0 | Self::FRACTION.0 | Self::NAN.0);
     pub const TEMPORAL: Self = Self(Self::TIME.0 | Self::DURATION.0);
+    /// All that a script can hold.
+    pub const ALL: Self = Self(Self::ABSENT.0 - 1);
 
     pub fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
-    pub fn only(self, kept: Self) -> Self {
-        Self(self.0 & kept.0)
+    pub fn only(self, other: Self) -> Self {
+        Self(self.0 & other.0)
     }
 
-    pub fn without(self, dropped: Self) -> Self {
-        Self(self.0 & !dropped.0)
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
     }
 
-    /// These if the condition holds, and else none.
     pub fn when(self, condition: bool) -> Self {
         if condition { self } else { Self::NONE }
     }
@@ -70,153 +64,105 @@ impl BitOr for Kinds {
     }
 }
 
-/// Says that all but a few characters of a string are of a set, so that a chain of replacements does not multiply.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Filler {
-    /// A bit for each ASCII character.
-    pub set: [u64; 2],
-    /// The most characters that are not in the set.
-    pub others: u64,
-}
-
-impl Filler {
-    pub fn has(self, character: char) -> bool {
-        self.set.get(character as usize / 64).is_some_and(|bits| bits >> (character as usize % 64) & 1 == 1)
-    }
-
-    /// The same, with these characters in the set too, unless one is not ASCII.
-    pub fn with(mut self, text: &str) -> Option<Self> {
-        for character in text.chars() {
-            *self.set.get_mut(character as usize / 64)? |= 1 << (character as usize % 64);
-        }
-        Some(self)
-    }
-}
-
-/// Some strings.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Text {
-    pub chars: Bound,
-    pub bytes: Bound,
-    /// The fewest characters.
-    pub shortest: u64,
-    /// Whether one may be other than ASCII.
-    pub wide: bool,
-    /// All of them, in order, if they are known.
-    pub known: Option<Rc<[Name]>>,
-    /// A map, and the greatest length of what it holds under this key.
-    pub entry: Option<(Address, u64)>,
-    /// What replacements have put in.
-    pub filler: Option<Filler>,
-}
-
-impl Text {
-    pub fn new(chars: &Bound, bytes: &Bound, wide: bool) -> Self {
-        let widest = if wide { chars.scaled(4) } else { chars.clone() };
-        // Each keeps its own link: a pass adds to the characters and to the bytes separately.
-        let cap = |own: &Bound, other: &Bound| own.min(&other.unlinked());
-        Self {
-            chars: cap(chars, bytes),
-            bytes: cap(bytes, &widest),
-            shortest: 0,
-            wide,
-            known: None,
-            entry: None,
-            filler: None,
-        }
-    }
-
-    pub fn ascii(bytes: &Bound) -> Self {
-        Self::new(bytes, bytes, false)
-    }
-
-    pub fn of_bytes(bytes: &Bound) -> Self {
-        Self::new(bytes, bytes, true)
-    }
-
-    pub fn then(&self, next: &Self) -> Self {
-        let both = Self::new(&self.chars.plus(&next.chars), &self.bytes.plus(&next.bytes), self.wide || next.wide);
-        Self { shortest: self.shortest.saturating_add(next.shortest), ..both }
-    }
-
-    /// Those that have at most so many characters.
-    pub fn clipped(&self, chars: &Bound) -> Self {
-        Self { known: self.known.clone(), ..Self::new(&self.chars.min(chars), &self.bytes, self.wide) }
-    }
-
-    pub fn join(&self, other: &Self) -> Self {
-        let known = self.known.as_ref().zip(other.known.as_ref()).and_then(|(ours, theirs)| {
-            let all: Vec<_> = union(ours, theirs);
-            (all.len() <= MOST_KNOWN).then(|| all.into())
-        });
-        Self {
-            chars: self.chars.max(&other.chars),
-            bytes: self.bytes.max(&other.bytes),
-            shortest: self.shortest.min(other.shortest),
-            wide: self.wide || other.wide,
-            entry: self.entry.filter(|_| self.entry == other.entry),
-            filler: self.filler.filter(|_| self.filler == other.filler),
-            known,
-        }
-    }
-
-    pub fn may_be(&self, name: Name) -> bool {
-        self.known.as_ref().is_none_or(|known| known.binary_search(&name).is_ok())
-    }
-}
-
-/// Some ranges.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Range {
-    pub len: Bound,
-    pub items: Interval,
-}
-
-/// A possibility that is told apart from the others of its type.
+/// Something to call that captures nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Atom {
-    Object(Address),
+pub(crate) enum Callable {
     Function(FunctionId),
-    /// A struct's method that has been found and awaits its receiver.
+    /// A struct's method that has been looked up.
     Method(FunctionId),
-    /// A builtin function, or a builtin method that has been found: its place in [`Builtin::ALL`].
+    /// By its place in [`Builtin::ALL`].
     Builtin(u8),
     Constructor(StructId),
     Host(HostId),
-    /// A regex, with its pattern if that is known.
-    Regex(Option<Name>),
-    /// Any function, thunk or struct, or a second way to any object.
-    Unknown(Cause),
 }
 
-impl From<Builtin> for Atom {
-    fn from(builtin: Builtin) -> Self {
-        Self::Builtin(builtin as u8)
+/// One possibility for a value that is no scalar and no string.
+#[derive(Clone)]
+pub(crate) enum Atom {
+    /// A container that nothing ever changes, described in place.
+    Frozen(Rc<Container>),
+    Tree(Rc<Tree>),
+    /// A container that may change, described in the heap under this address.
+    Object(Tick),
+    Callable(Callable),
+    /// Anything at all.
+    Unknown(Causes),
+}
+
+/// A value has at most one atom for each key, in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Key {
+    Frozen(Kind),
+    Tree(Option<super::Origin>, Kind),
+    Object(Tick),
+    Callable(Callable),
+    Unknown,
+}
+
+impl Atom {
+    pub(super) fn key(&self) -> Key {
+        match self {
+            Self::Frozen(container) => Key::Frozen(container.kind),
+            Self::Tree(tree) => Key::Tree(tree.origin, tree.kind),
+            Self::Object(address) => Key::Object(*address),
+            Self::Callable(callable) => Key::Callable(*callable),
+            Self::Unknown(_) => Key::Unknown,
+        }
+    }
+
+    /// Whether it may stand for what another description of the same value has under another key.
+    fn is_vague(&self) -> bool {
+        matches!(self.key(), Key::Tree(None, _) | Key::Unknown)
     }
 }
 
-/// Some values. `number` is there exactly when `kinds` has a number.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// More about a value, if it is the object at `address`.
+pub(crate) struct View {
+    pub address: Tick,
+    /// A closer description, which holds while the address has this version.
+    pub body: Option<(Tick, Rc<Container>)>,
+    /// The identity of the entry of a map that it was read from.
+    pub entry: Tick,
+}
+
+/// The default is no value at all: what an operation gives that cannot succeed.
+#[derive(Clone, Default)]
 pub(crate) struct Value {
     pub kinds: Kinds,
-    pub number: Option<Interval>,
-    pub text: Option<Text>,
-    pub range: Option<Box<Range>>,
-    /// In order.
-    pub atoms: SmallVec<[Atom; 2]>,
+    /// Unless it is zero, two descriptions with the same identity are of the very same value.
+    pub identity: Tick,
+    /// Present exactly if `kinds` has a number.
+    pub number: Option<Rc<Interval>>,
+    pub text: Option<Rc<Text>>,
+    pub atoms: SmallVec<[Atom; 1]>,
+    pub view: Option<Rc<View>>,
+    /// The value itself, in the heap that constants are worked out in, if it is known.
+    pub constant: Option<Raw>,
 }
 
-fn union<T: Copy + Ord, All: FromIterator<T> + AsMut<[T]>>(ours: &[T], theirs: &[T]) -> All {
-    let mut all: All =
-        ours.iter().chain(theirs.iter().filter(|item| ours.binary_search(item).is_err())).copied().collect();
-    all.as_mut().sort();
-    all
+impl From<Kinds> for Value {
+    /// There must be no number among them.
+    fn from(kinds: Kinds) -> Self {
+        debug_assert!(!kinds.meets(Kinds::NUMBER));
+        Self { kinds, ..Self::default() }
+    }
 }
 
-fn either<T: Clone>(ours: &Option<T>, theirs: &Option<T>, join: impl FnOnce(&T, &T) -> T) -> Option<T> {
-    match (ours, theirs) {
-        (Some(ours), Some(theirs)) => Some(join(ours, theirs)),
-        _ => ours.clone().or_else(|| theirs.clone()),
+impl From<Text> for Value {
+    fn from(text: Text) -> Self {
+        Self { text: Some(Rc::new(text)), ..Self::default() }
+    }
+}
+
+impl From<Atom> for Value {
+    fn from(atom: Atom) -> Self {
+        Self { atoms: [atom].into(), ..Self::default() }
+    }
+}
+
+impl From<Builtin> for Value {
+    fn from(builtin: Builtin) -> Self {
+        Atom::Callable(Callable::Builtin(builtin as u8)).into()
     }
 }
 
@@ -225,125 +171,167 @@ impl Value {
         Self::default()
     }
 
-    pub fn number(kinds: Kinds, interval: Interval) -> Self {
-        let interval = if kinds.meets(Kinds::INEXACT) { interval.inexact() } else { interval };
-        Self { kinds, number: kinds.meets(Kinds::NUMBER).then_some(interval), ..Self::never() }
-    }
-
-    pub fn int(interval: Interval) -> Self {
-        Self::number(Kinds::INT, interval)
+    pub fn null() -> Self {
+        Kinds::NULL.into()
     }
 
     pub fn truth(may_hold: bool, may_fail: bool) -> Self {
         (Kinds::TRUE.when(may_hold) | Kinds::FALSE.when(may_fail)).into()
     }
 
-    pub fn is_never(&self) -> bool {
-        self.is_only(Kinds::NONE)
+    /// The numbers of some kinds in an interval, and whatever else `kinds` has.
+    pub fn number(kinds: Kinds, interval: Interval) -> Self {
+        Self { kinds, ..Self::default() }.with_number(kinds, interval)
     }
 
-    pub fn is_only(&self, kinds: Kinds) -> bool {
-        self.kinds.without(kinds) == Kinds::NONE && self.text.is_none() && self.range.is_none() && self.atoms.is_empty()
+    pub fn int(interval: Interval) -> Self {
+        Self::number(Kinds::INT, interval)
+    }
+
+    pub fn literal(context: &Context, name: Name) -> Self {
+        Text::literal(context, name).into()
+    }
+
+    /// Any value at all.
+    pub fn unknown(causes: &Causes) -> Self {
+        let text = Some(Rc::new(Text::of_bytes(&Bound::open(causes.clone()), true)));
+        Self { text, atoms: [Atom::Unknown(causes.clone())].into(), ..Self::number(Kinds::ALL, Interval::open(causes)) }
+    }
+
+    /// The same with other numbers.
+    pub fn with_number(&self, kinds: Kinds, interval: Interval) -> Self {
+        let kinds = kinds.only(Kinds::NUMBER);
+        let kinds = kinds.without(Kinds::FRACTION.when(!kinds.meets(Kinds::INEXACT)));
+        let kinds = kinds.without(Kinds::NAN.when(!kinds.meets(Kinds::FLOAT)));
+        let interval = if kinds.meets(Kinds::FRACTION) { interval } else { interval.map(Bound::floor) };
+        let (kinds, interval) = match interval.is_empty() {
+            true => ((Kinds::FLOAT | Kinds::NAN).when(kinds.meets(Kinds::NAN)), Interval::default()),
+            false => (kinds, interval),
+        };
+        let number = (kinds != Kinds::NONE).then(|| Rc::new(interval));
+        Self { kinds: self.kinds.without(Kinds::NUMBER) | kinds, number, ..self.clone() }
+    }
+
+    pub fn is_never(&self) -> bool {
+        self.is_only(Kinds::NONE)
     }
 
     pub fn may_be(&self, kinds: Kinds) -> bool {
         self.kinds.meets(kinds)
     }
 
-    /// The interval of its ints, if it has any.
-    pub fn ints(&self) -> Option<&Interval> {
-        self.number.as_ref().filter(|_| self.may_be(Kinds::INT))
+    pub fn is_only(&self, kinds: Kinds) -> bool {
+        self.kinds.without(kinds) == Kinds::NONE && self.text.is_none() && self.atoms.is_empty()
     }
 
+    pub fn is_only_text(&self) -> bool {
+        self.kinds == Kinds::NONE && self.atoms.is_empty()
+    }
+
+    /// Its one atom, if it can be nothing else.
+    pub fn sole(&self) -> Option<&Atom> {
+        if let ([atom], Kinds::NONE, None) = (&self.atoms[..], self.kinds, &self.text) { Some(atom) } else { None }
+    }
+
+    /// `kinds` has all the numbers or none.
     pub fn without(&self, kinds: Kinds) -> Self {
-        let kinds = self.kinds.without(kinds);
-        Self { kinds, number: self.number.clone().filter(|_| kinds.meets(Kinds::NUMBER)), ..self.clone() }
+        let number = self.number.clone().filter(|_| !kinds.meets(Kinds::NUMBER));
+        Self { kinds: self.kinds.without(kinds), number, ..self.clone() }
     }
 
-    pub fn addresses(&self) -> impl Iterator<Item = Address> + '_ {
-        self.atoms.iter().filter_map(|atom| if let Atom::Object(address) = *atom { Some(address) } else { None })
+    /// `kinds` are no numbers.
+    pub fn or(&self, kinds: Kinds) -> Self {
+        let constant = self.constant.filter(|_| kinds == Kinds::NONE);
+        Self { kinds: self.kinds | kinds, constant, ..self.clone() }
     }
 
-    pub fn unknown(&self) -> Option<Cause> {
-        if let Some(&Atom::Unknown(cause)) = self.atoms.last() { Some(cause) } else { None }
+    /// Its part that is of these kinds.
+    pub fn only(&self, kinds: Kinds) -> Self {
+        let scalars = Self { kinds: self.kinds.only(kinds), identity: self.identity, ..Self::default() };
+        self.number.as_deref().map_or(scalars.clone(), |number| scalars.with_number(scalars.kinds, number.clone()))
     }
 
-    /// How many keys of a map it can be.
-    pub fn variety(&self) -> Bound {
-        let plain = [Kinds::NULL, Kinds::TRUE, Kinds::FALSE].into_iter().filter(|&kind| self.may_be(kind)).count();
-        let ints = self.ints().map_or(Bound::ZERO, |ints| ints.up.plus(&ints.down).unlinked().offset(1).natural());
-        let texts = self.text.as_ref().map_or(Bound::ZERO, |text| {
-            text.known.as_ref().map_or(Bound::open(Cause::TOO_LARGE), |known| known.len().into())
-        });
-        ints.plus(&texts).plus(&plain.into())
+    pub fn only_text(&self) -> Self {
+        Self { text: self.text.clone(), identity: self.identity, ..Self::default() }
     }
 
-    pub fn join(&self, other: &Self) -> Self {
-        let kinds = self.kinds | other.kinds;
-        let number = either(&self.number, &other.number, Interval::join);
-        Self {
-            kinds,
-            number: if kinds.meets(Kinds::INEXACT) { number.map(Interval::inexact) } else { number },
-            text: either(&self.text, &other.text, Text::join),
-            range: either(&self.range, &other.range, |a, b| {
-                Box::new(Range { len: a.len.max(&b.len), items: a.items.join(&b.items) })
-            }),
-            atoms: union(&self.atoms, &other.atoms),
+    pub fn only_atoms(&self, mut keep: impl FnMut(&Atom) -> bool) -> Self {
+        let atoms = self.atoms.iter().filter(|atom| keep(atom)).cloned().collect();
+        Self { kinds: Kinds::NONE, number: None, text: None, atoms, ..self.clone() }
+    }
+
+    /// Its part that a map may have as a key.
+    pub fn as_key(&self) -> Self {
+        Self { text: self.text.clone(), ..self.only(Kinds::NULL | Kinds::BOOL | Kinds::INT) }
+    }
+
+    /// Its range, if it may be an int.
+    pub fn ints(&self) -> Option<Interval> {
+        let ints = self.number.as_ref().filter(|_| self.may_be(Kinds::INT))?.map(Bound::floor);
+        (!ints.is_empty()).then_some(ints)
+    }
+
+    /// The one int that it is, if that is known.
+    pub fn single_int(&self) -> Option<i64> {
+        let int = self.number.as_ref().filter(|_| self.is_only(Kinds::INT))?.single()?;
+        (int.abs() < super::EXACT).then_some(int as i64)
+    }
+
+    /// The one string that it is, if that is known.
+    pub fn single_name(&self) -> Option<Name> {
+        self.text.as_ref().filter(|_| self.is_only_text())?.single()
+    }
+
+    pub fn unknown_causes(&self) -> Option<&Causes> {
+        if let Some(Atom::Unknown(causes)) = self.atoms.last() { Some(causes) } else { None }
+    }
+
+    pub fn addresses(&self) -> impl Iterator<Item = Tick> {
+        self.atoms.iter().filter_map(|atom| if let Atom::Object(address) = atom { Some(*address) } else { None })
+    }
+
+    pub fn frozen(&self, kind: Kind) -> Option<&Rc<Container>> {
+        self.atoms.iter().find_map(|atom| match atom {
+            Atom::Frozen(container) if container.kind == kind => Some(container),
+            _ => None,
+        })
+    }
+
+    pub fn with_identity(self, identity: Tick) -> Self {
+        Self { identity, ..self }
+    }
+
+    /// How many different keys it can be.
+    pub fn variety(&self) -> f64 {
+        let ints = self.ints().map_or(0.0, |ints| ints.up.plus(&ints.down).offset(1.0).most);
+        let known = |text: &Rc<Text>| text.known.as_ref().map_or(f64::INFINITY, |known| known.len() as f64);
+        let others = [Kinds::NULL, Kinds::TRUE, Kinds::FALSE].into_iter().filter(|&kind| self.may_be(kind)).count();
+        Bound::at(ints).offset(self.text.as_ref().map_or(0.0, known) + others as f64).most
+    }
+
+    pub fn join(&self, other: &Self, context: &Context) -> Self {
+        self.merge(other, context, &mut Join)
+    }
+
+    pub fn any_of<'a>(values: impl IntoIterator<Item = &'a Self>, context: &Context) -> Self {
+        values.into_iter().fold(Self::never(), |all, value| all.join(value, context))
+    }
+
+    /// What a value can be that is within both descriptions.
+    pub fn meet(&self, other: &Self) -> Self {
+        let kinds = self.kinds.only(other.kinds);
+        let text = self.text.as_ref().zip(other.text.as_ref()).and_then(|(own, theirs)| own.meet(theirs)).map(Rc::new);
+        let is_vague = self.atoms.iter().chain(&other.atoms).any(Atom::is_vague) && !other.atoms.is_empty();
+        let closer = |own: &Atom| match (own, other.atoms.iter().find(|theirs| theirs.key() == own.key())) {
+            _ if is_vague => Some(own.clone()),
+            (Atom::Tree(own), Some(Atom::Tree(theirs))) => Some(Atom::Tree(Rc::new(own.meet(theirs)))),
+            (_, theirs) => theirs.cloned(),
+        };
+        let atoms = self.atoms.iter().filter_map(closer).collect();
+        let rest = Self { kinds: kinds.without(Kinds::NUMBER), number: None, text, atoms, ..self.clone() };
+        match self.number.as_ref().zip(other.number.as_ref()) {
+            Some((own, theirs)) => rest.with_number(kinds, own.meet(theirs)),
+            None => rest,
         }
-    }
-
-    pub fn include(&mut self, other: &Self) {
-        *self = self.join(other);
-    }
-
-    pub fn any_of<'a>(values: impl IntoIterator<Item = &'a Self>) -> Self {
-        values.into_iter().fold(Self::never(), |all, value| all.join(value))
-    }
-
-    pub fn rename(&mut self, rename: impl Fn(Address) -> Address) {
-        for atom in &mut self.atoms {
-            if let Atom::Object(address) = atom {
-                *address = rename(*address);
-            }
-        }
-        self.atoms.sort();
-        self.atoms.dedup();
-    }
-
-    /// A measure of the work of handling it.
-    pub fn weight(&self) -> usize {
-        1 + (self.atoms.len() + self.text.as_ref().and_then(|text| text.known.as_ref()).map_or(0, |known| known.len()))
-            / 8
-    }
-}
-
-/// Any value of these kinds.
-impl From<Kinds> for Value {
-    fn from(kinds: Kinds) -> Self {
-        Self::number(kinds, Interval::open(Cause::COMPUTED))
-    }
-}
-
-impl From<Text> for Value {
-    fn from(text: Text) -> Self {
-        Self { text: Some(text), ..Self::never() }
-    }
-}
-
-impl From<Range> for Value {
-    fn from(range: Range) -> Self {
-        Self { range: Some(Box::new(range)), ..Self::never() }
-    }
-}
-
-impl From<Atom> for Value {
-    fn from(atom: Atom) -> Self {
-        Self { atoms: SmallVec::from_slice(&[atom]), ..Self::never() }
-    }
-}
-
-impl From<Address> for Value {
-    fn from(address: Address) -> Self {
-        Atom::Object(address).into()
     }
 }

@@ -186,14 +186,14 @@ impl Outline {
 }
 
 /// The path of a field.
-fn field_path(owner: &str, name: &str) -> Arc<str> {
+pub(crate) fn field_path(owner: &str, name: &str) -> Arc<str> {
     let plain = name.starts_with(|first: char| !first.is_numeric())
         && name.chars().all(|next| next.is_alphanumeric() || next == '_');
     step(owner, &if plain { format!(".{}", clip(name)) } else { format!("[{:?}]", clip(name)) })
 }
 
 /// A longer path, unless it is already too long to read.
-fn step(path: &str, step: &str) -> Arc<str> {
+pub(crate) fn step(path: &str, step: &str) -> Arc<str> {
     match path {
         _ if path.ends_with('…') => path.into(),
         _ if path.len() > 200 => format!("{path}…").into(),

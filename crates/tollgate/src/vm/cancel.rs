@@ -13,13 +13,13 @@ use super::Vm;
 /// Stops one run or call, from any thread. [`Vm::cancel_handle`](crate::Vm::cancel_handle) says which.
 #[derive(Clone, Debug)]
 pub struct CancelHandle {
-    flag: Arc<AtomicBool>,
+    pub(crate) flag: Arc<AtomicBool>,
     /// The task that is waiting for an async host function.
     waiter: Arc<Mutex<Option<Waker>>>,
 }
 
 impl CancelHandle {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { flag: Arc::default(), waiter: Arc::default() }
     }
 

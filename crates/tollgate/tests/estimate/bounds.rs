@@ -1,7 +1,7 @@
 //! One construct at a time: the bound is exact where it can be, and where there is none the reason says why.
 
 use serde_json::{Value, json};
-use tollgate::{Decimal, Engine, Estimate, Limits, Price, Schema, Vm};
+use tollgate::{Decimal, Engine, Estimate, Estimator, Limits, Price, Schema, Vm};
 
 use crate::{one_error, run};
 
@@ -230,10 +230,17 @@ fn the_host_counts_by_what_it_declares() {
 
 #[test]
 fn no_script_or_schema_outlasts_the_allowance() {
+    // Each call finds another heap, so none can stand for another.
     let doubling: String = (0..60).map(|n| format!("fn f{n}() {{ f{0}(); f{0}() }}\n", n + 1)).collect();
-    let found = estimate(&format!("{doubling}fn f60() {{ 1 }}\nf0()"), &json!({}));
+    let script = format!("var calls = 0\n{doubling}fn f60() {{ calls += 1 }}\n");
+    let limited = |last: &str| {
+        let program = Engine::new().compile("test", &[&script, last].concat()).unwrap();
+        Estimator::new().allowance(100_000).estimate(&program, &Schema::any())
+    };
+    let found = limited("f0()");
     assert_eq!(found.bound().unwrap_err().reason, "the script is too intricate to analyse");
     assert!(found.expected() > 1_000_000);
+    assert!(limited("budget(1000, f0); null").bound().is_ok());
 
     let branch =
         |n: usize| (format!("d{n}"), json!({"anyOf": vec![json!({"$ref": format!("#/$defs/d{}", n + 1)}); 3]}));
@@ -247,4 +254,44 @@ fn a_long_chain_of_calls_fits_a_small_stack() {
     let chain: String = (0..3000).map(|n| format!("fn f{n}(x) {{ f{}([x]) }}\n", n + 1)).collect();
     let script = format!("{chain}fn f3000(x) {{ x }}\nf0(1)");
     assert!(estimate(&script, &json!({})).bound().is_ok_and(|bound| bound >= cost(&script, &Value::Null)));
+}
+
+#[test]
+fn calls_that_are_alike_are_analysed_once() {
+    let doubling: String = (0..40).map(|n| format!("fn f{n}(x) {{ f{0}(x); f{0}(x) }}\n", n + 1)).collect();
+    let program = Engine::new().compile("test", &format!("{doubling}fn f40(x) {{ [x] }}\nf0(input); 0")).unwrap();
+    let bound = Estimator::new().allowance(200_000).estimate(&program, &Schema::any()).bound().unwrap();
+    assert!((1 << 40..1 << 46).contains(&bound), "{bound}");
+}
+
+#[test]
+fn a_cancelled_estimate_has_no_bound() {
+    let (mut estimator, program) = (Estimator::new(), Engine::new().compile("test", "1").unwrap());
+    let handle = estimator.cancel_handle();
+    assert!(estimator.estimate(&program, &Schema::any()).bound().is_ok());
+    handle.cancel();
+    assert_eq!(estimator.estimate(&program, &Schema::any()).bound().unwrap_err().reason, "the estimate was cancelled");
+}
+
+#[test]
+fn a_loop_is_bounded_whatever_its_passes_call_share_or_fail_in() {
+    let text = |most: usize| crate::schema(&json!({"type": "string", "maxLength": most}));
+    let chosen = "fn skip(rows, x) { rows }; fn keep(rows, x) { rows + [x] }; var rows = []; var total = 0
+                  for x in input { total += x; rows = (if total > 1000000 { skip } else { keep })(rows, x) }; rows";
+    crate::assert_within(3, chosen, &crate::schema(&ints(400)), &json!(vec![1; 400]));
+    let buckets = "let counts = {}
+                   for w in input.words() { let key = if w.len() < 12 { 'other' } else { w }; counts[key] = (counts[key] ?? 0) + 1 }
+                   (0..counts.other).map(i => {id: i})";
+    crate::assert_within(3, buckets, &text(1000), &json!("a ".repeat(500)));
+    let failing = "let digest = regex('[0-9a-f]{64}'); for line in input.lines() { for _ in 0..100000 {}; digest.find(line).upper() }";
+    crate::assert_within(3, failing, &text(66), &json!("a".repeat(64) + "\nx"));
+    let stuck = "var x = 1152921504606846976; while true { x = floor(x - 1.0); if x < 1152921504606846876 { break } }";
+    assert!(estimate(stuck, &json!({})).bound().is_err());
+}
+
+#[test]
+fn a_long_table_gets_its_bound() {
+    let rows: String = (0..20_000).map(|zip| format!("{{zip: {zip}, rate: 0.07}},\n")).collect();
+    let script = format!("let rates = [{rows}]\nrates.find(row => row.zip == input)?.rate");
+    crate::assert_within(2, &script, &crate::schema(&json!({"type": "integer", "maximum": 99_999})), &json!(19_999));
 }

@@ -20,6 +20,7 @@ fn every_rule_has_a_close_bound_and_a_fair_expected_cost() {
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "toll"));
     paths.sort();
     let (mut slacks, mut errors) = (Vec::new(), Vec::new());
+    let mut bounds = String::new();
     for path in paths {
         let name = path.file_stem().unwrap().to_str().unwrap();
         let program = Engine::new().compile(name, &fs::read_to_string(&path).unwrap()).unwrap();
@@ -37,9 +38,21 @@ fn every_rule_has_a_close_bound_and_a_fair_expected_cost() {
         assert!(by_sample.bound().is_ok_and(|bound| cost <= bound), "{name} costs {cost} on its sample:\n{by_sample}");
         let ratio = by_sample.expected() as f64 / cost as f64;
         println!("{name:16} bound / worst {slack:5.2}   expected / real {ratio:5.2}");
+        bounds += &format!("{name} {bound}\n");
         slacks.push(slack);
         errors.push(ratio.max(1.0 / ratio));
     }
     assert!(slacks.iter().all(|&slack| slack <= 20.0), "{slacks:?}");
     assert!(median(slacks) <= 3.0 && median(errors) <= 2.0);
+
+    // A host that refuses saved rules by their bounds breaks when one rises, so no bound may move unnoticed.
+    let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/estimate/rules/bounds.txt");
+    if std::env::var_os("TOLLGATE_BLESS").is_some() {
+        fs::write(&golden, &bounds).unwrap();
+    }
+    assert_eq!(
+        fs::read_to_string(golden).unwrap().replace("\r\n", "\n"),
+        bounds,
+        "TOLLGATE_BLESS=1 rewrites bounds.txt"
+    );
 }

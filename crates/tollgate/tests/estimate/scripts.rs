@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 use crate::inputs::Dice;
 
 /// A form is text in which a capital after `$` stands for an expression of a sort: Int, Number, Bool, String, List of
-/// ints, Words, Map of ints, Groups of lists by key, Record, Function or Anything. `$Z` is a few statements, and a
-/// small letter is a variable of that sort. `#` is a number that makes names differ.
-const FORMS: [(char, &str); 12] = [
+/// ints, Words, Map of ints, Groups of lists by key, Record, Time, Function or Anything. `$Z` is a few statements, and a
+/// small letter is a variable of that sort. `#` is a number that makes names differ. The host's `see(#, value)` is how
+/// a test looks at a value.
+const FORMS: [(char, &str); 13] = [
     (
         'I',
         "$i ¦ $i ¦ 0 ¦ 1 ¦ 3 ¦ 7 ¦ -2 ¦ input.n ¦ ($I + $I) ¦ ($I - $I) ¦ ($I * 2) ¦ ($I * $I) ¦ div($I, 2) ¦ div($I, $I) ¦ ($I % 4) \
@@ -16,19 +17,26 @@ const FORMS: [(char, &str); 12] = [
            ¦ $F($I) ¦ twice($F, $I) ¦ round($N) ¦ floor($N) ¦ int($N) ¦ $W.sum(w# => w#.len()) ¦ $L.count(x# => x# > $I) ¦ later \
            ¦ $L.fold($I, (t#, x#) => t# + x# + $I) ¦ (if $B { $I } else { $I }) ¦ (try { int($S) } catch { $I }) ¦ force(lazy $I) \
            ¦ (match $A { [a#, ...b#] => b#.len(), {count} => 2, 0..3 => $I, Box(_, _, _) => 5, \"a\" | null => 1, _ => $I }) \
-           ¦ ($S.index_of($S) ?? 0) ¦ $G.values().sum(g# => g#.count(x# => x# < $I)) ¦ $R.size() ¦ { $Z\n$I }",
+           ¦ ($S.index_of($S) ?? 0) ¦ $G.values().sum(g# => g#.count(x# => x# < $I)) ¦ $R.size() ¦ ceil($N) ¦ down($I) ¦ leaves($A) \
+           ¦ ($I ^ $I) ¦ ($I >> $I) ¦ ($I << $I) ¦ int($S, 16) ¦ (cost() % 3) ¦ ($L.first() ?? 0) ¦ ($L.min() ?? 0) ¦ ($L.index_of($I) ?? 0) ¦ $L.get($I, $I) \
+           ¦ ($L.find(x# => $B) ?? 0) ¦ ($L.min_by($F) ?? 0) ¦ ($L.max_by(x# => $S) ?? 0) ¦ $T.year() ¦ $T.month() ¦ $T.day() ¦ $T.hour() ¦ $T.minute() \
+           ¦ $T.second() ¦ $T.weekday() ¦ $T.unix() ¦ (match $I { 0..=5 => $i, x# if x# > $I => x#, _ => 0 }) ¦ { $Z\n$I }",
     ),
     (
         'N',
         "$I ¦ $n ¦ input.x ¦ 1.5 ¦ 0.25d ¦ ($N + $N) ¦ ($N - $N) ¦ ($N * $N) ¦ ($N / $N) ¦ ($N % 3) ¦ ($N ** $I) ¦ (-$N) ¦ abs($N) \
            ¦ round($N, $I) ¦ decimal($N) ¦ float($N) ¦ sqrt($N) ¦ max($N, $N) ¦ min($N, $N) ¦ div($N, $N) ¦ $L.sum(x# => $N) ¦ INF \
-           ¦ (duration(\"1h\") * $N).hours()",
+           ¦ (duration(\"1h\") * $N).hours() ¦ ($T - $T).seconds() ¦ ($T - $T).minutes() ¦ ($T - $T).days() ¦ exp($N) ¦ ln($N) ¦ log10($N) ¦ sin($N) \
+           ¦ cos($N) ¦ tan($N) ¦ atan2($N, $N) ¦ ($N % $N) ¦ $L.map(x# => $N).sum() ¦ 0.1 ¦ 9007199254740993 ¦ float($S)",
     ),
     (
         'B',
         "true ¦ input.flag ¦ input.flag ¦ ($I < $I) ¦ ($i >= $I) ¦ ($i != $I) ¦ ($N <= $N) ¦ ($n > $N) ¦ ($S < $S) ¦ ($L <= $L) ¦ ($A == $A) \
            ¦ ($S in $W) ¦ ($S in $S) ¦ ($S in $M) ¦ ($N in $L) ¦ !$B ¦ ($B && $B) ¦ ($B || $B) ¦ $L.any(x# => $B) ¦ $W.contains($A) \
-           ¦ ($s.len() < $I) ¦ ($l.len() <= $I) ¦ ($r.count < $I) ¦ regex(r\"a+,?\").test($S) ¦ regex(\"(?s)...\").test($S) ¦ ($s == \"a\") ¦ (input?.extra == null)",
+           ¦ ($s.len() < $I) ¦ ($l.len() <= $I) ¦ ($r.count < $I) ¦ regex(r\"a+,?\").test($S) ¦ regex(\"(?s)...\").test($S) ¦ ($s == \"a\") ¦ (input?.extra == null) \
+           ¦ is_nan($N) ¦ same($L, $l) ¦ $L.all(x# => x# < $I) ¦ $w.all(w# => w#.len() < $I) ¦ input.rows.any(r# => r#.name.len() > $I) ¦ $S.contains($S) \
+           ¦ $M.contains($S) ¦ $m.is_empty() ¦ $s.is_empty() ¦ $S.starts_with($S) ¦ $S.ends_with($S) ¦ ($i in $I..$I) ¦ (type($A) == \"list\") \
+           ¦ (input.text.len() <= $I) ¦ (input.numbers.len() > $I) ¦ ($i + $i < $I) ¦ ($n != $N) ¦ ($n == $I) ¦ ($l.get(0) == $I) ¦ ($m?.a == null)",
     ),
     (
         'S',
@@ -36,14 +44,17 @@ const FORMS: [(char, &str); 12] = [
            ¦ f\"{($A):<12}\" ¦ str($A) ¦ to_json($A) ¦ to_json($A, 2) ¦ $S.upper() ¦ $S.lower() ¦ $S.trim() ¦ $S.slice($I) ¦ $S.slice($I, $I) \
            ¦ $S.replace($S, $S) ¦ $S.repeat($I) ¦ $S.pad_start($I) ¦ $W.join($S) ¦ $L.join($S) ¦ ($W[$I] ?? \"\") ¦ ($S[0] ?? \"b\") ¦ type($A) \
            ¦ $W.fold($S, (t#, w#) => t# + w#) ¦ base64($S) ¦ $R.name ¦ regex(\"(a)|1\").replace($S, $S) ¦ (if $B { $S } else { $S }) \
-           ¦ (try { $Z\n$S } catch e# { str(e#) }) ¦ { let i# = $I\n$S.slice(i#, i# + 2) }",
+           ¦ (try { $Z\n$S } catch e# { str(e#) }) ¦ { let i# = $I\n$S.slice(i#, i# + 2) } ¦ $S.trim_start() \
+           ¦ $S.trim_end() ¦ $S.reversed() ¦ $S.pad_end($I, \"é\") ¦ char(abs($I)) ¦ sha256($S) ¦ from_base64(base64($S)) ¦ $T.format(\"%B %d\") \
+           ¦ (regex(\"a+\").find($S) ?? \"\") ¦ regex(r\"[a.]+,[a1]+ \").replace($S, \"$$0$$0\") ¦ f\"{($N):09,}\"",
     ),
     (
         'L',
         "$l ¦ $l ¦ input.numbers ¦ [] ¦ [$I, $I] ¦ [...$L, $I] ¦ ($L + $L) ¦ ($I..$I).to_list() ¦ range($I, $I, $I).to_list() ¦ $L.map($F) \
            ¦ $L.filter(x# => $B) ¦ $L.sorted() ¦ $L.sorted_by(x# => $N) ¦ $L.unique() ¦ $L.reversed() ¦ $L.slice($I, $I) ¦ $L.slice($I) \
            ¦ $L.repeat(2) ¦ $L.flat_map(x# => $L) ¦ $M.values() ¦ $G.values().flatten() ¦ $G.get($S, $L) ¦ $S.code_points() ¦ $R.items \
-           ¦ $L.fold([], (t#, x#) => t# + [x#]) ¦ copy($L) ¦ (if $B { $L } else { $L }) ¦ ($L.chunks(2).last() ?? [])",
+           ¦ $L.fold([], (t#, x#) => t# + [x#]) ¦ copy($L) ¦ (if $B { $L } else { $L }) ¦ ($L.chunks(2).last() ?? []) ¦ gather($A) \
+           ¦ $L.chunks($I).flatten() ¦ $L.zip($L).flatten() ¦ (match $L { [_, ...r#] => r#, [] => $l }) ¦ (if $B { keep } else { skip })($l, $I)",
     ),
     (
         'W',
@@ -64,11 +75,12 @@ const FORMS: [(char, &str); 12] = [
         "$g ¦ $g ¦ $L.group_by(x# => str(x# % 3)) ¦ $L.group_by(x# => $S) ¦ {a: $L, b: $l} ¦ $M.map_values(x# => $L)",
     ),
     ('R', "$r ¦ $r ¦ Box($I, $S, $L) ¦ (input.rows.map(r# => Box(r#.count, r#.name, $L)).last() ?? $r)"),
+    ('T', "time(0) ¦ time($I) ¦ $T.in_zone(\"Europe/Paris\") ¦ $T.start_of_day() ¦ $T.add_days(1) ¦ $T.add_months(1)"),
     ('F', "$f ¦ abs ¦ (x# => x# + $I) ¦ (x# => { $Z\nx# }) ¦ bump"),
     (
         'A',
         "$I ¦ $N ¦ $B ¦ $S ¦ $L ¦ $W ¦ $M ¦ $G ¦ $R ¦ null ¦ input ¦ input.rows ¦ input?.extra ¦ [$A, $A] ¦ {key: $A} ¦ ($I..=$I) ¦ $F \
-           ¦ parse_json(to_json($A)) ¦ time($I) ¦ regex(\"(?<x>a)(1)?\").captures($S) ¦ $G.entries()",
+           ¦ parse_json(to_json($A)) ¦ time($I) ¦ regex(\"(?<x>a)(1)?\").captures($S) ¦ $G.entries() ¦ pruned($A) ¦ copy($A)",
     ),
     (
         'Z',
@@ -92,7 +104,12 @@ const FORMS: [(char, &str); 12] = [
            ¦ assert($i < $I) ¦ assert($l.len() <= $I, $S) ¦ for r# in $W.map(w# => Box(1, w#, [])) { $r = r#\n$Z\n$s += r#.name } \
            ¦ try { $Z } catch { $Z } ¦ try { $Z\nif $B { throw $A }\n$Z } catch e# { print(e#) } ¦ try { budget($I * 40, () => { $Z }) } catch { $Z } \
            ¦ try { assert($B, $A) } catch e# { $s = e#.message } ¦ if $B { throw $A } ¦ { let t# = lazy { $Z }\nfor x# in $L { if $B { force(t#) } } } \
-           ¦ try { budget(300, () => { while true { $Z } }) } catch { $Z } ¦ try { budget(400, () => spin($l)) } catch { $Z }",
+           ¦ try { budget(300, () => { while true { $Z } }) } catch { $Z } ¦ try { budget(400, () => spin($l)) } catch { $Z } \
+           ¦ see(#, $A) ¦ see(#, $I) ¦ see(#, $N) ¦ see(#, $S) ¦ see(#, $L) ¦ see(#, [$i, $n, $s]) ¦ see(#, [$l, $w]) ¦ see(#, [$m, $g]) ¦ see(#, input) \
+           ¦ $l.clear() ¦ $m.clear() ¦ $l.remove($I) ¦ $l[$I] = $I ¦ { let o# = $l\n$Z\no#.push($I) } ¦ input.table[$S] = $I ¦ input.n = $I ¦ $l = $l + $l \
+           ¦ for r# in input.rows { r#.name += $S\n$Z } ¦ { let k# = $S\nlet o# = $g[k#] ?? []\no#.push($I)\n$g[k#] = o# } ¦ { let k# = $S\n$m[k#] = ($m[k#] ?? 0) + 1 } \
+           ¦ if $B { see(#, [$i, $n, $s, $l, input]) } ¦ assert($B && $B) ¦ for x# in 0..$w.len() { $s += $w[x#]\n$Z } ¦ visit($A, $w) ¦ $n *= 1.01 \
+           ¦ for x# in $S.lines() { $Z\nregex(\"a{3}\").find(x#).upper() } ¦ for x# in $W { if x#.len() > 2 { $Z } } ¦ { var c# = $S\nwhile c# != \"\" && c#.len() > 0 { c# = c#.slice(1)\n$Z } }",
     ),
 ];
 
@@ -100,6 +117,14 @@ const PRELUDE: &str = "
 struct Box(count, name, items) { fn size(self) { self.count + self.items.len() } }
 fn twice(f, x) { f(f(x)) }
 fn spin(list) { list.push(1); spin(list) }
+fn keep(list, x) { list + [x] }
+fn skip(list, x) { list }
+fn down(n) { if n <= 0 { 0 } else { 2 + down(n - 1) } }
+fn parts(x) { match type(x) { \"list\" => x, \"map\" => x.values(), _ => [] } }
+fn leaves(x) { 1 + parts(x).sum(leaves) }
+fn gather(x) { if type(x) == \"int\" { [x] } else { parts(x).flat_map(gather) } }
+fn pruned(x) { if type(x) == \"list\" { x.map(pruned) } else { str(x) } }
+fn visit(x, out) { if type(x) == \"string\" { out.push(x) }; for part in parts(x) { visit(part, out) } }
 var i0 = input.n; var i1 = 2; var n0 = input.x; var n1 = 1; var s0 = input.text; var s1 = \"\"
 var l0 = input.numbers; var l1 = []; var w0 = input.words; var w1 = []; var m0 = input.table; var m1 = {}
 var g0 = {}; var g1 = l0.group_by(str); var r0 = Box(0, \"\", []); var r1 = Box(1, s0, l1); var f0 = abs; var f1 = x => x * 2
@@ -112,7 +137,10 @@ fn expand(dice: &mut Dice, sort: char, depth: usize, out: &mut String) {
     let holes =
         |form: &str| form.as_bytes().windows(2).filter(|pair| pair[0] == b'$' && pair[1].is_ascii_uppercase()).count();
     let forms: Vec<_> = forms.into_iter().filter(|form| depth > 0 || holes(form) == 0).collect();
-    let (form, variable) = (dice.pick(&forms).replace('#', &format!("_{}", out.len())), dice.below(2));
+    let (form, variable) = (
+        dice.pick(&forms).replace("(#", &format!("({}", out.len())).replace('#', &format!("_{}", out.len())),
+        dice.below(2),
+    );
     let mut characters = form.chars();
     while let Some(character) = characters.next() {
         match (character == '$').then(|| characters.next().unwrap()) {
@@ -120,6 +148,7 @@ fn expand(dice: &mut Dice, sort: char, depth: usize, out: &mut String) {
                 let drop = if inner == 'Z' { 1 } else { 1 + dice.below(3) };
                 expand(dice, inner, depth.saturating_sub(drop), out);
             }
+            Some('$') => out.push('$'),
             Some(name) => out.extend([name, char::from(b'0' + variable as u8)]),
             None => out.push(character),
         }
@@ -131,7 +160,10 @@ pub fn script(dice: &mut Dice) -> String {
     let mut body = String::new();
     for _ in 0..=dice.below(3) {
         expand(dice, 'Z', 4, &mut body);
-        body.push_str(";\n");
+        body += &format!(
+            ";\nsee({}, [i0, i1, n0, n1, s0, s1, l0, l1, w0, w1, m0, m1, g0, g1, r0.items, r1.name]);\n",
+            body.len() + 100_000
+        );
     }
     body += *dice.pick(&[
         "for x in 0..i0 + i1 { print(x) }",
@@ -172,4 +204,18 @@ pub fn schema(dice: &mut Dice) -> Value {
     schema["$defs"] =
         json!({"row": record(json!({"name": text(size()), "count": number("integer", 1, size())}), &["name"])});
     schema
+}
+
+/// The same schema with no limit on any length.
+pub fn without_lengths(schema: &Value) -> Value {
+    let Some(keywords) = schema.as_object() else {
+        return schema.as_array().map_or(schema.clone(), |all| all.iter().map(without_lengths).collect());
+    };
+    let kept = keywords.iter().filter(|(name, _)| !["maxLength", "maxItems", "maxProperties"].contains(&name.as_str()));
+    Value::Object(kept.map(|(name, value)| (name.clone(), without_lengths(value))).collect())
+}
+
+/// Whether some form has this text.
+pub fn can_write(text: &str) -> bool {
+    FORMS.iter().any(|forms| forms.1.contains(text))
 }

@@ -75,3 +75,12 @@ fn a_total_is_dropped_when_a_piece_may_be_there_twice() {
         assert!(slack(&script) >= 1.0, "{script}");
     }
 }
+
+#[test]
+fn a_search_is_not_quadratic_where_its_matches_are_not() {
+    let text = crate::schema(&json!({"type": "string", "maxLength": CHARACTERS}));
+    crate::assert_within(5, r"regex(r'[\w.]+@[\w.]+\.\w+').find_all(input)", &text, &json!("𐐨@𐐨.𐐨.".repeat(200)));
+    crate::assert_within(8, r#"regex('"[^"]*"').find_all(input)"#, &text, &json!("\"𐐨𐐨\"".repeat(300)));
+    // Here each search does read to the end.
+    crate::assert_within(20, "regex('a+b|a').find_all(input)", &text, &json!("a".repeat(CHARACTERS)));
+}
