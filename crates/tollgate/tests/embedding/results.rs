@@ -102,3 +102,10 @@ fn a_result_of_the_wrong_shape_is_placed_where_it_is_given() {
     assert!(error.render(false).contains("returned here") && error.cost() == vm.load(&()).unwrap().cost);
     assert_eq!(vm.call::<bool>("name", ()).unwrap_err().location().unwrap().to_string(), "test.toll:2:3");
 }
+
+#[test]
+fn of_several_returns_the_one_that_ran_is_the_place() {
+    let mut vm = vm("fn one() { 1 }\nif input == 1 {\n  return one()\n}\nif input == 2 { 'two' } else {\n  [one()]\n}");
+    let lines = [1, 2, 3].map(|input| vm.run::<bool>(&input).unwrap_err().location().unwrap().line);
+    assert_eq!(lines, [3, 5, 6]);
+}

@@ -320,7 +320,7 @@ impl Machine {
                 let Some(Frame { resume, base, dst }) = account!().end_scope() else {
                     unreachable!("a function has a scope")
                 };
-                self.base = base as usize;
+                (self.base, self.after_return) = (base as usize, pc as u32);
                 r = window(stack, base as usize);
                 r[Reg(dst)] = value;
                 go_to!(resume)

@@ -118,6 +118,9 @@ impl Machine {
         }
         // With no frame open, it is the call itself that failed, or handing over its value.
         let last_return = || {
+            if let Some(address) = self.after_return.checked_sub(1) {
+                return Some(program.info(address as usize).span);
+            }
             let blocks = &program.ir[self.entry?].blocks;
             Some(blocks.read(blocks.ids().next_back()?).exit.span)
         };

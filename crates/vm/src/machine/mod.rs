@@ -123,6 +123,8 @@ pub struct Machine {
     pending: Option<Fault>,
     /// The function that the present call is of, if it is one of the program's.
     entry: Option<FunctionId>,
+    /// The address after the last instruction that returned in the present call, or zero.
+    after_return: u32,
     /// The cost of the last call, once it is over.
     spent: Option<u64>,
     /// Where the constants end, if they lie together at the start of the heap.
@@ -149,6 +151,7 @@ impl Machine {
             host_call: None,
             pending: None,
             entry: None,
+            after_return: 0,
             spent: Some(0),
             baseline: None,
         };
@@ -210,7 +213,7 @@ impl Machine {
         self.abandon();
         self.runtime.till.account.reset_with_limit(self.settings.cost);
         self.entry = (callee.tag == Tag::Closure).then(|| FunctionId(callee.high()));
-        self.spent = None;
+        (self.spent, self.after_return) = (None, 0);
         self.fit_scope_room();
         if self.stack.len() < arguments.len() + WINDOW {
             self.stack.resize(arguments.len() + WINDOW, Value::NULL);
