@@ -164,6 +164,12 @@ impl Tag {
         Self::POINTERS >> self as u32 & 1 == 1
     }
 
+    /// True of every pointer, and in one comparison false of the scalars that are declared before them.
+    #[inline(always)]
+    pub(crate) const fn may_be_pointer(self) -> bool {
+        self as u32 >= Self::POINTERS.trailing_zeros()
+    }
+
     /// Whether a value with this tag may be a map's key.
     #[inline(always)]
     pub const fn is_key(self) -> bool {

@@ -16,7 +16,7 @@ use super::dictionary::Table;
 use super::list::SPARE;
 use super::map::map_header_slots;
 use super::room::{Generation, LEAST_GROWTH, Refusal, Report};
-use super::space::{BUCKET, Space};
+use super::space::{BUCKET, PAGE, Space};
 use super::text::header_slots;
 use super::{Heap, Mark, SLOT, ShapeId};
 use crate::tag::Layout;
@@ -116,10 +116,15 @@ struct Copier<'a, S> {
 }
 
 impl<S: Sizes> Copier<'_, S> {
+    #[inline(always)]
+    fn moves(&self, value: Value) -> bool {
+        value.tag.is_pointer() && value.low() >= self.old.slots
+    }
+
     /// Keeps what a value points to, and updates it.
     #[inline(always)]
     fn keep(&mut self, value: &mut Value) {
-        if value.tag.is_pointer() && value.low() >= self.old.slots {
+        if self.moves(*value) {
             *value = value.with_low(self.new_offset(*value));
         }
     }
@@ -129,13 +134,15 @@ impl<S: Sizes> Copier<'_, S> {
         self.old.slots + self.to.slots.len()
     }
 
+    #[inline(always)]
     fn new_offset(&mut self, object: Value) -> usize {
         self.tally.followed += 1;
+        let first = self.from.slots[object.low()];
+        if first.tag == Tag::Moved { first.low() } else { self.move_object(object, first) }
+    }
+
+    fn move_object(&mut self, object: Value, first: Value) -> usize {
         let (from, to) = (object.low(), self.next_offset());
-        let first = self.from.slots[from];
-        if first.tag == Tag::Moved {
-            return first.low();
-        }
         let count = object_slots(object, first, self.sizes);
         let before = (from < self.seasoned).then(|| self.to.mark().bytes());
         // The first slot of these says where the rest is.
@@ -223,16 +230,17 @@ impl<S: Sizes> Copier<'_, S> {
     /// Keeps all that the kept objects reach.
     fn scan(&mut self) {
         let mut next = 0;
-        while next < self.to.slots.len() {
-            let batch = next..self.to.slots.len().min(next + BATCH);
+        while let Some(skipped) = self.to.slots[next..].iter().position(|slot| slot.tag.is_pointer()) {
+            let batch = next + skipped..self.to.slots.len().min(next + skipped + BATCH);
             if self.from.slots.len() - self.old.slots > CACHED_SLOTS {
                 self.fetch(&self.to.slots[batch.clone()]);
             }
             next = batch.end;
             for offset in batch {
-                let mut value = self.to.slots[offset];
-                self.keep(&mut value);
-                self.to.slots[offset].bits = value.bits;
+                let value = self.to.slots[offset];
+                if self.moves(value) {
+                    self.to.slots[offset].bits = value.with_low(self.new_offset(value)).bits;
+                }
             }
         }
     }
@@ -333,9 +341,13 @@ impl Heap {
     /// beside the limit, the spare one keeps only as many as the objects could need, and the other few beyond them.
     fn release_idle_memory(&mut self) {
         let (limit, mark) = (self.limit(), self.mark());
+        if mark.bytes() > 8 * LEAST_GROWTH {
+            self.space.take_own_pages();
+            self.spare.take_own_pages();
+        }
         if self.space.capacity() + self.spare.capacity() > limit / 2 + 16 * LEAST_GROWTH {
             self.space.shrink_to(mark, limit / 32 + 4 * LEAST_GROWTH);
-            self.spare.shrink_to(mark, 0);
+            self.spare.shrink_to(mark, PAGE);
         }
     }
 

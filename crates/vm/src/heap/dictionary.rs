@@ -71,7 +71,13 @@ impl Table {
     }
 }
 
-/// An index is at most two thirds full.
+/// The offset of the value at a position of the dictionary at `start`.
+#[inline(always)]
+pub(super) fn value_offset(start: usize, position: usize) -> usize {
+    start + HEAD + 2 * position + 1
+}
+
+/// An index is at most two thirds full, so every probe ends at an empty bucket.
 fn buckets_for(keys: usize) -> usize {
     keys + keys / 2 + 1
 }
@@ -80,11 +86,6 @@ fn buckets_for(keys: usize) -> usize {
 #[inline(always)]
 fn home(hash: u32, buckets: usize) -> usize {
     ((u64::from(hash) * buckets as u64) >> 32) as usize
-}
-
-#[inline(always)]
-fn after(at: usize, buckets: usize) -> usize {
-    if at + 1 == buckets { 0 } else { at + 1 }
 }
 
 #[inline(always)]
@@ -105,26 +106,30 @@ fn position_in(bucket: u64) -> usize {
 #[inline(always)]
 fn put(index: &mut [u64], bucket: u64) {
     let mut at = home(hash_in(bucket), index.len());
-    while index[at] != 0 {
-        at = after(at, index.len());
+    loop {
+        match index.get_mut(at) {
+            Some(empty @ 0) => return *empty = bucket,
+            Some(_) => at += 1,
+            None => at = 0,
+        }
     }
-    index[at] = bucket;
 }
 
 /// Empties a bucket, and moves back each later one whose probes would have stopped at the gap.
 fn take_out(index: &mut [u64], bucket: u64) {
     let len = index.len();
+    let after = |at: usize| if at + 1 == len { 0 } else { at + 1 };
     let distance = |from: usize, to: usize| if to >= from { to - from } else { to + len - from };
     let mut gap = home(hash_in(bucket), len);
     while index[gap] != bucket {
-        gap = after(gap, len);
+        gap = after(gap);
     }
-    let mut at = after(gap, len);
+    let mut at = after(gap);
     while index[at] != 0 {
         if distance(home(hash_in(index[at]), len), at) >= distance(gap, at) {
             (index[gap], gap) = (index[at], at);
         }
-        at = after(at, len);
+        at = after(at);
     }
     index[gap] = 0;
 }
@@ -155,13 +160,18 @@ impl Heap {
     fn probe(&self, table: Table, hash: u32, is_key: impl Fn(Value) -> bool) -> Option<usize> {
         let index = &self.space.buckets[table.index()];
         let mut at = home(hash, index.len());
-        while index[at] != 0 {
-            if hash_in(index[at]) == hash && is_key(self.slot(table.key_offset(position_in(index[at])))) {
-                return Some(position_in(index[at]));
+        loop {
+            match index.get(at) {
+                Some(0) => return None,
+                Some(&bucket)
+                    if hash_in(bucket) == hash && is_key(self.slot(table.key_offset(position_in(bucket)))) =>
+                {
+                    return Some(position_in(bucket));
+                }
+                Some(_) => at += 1,
+                None => at = 0,
             }
-            at = after(at, index.len());
         }
-        None
     }
 
     /// The position of a key in the dictionary at `start`.
@@ -191,7 +201,7 @@ impl Heap {
         if value.is_function() {
             self.space.slots[start].bits |= 1 << 32;
         }
-        self.set_slot(start + HEAD + 2 * position + 1, value);
+        self.set_slot(value_offset(start, position), value);
     }
 
     /// Gives a map that has a shape a hash table with the same entries at the same positions, and room for `capacity`.

@@ -4,6 +4,7 @@
 //!
 //! Every key given to these functions must pass [`Value::is_key`].
 
+use super::dictionary::value_offset;
 use super::list::SPARE;
 use super::space::BUCKET;
 use super::{Heap, KeyOrigin, ShapeId};
@@ -208,7 +209,7 @@ impl Heap {
     #[inline(always)]
     pub fn value_at(&self, map: Value, position: Position) -> Value {
         match self.layout(map) {
-            (ShapeId::DICTIONARY, data) => self.slot(self.table(data).key_offset(position.0 as usize) + 1),
+            (ShapeId::DICTIONARY, data) => self.slot(value_offset(data, position.0 as usize)),
             (_, data) => self.slot(data + position.0 as usize),
         }
     }

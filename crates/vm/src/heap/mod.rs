@@ -211,7 +211,16 @@ impl Heap {
     #[inline(always)]
     pub fn set_slot(&mut self, offset: usize, value: Value) {
         self.space.slots[offset] = value;
-        if offset < self.old.slots && value.tag.is_pointer() && value.low() >= self.old.slots {
+        if value.tag.may_be_pointer() && offset < self.old.slots {
+            self.remember_store(offset);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn remember_store(&mut self, offset: usize) {
+        let value = self.slot(offset);
+        if value.tag.is_pointer() && value.low() >= self.old.slots {
             self.remembered.add(offset);
         }
     }

@@ -13,8 +13,7 @@ pub(super) struct Remembered {
 }
 
 impl Remembered {
-    #[cold]
-    #[inline(never)]
+    #[inline]
     pub(super) fn add(&mut self, offset: usize) {
         self.add_bits(offset / 64, 1 << (offset % 64));
     }

@@ -12,6 +12,9 @@ use crate::value::Value;
 /// all that can be stranded so to a third of the limit.
 const REGEX_FACTOR: usize = 4;
 
+/// A margin that keeps an empty vector from being freed.
+pub(super) const PAGE: usize = 4 << 10;
+
 pub(super) const BUCKET: usize = size_of::<u64>();
 
 #[derive(Default)]
@@ -23,6 +26,7 @@ pub(super) struct Space {
     pub(super) buckets: Vec<u64>,
     pub(super) regexes: Vec<Arc<Regex>>,
     regex_bytes: usize,
+    has_own_pages: bool,
 }
 
 /// How far a heap reached at some moment.
@@ -51,7 +55,7 @@ pub(super) fn regex_bytes(regex: &Regex) -> usize {
 
 impl Space {
     pub(super) fn mark(&self) -> Mark {
-        let Self { slots, text, buckets, regexes, regex_bytes } = self;
+        let Self { slots, text, buckets, regexes, regex_bytes, .. } = self;
         let regex_bytes = *regex_bytes;
         Mark { slots: slots.len(), text: text.len(), buckets: buckets.len(), regexes: regexes.len(), regex_bytes }
     }
@@ -85,11 +89,24 @@ impl Space {
         self.slots.capacity() * SLOT + self.text.capacity() + self.buckets.capacity() * BUCKET
     }
 
+    /// Gives each vector pages of its own, which it keeps however it is resized. glibc would serve a vector of under
+    /// 32 MiB from its shared heap, where each move leaves a gap that it does not give back to the system.
+    pub(super) fn take_own_pages(&mut self) {
+        const ALWAYS_MAPPED: usize = 33 << 20;
+        if cfg!(target_env = "gnu") && !std::mem::replace(&mut self.has_own_pages, true) {
+            self.slots.reserve_exact(ALWAYS_MAPPED / SLOT);
+            self.text.reserve_exact(ALWAYS_MAPPED);
+            self.buckets.reserve_exact(ALWAYS_MAPPED / BUCKET);
+            self.shrink_to(self.mark(), PAGE);
+        }
+    }
+
     /// Lets each vector keep the memory for what `mark` has of its kind, and `margin` bytes more.
     pub(super) fn shrink_to(&mut self, mark: Mark, margin: usize) {
         self.slots.shrink_to(mark.slots + margin / SLOT);
         self.text.shrink_to(mark.text + margin);
         self.buckets.shrink_to(mark.buckets + margin / BUCKET);
         self.regexes.shrink_to(2 * mark.regexes);
+        self.has_own_pages &= margin > 0;
     }
 }
