@@ -7,13 +7,7 @@ use std::time::{Duration, Instant};
 
 use tollgate::{PriceList, Result};
 
-use self::cases::{Case, Loaded};
-
-/// The plain integer loop that every figure is compared with.
-const BASELINE: Case = Case {
-    subject: "baseline",
-    code: "var j = 0; var total = 0; while j < 1000 { j += 1; total = (total + j * 3) & 0xffffff }; total",
-};
+use self::cases::{BASELINE, Case, Loaded};
 
 const SMALL: u64 = 4;
 const MEDIUM: u64 = 1_000;
@@ -21,8 +15,11 @@ const MEDIUM: u64 = 1_000;
 const LARGE: u64 = 500_000;
 
 const CROWDED_LIMIT: usize = 64 << 20;
-/// Small live objects, of 48 bytes each, that fill 97% of that limit. Every collection must copy them all.
-const BALLAST: &str = "let ballast = (0..1356).map(i => (0..1000).map(j => [j]))\nfn ballast_is_in_use() { ballast }";
+/// With the results that are kept, this makes nearly three quarters of that limit: the most live data with which a run
+/// cannot be stopped for the collections that it needs.
+const BALLAST_BYTES: usize = 42 << 20;
+/// Results are kept while so many units are spent, which is too long for them to die young.
+const AGEING_UNITS: u64 = 300_000;
 
 const COLUMNS: [&str; 4] = ["small", "medium", "large", "crowded"];
 
@@ -40,15 +37,17 @@ fn pace(loaded: &mut Loaded, long_enough: Duration) -> Result<f64> {
 }
 
 fn at_size(case: Case, size: u64) -> Result<f64> {
-    let mut loaded = case.load(PriceList::default(), size, "")?;
+    let mut loaded = case.load(PriceList::default(), size, "", "")?;
     loaded.vm.set_limits(loaded.vm.limits().memory(1 << 30));
     let long_enough = Duration::from_millis(if size == LARGE { 60 } else { 10 });
     Ok(pace(&mut loaded, long_enough)?.min(pace(&mut loaded, long_enough)?))
 }
 
-/// The pace with the heap just under its limit, over several collections.
+/// The pace in a heap of linked data, over several full collections.
 fn crowded(case: Case) -> Result<f64> {
-    let mut loaded = case.load(PriceList::default(), MEDIUM, BALLAST)?;
+    let kept = 1 + AGEING_UNITS / case.load(PriceList::default(), MEDIUM, "", "")?.repeat(1)?;
+    let before = format!("{}\nlet aged = [0].repeat({kept})", cases::ballast(BALLAST_BYTES));
+    let mut loaded = case.load(PriceList::default(), MEDIUM, &before, &format!("; aged[i % {kept}] = kept"))?;
     loaded.vm.set_limits(loaded.vm.limits().memory(CROWDED_LIMIT));
     pace(&mut loaded, Duration::from_millis(300))
 }

@@ -1,5 +1,6 @@
 //! Every price has a calibration case, and the cases' costs under a released price list never move.
 
+#[expect(dead_code, reason = "the benchmarks use the rest")]
 mod cases;
 
 use std::collections::BTreeSet;
@@ -27,7 +28,7 @@ fn the_case_of_a_builtin_calls_it() {
 fn costs_under_v1() {
     let mut table = String::new();
     for case in cases::all() {
-        let cost = |size| case.load(PriceList::V1, size, "").and_then(|mut loaded| loaded.repeat(2));
+        let cost = |size| case.load(PriceList::V1, size, "", "").and_then(|mut loaded| loaded.repeat(2));
         let cost = |size| cost(size).unwrap_or_else(|error| panic!("`{}`: {error}", case.code));
         let larger = if case.has_size() { cost(100).to_string() } else { String::new() };
         writeln!(table, "{:20} {:>7} {larger:>7}  {:.70}", case.subject, cost(4), case.code).unwrap();

@@ -66,6 +66,12 @@ impl Vm {
         Some(Sites::new(self.machine.site_reports(self.watchers.sites.as_ref()?), &self.machine.program().ir.sources))
     }
 
+    /// The work of every collection so far, for the search for slow units.
+    #[doc(hidden)]
+    pub fn collector_steps(&self) -> u64 {
+        self.machine.runtime.heap.collector_steps()
+    }
+
     /// Forgets the last run's profile, and prepares the next one's if it has `begun`.
     #[inline]
     pub(super) fn renew_profiler(&mut self, begun: bool) {
