@@ -28,13 +28,23 @@ pub struct Candidate {
     pub linked: usize,
     /// The thousandths that are live once a long string has been added.
     pub filled: usize,
-    /// How many calls are in progress around the loop. The depth limit is just above it.
+    /// How many calls are in progress around the loop, and how many more the depth limit allows.
     pub depth: usize,
+    pub deeper: usize,
 }
 
 impl Candidate {
     pub fn new(Case { subject, code }: Case) -> Self {
-        Self { subject, code: code.to_owned(), size: 200, memory: 256 << 10, linked: 0, filled: 0, depth: 0 }
+        Self {
+            subject,
+            code: code.to_owned(),
+            size: 200,
+            memory: 256 << 10,
+            linked: 0,
+            filled: 0,
+            depth: 0,
+            deeper: 1000,
+        }
     }
 
     pub fn is_crowded(&self) -> bool {
@@ -63,14 +73,14 @@ impl Candidate {
 
     /// A VM that is in the loop, and past the work that a call may do once because of the heap that it is given.
     fn start(&self) -> Result<Vm> {
-        let limits = Limits::default().cost(SETUP_UNITS).memory(self.memory).depth(self.depth + 1000);
+        let limits = Limits::default().cost(SETUP_UNITS).memory(self.memory);
         let mut vm = cases::vm(PriceList::default(), &self.source(), limits)?;
         vm.load(&self.size)?;
         // A string that cannot fit makes the VM collect, so the peak of the next call is what is live.
         drop(vm.call::<()>("pad", (self.memory + 1,)));
         let live = vm.call::<()>("pad", (0,))?.peak_memory;
         vm.call::<()>("pad", ((self.memory * self.filled / 1000).saturating_sub(live),))?;
-        vm.set_limits(limits.cost(4 * self.units()));
+        vm.set_limits(limits.cost(4 * self.units()).depth(self.depth + 1 + self.deeper));
         vm.start_call("work", (self.depth,))?;
         drop(vm.resume::<IgnoredAny>(self.units() / 4 + 20 * self.depth as u64)?);
         Ok(vm)
@@ -89,7 +99,11 @@ impl Candidate {
 
 impl fmt::Display for Candidate {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { code, size, memory, linked, filled, depth, .. } = self;
-        write!(out, "n {size}, {} KiB, linked {linked}‰, filled {filled}‰, depth {depth}: {code}", memory >> 10)
+        let Self { code, size, memory, linked, filled, depth, deeper, .. } = self;
+        write!(
+            out,
+            "n {size}, {} KiB, linked {linked}‰, filled {filled}‰, depth {depth}+{deeper}: {code}",
+            memory >> 10
+        )
     }
 }

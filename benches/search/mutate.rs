@@ -89,13 +89,16 @@ impl Mutator {
 
     pub fn mutate(&self, mut candidate: Candidate, random: &mut Rng) -> Candidate {
         for _ in 0..spread(4, random) {
-            match random.u32(..16) {
+            match random.u32(..14) {
                 0 => candidate.size = spread(30_000, random) as u64,
                 1 => candidate.memory = (64 << 10) * spread(48, random),
                 2 => candidate.linked = random.usize(..1000),
                 3 => candidate.linked = (candidate.linked + random.usize(..60)).saturating_sub(30),
                 4 => candidate.filled = [0, 740, 1000 - spread(250, random), 1000][random.usize(..4)],
-                5 => candidate.depth = spread(candidate.memory / 40, random) - 1,
+                5 => {
+                    candidate.depth = spread(candidate.memory / 40, random) - 1;
+                    candidate.deeper = [1, 2, 3, 1000, 100_000][random.usize(..5)];
+                }
                 _ => {
                     let code = self.changed(&candidate.code, random);
                     candidate.code = if code.len() <= MOST_BYTES { code } else { candidate.code };

@@ -22,10 +22,25 @@ fn needs_escape(byte: u8) -> bool {
     byte < b' ' || byte == b'"' || byte == b'\\'
 }
 
-/// At least the bytes that a text takes once it is escaped.
+/// The letter that follows a backslash for a byte that needs one, unless it is spelled by its number.
+#[inline(always)]
+fn escape_letter(byte: u8) -> Option<u8> {
+    match byte {
+        b'"' | b'\\' => Some(byte),
+        b'\n' => Some(b'n'),
+        b'\r' => Some(b'r'),
+        b'\t' => Some(b't'),
+        0x08 => Some(b'b'),
+        0x0c => Some(b'f'),
+        _ => None,
+    }
+}
+
+/// The bytes that a text takes once it is escaped.
 pub(super) fn escaped_len(text: &[u8]) -> u64 {
-    let added = |&byte: &u8| if matches!(byte, b'"' | b'\\' | b'\n') { 1 } else { 5 * u64::from(byte < b' ') };
-    text.len() as u64 + text.iter().map(added).sum::<u64>()
+    let added = |&byte: &u8| u64::from(needs_escape(byte)) * if escape_letter(byte).is_some() { 1 } else { 5 };
+    let plain = text.iter().position(|&byte| needs_escape(byte)).unwrap_or(text.len());
+    text.len() as u64 + text[plain..].iter().map(added).sum::<u64>()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -312,34 +327,34 @@ impl<'a> Writer<'a> {
     }
 
     fn quoted(&mut self, text: &str) -> Result<()> {
-        let mut rest = self.wanted(text);
+        let text = self.wanted(text);
         self.out.push('"');
-        self.settle(rest.len() as u64)?;
-        while let Some(at) = rest.bytes().position(needs_escape) {
-            self.out.push_str(&rest[..at]);
-            self.escape(rest.as_bytes()[at]);
-            rest = &rest[at + 1..];
-            self.settle(rest.len() as u64)?;
+        self.settle(text.len() as u64)?;
+        let mut written = 0;
+        if let Some(first) = text.bytes().position(needs_escape) {
+            self.settle(first as u64 + escaped_len(&text.as_bytes()[first..]))?;
+            for (at, byte) in text.bytes().enumerate().skip(first).filter(|&(_, byte)| needs_escape(byte)) {
+                if written < at {
+                    self.out.push_str(&text[written..at]);
+                }
+                self.escape(byte);
+                written = at + 1;
+            }
         }
-        self.out.push_str(rest);
+        self.out.push_str(&text[written..]);
         self.out.push('"');
         Ok(())
     }
 
+    #[inline(always)]
     fn escape(&mut self, byte: u8) {
-        self.out.push('\\');
-        let last = match byte {
-            b'"' | b'\\' => byte,
-            b'\n' => b'n',
-            b'\r' => b'r',
-            b'\t' => b't',
-            0x08 => b'b',
-            0x0c => b'f',
-            _ => {
-                self.out.push_str(if byte < 0x10 { "u000" } else { "u001" });
-                b"0123456789abcdef"[usize::from(byte & 0xf)]
-            }
+        let last = if let Some(letter) = escape_letter(byte) {
+            self.out.push('\\');
+            letter
+        } else {
+            self.out.push_str(if byte < 0x10 { "\\u000" } else { "\\u001" });
+            b"0123456789abcdef"[usize::from(byte & 0xf)]
         };
-        self.out.push(last.into());
+        self.out.push(char::from(last & 0x7f));
     }
 }

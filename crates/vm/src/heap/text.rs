@@ -60,6 +60,24 @@ fn starts_character(byte: u8) -> bool {
     byte as i8 >= -0x40
 }
 
+/// How many of 8 bytes go on with a character, which are those that begin with the bits 10.
+#[inline(always)]
+fn continuations(word: u64) -> usize {
+    // The product sums the bytes in its top one, which is quicker than counting bits without an instruction for it.
+    (((word & !(word << 1) & 0x8080_8080_8080_8080) >> 7).wrapping_mul(0x0101_0101_0101_0101) >> 56) as usize
+}
+
+/// The offset of the character that comes so many after the one at `from`, if there is one.
+#[inline]
+fn skip_characters(text: &[u8], mut from: usize, mut count: usize) -> Option<usize> {
+    while let Some(starts) = text[from..].first_chunk().map(|&word| 8 - continuations(u64::from_le_bytes(word)))
+        && starts <= count
+    {
+        (from, count) = (from + 8, count - starts);
+    }
+    (from..text.len()).filter(|&at| starts_character(text[at])).nth(count)
+}
+
 impl Heap {
     /// The characters of a string value.
     #[inline(always)]
@@ -98,10 +116,8 @@ impl Heap {
     pub fn char_len(&self, string: Value) -> usize {
         match string.tag {
             Tag::Text => self.slot(string.low()).high() as usize,
-            // Padding counts as the start of a character, and only continuation bytes begin with the bits 10.
-            Tag::Short => {
-                string.byte_len() - (string.bits & !(string.bits << 1) & 0x8080_8080_8080_8080).count_ones() as usize
-            }
+            // Padding does not go on with a character.
+            Tag::Short => string.byte_len() - continuations(string.bits),
             _ => self.text(string).chars().count(),
         }
     }
@@ -128,8 +144,7 @@ impl Heap {
         } else {
             (0, index)
         };
-        let text = self.bytes(string);
-        (from..bytes).filter(|&at| starts_character(text[at])).nth(skip).unwrap_or(bytes)
+        skip_characters(&self.bytes(string), from, skip).unwrap_or(bytes)
     }
 
     /// The character that starts at a byte offset, as a string, unless the string ends there.
@@ -231,7 +246,7 @@ impl Heap {
 
     fn index_text(&mut self, start: usize, characters: usize) {
         let text = &self.space.text.as_bytes()[start..];
-        let mut marks = (0..text.len()).filter(|&at| starts_character(text[at])).step_by(STRIDE);
+        let mut marks = std::iter::successors(Some(0), |&mark| skip_characters(text, mark, STRIDE));
         while let Some(low) = marks.next() {
             self.space.slots.push(Value::pair(Tag::Raw, marks.next().unwrap_or(0) as u32, low as u32));
         }

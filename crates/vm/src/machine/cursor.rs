@@ -14,7 +14,7 @@ pub(super) enum Step {
     Item(Value, u64),
     Done,
     Changed,
-    /// The source is a map or a string, for which only [`step_any`] does.
+    /// The source is a map or a string, which [`step_other`] is for.
     Other,
 }
 
@@ -52,19 +52,30 @@ pub(super) fn step(heap: &Heap, &source: &Value, &cursor: &Value) -> Step {
     }
 }
 
+/// The next character of a string or key of a map.
+#[inline(never)]
+pub(super) fn step_other(heap: &Heap, &source: &Value, &cursor: &Value) -> Step {
+    let next = if source.is_string() {
+        heap.char_at_byte(source, cursor.low()).map(|item| (item, cursor.bits + item.byte_len() as u64))
+    } else if heap.map_version(source) == cursor.high() {
+        let entry = heap.next_entry(source, Position(cursor.low() as u32));
+        entry.map(|entry| (entry.key, cursor.with_low(entry.position.after().0 as usize).bits))
+    } else {
+        return Step::Changed;
+    };
+    next.map_or(Step::Done, |(item, after)| Step::Item(item, after))
+}
+
 /// The next item of any source, with the cursor after it.
 #[inline]
 pub(super) fn step_any(heap: &Heap, source: Value, cursor: Value) -> Result<Option<(Value, u64)>> {
-    match step(heap, &source, &cursor) {
+    let mut next = step(heap, &source, &cursor);
+    if matches!(next, Step::Other) {
+        next = step_other(heap, &source, &cursor);
+    }
+    match next {
         Step::Item(item, after) => Ok(Some((item, after))),
         Step::Done => Ok(None),
-        Step::Other if source.is_string() => {
-            Ok(heap.char_at_byte(source, cursor.low()).map(|item| (item, cursor.bits + item.byte_len() as u64)))
-        }
-        Step::Other if heap.map_version(source) == cursor.high() => {
-            let entry = heap.next_entry(source, Position(cursor.low() as u32));
-            Ok(entry.map(|entry| (entry.key, Value::pair(Tag::Raw, cursor.high(), entry.position.after().0).bits)))
-        }
         Step::Changed | Step::Other => Err(changed(source)),
     }
 }

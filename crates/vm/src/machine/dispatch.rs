@@ -571,7 +571,16 @@ impl Machine {
                         account!().end_loop();
                         next!()
                     }
-                    Step::Changed | Step::Other => {}
+                    Step::Other => {
+                        cold_path();
+                        if let Step::Item(value, after) = cursor::step_other(&heap!(), &r[*source], &r[*cursor]) {
+                            r[*cursor].bits = after;
+                            r[*item] = value;
+                            account!().start_pass();
+                            go_to!(body.index())
+                        }
+                    }
+                    Step::Changed => {}
                 },
                 Op::EndLoops { .. } => {}
                 Op::EndLoop {} => {
