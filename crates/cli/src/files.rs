@@ -1,7 +1,8 @@
-//! Reading the files that the user names. No more of one is read than could be used, so an endless one is refused too.
+//! The files that the user names. No more of one is read than could be used, so an endless one is refused too, and one
+//! that is rewritten is never seen half written.
 
-use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::fs::{self, File};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use tollgate::Program;
@@ -123,6 +124,25 @@ impl Source {
             Problem::not_utf8(&self.name, before.matches('\n').count() + 1, on_line.chars().count() + 1)
         })
     }
+}
+
+/// Gives a file that exists a new content in one step, so that a failure or a crash leaves the old. Its permissions are
+/// kept, a link to it stays a link, and a read-only file is refused.
+#[allow(dead_code)]
+pub fn rewrite(path: &Path, content: &[u8]) -> Result<(), Problem> {
+    let replace = || {
+        let real = path.canonicalize()?;
+        let permissions = fs::metadata(&real)?.permissions();
+        if permissions.readonly() {
+            return Err(io::Error::other("the file is read-only"));
+        }
+        let mut fresh = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
+        fresh.write_all(content)?;
+        fresh.as_file().set_permissions(permissions)?;
+        fresh.as_file().sync_all()?;
+        fresh.persist(&real).map(drop).map_err(|refusal| refusal.error)
+    };
+    replace().map_err(|error| Problem::usage(&format!("cannot write {}: {error}", path.display())))
 }
 
 /// The text of a script.
