@@ -181,7 +181,11 @@ impl<'a> Failure<'a> {
             {
                 self.error("a lambda in a guard must stand inside brackets", "put it in parentheses: `(x => …)`")
             }
-            (E::RangeEnd, _) | (E::Arrow | E::Value, Kind::Range | Kind::RangeInclusive) => {
+            (E::RangeEnd, Kind::Greater | Kind::Arrow) if previous == Kind::RangeInclusive => self.error(
+                "`..=` needs a number after it",
+                "for a range with no end, write `..` and a space, as in `750.. => …`",
+            ),
+            (E::RangeEnd, _) | (E::Arrow | E::Value | E::Pattern, Kind::Range | Kind::RangeInclusive) => {
                 range_ends(self.tokens[self.at].span)
             }
             (E::Body | E::Paren | E::CommaOrParen | E::CommaOrBracket | E::CommaOrBrace | E::Bracket, _)

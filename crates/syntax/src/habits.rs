@@ -218,7 +218,11 @@ fn colon(failure: &Failure<'_>) -> Option<Diagnostic> {
 }
 
 fn is_in_lambda_parameters(failure: &Failure<'_>) -> bool {
-    let opener = failure.tokens[failure.start..failure.at].iter().rfind(|token| token.kind.opens());
+    let mut depth = 0;
+    let opener = failure.tokens[failure.start..failure.at].iter().rfind(|token| {
+        depth += i32::from(token.kind.closes()) - i32::from(token.kind.opens());
+        depth < 0
+    });
     opener.is_some_and(|opener| opener.kind == Kind::ParametersOpen)
 }
 
@@ -252,6 +256,12 @@ fn declaration(failure: &Failure<'_>) -> Option<Diagnostic> {
         (E::CommaOrParen, Kind::Assign) if has_parameters() => {
             failure.error("a parameter cannot have a default", "pass null for it, and write `size ?? 10` in the body")
         }
+        (E::CommaOrParen, Kind::Assign)
+            if failure.kind(failure.previous()) == Kind::Name
+                && matches!(failure.kind(at.wrapping_sub(2)), Kind::ParenOpen | Kind::Comma) =>
+        {
+            failure.error("arguments have no names", "pass them in order, without `name =`; to compare, write `==`")
+        }
         (E::Pattern, Kind::Ellipsis | Kind::Star) if is_parameter(failure) => {
             failure.error("a function takes a fixed number of arguments", "pass the others as a list")
         }
@@ -259,7 +269,7 @@ fn declaration(failure: &Failure<'_>) -> Option<Diagnostic> {
             failure.error("a lazy variable cannot be assigned", "write `lazy let`, or keep a thunk in a `var`")
         }
         (E::Pattern, Kind::Range | Kind::Star)
-            if matches!(failure.kind(failure.previous()), Kind::Comma | Kind::BracketOpen) =>
+            if at > failure.start && matches!(failure.kind(failure.previous()), Kind::Comma | Kind::BracketOpen) =>
         {
             failure.error("the rest of a list is written with `...`", "write `[first, ...rest]` or `[first, ..._]`")
         }

@@ -23,6 +23,8 @@ struct Frame {
     due_outside: usize,
     /// Whether it holds a struct's fields or methods.
     has_members: bool,
+    /// Whether the arm in hand has come to its guard.
+    has_guard: bool,
 }
 
 struct Layout<'a> {
@@ -40,7 +42,7 @@ pub(crate) fn lay_out(text: Text<'_>, input: &[Token]) -> Vec<Token> {
         text,
         input,
         output: Vec::with_capacity(input.len() + input.len() / 4),
-        frame: Frame { content: Content::Statements, due_outside: 0, has_members: false },
+        frame: Frame { content: Content::Statements, due_outside: 0, has_members: false, has_guard: false },
         outer: Vec::new(),
         due: Vec::new(),
     };
@@ -109,7 +111,8 @@ impl Layout<'_> {
             Kind::BlockOpen => self.enter(Content::Statements),
             kind if kind.opens() => self.enter(Content::Expressions),
             kind if kind.closes() => self.leave(),
-            // An `if` after an operand is a guard, which has no body.
+            // An `if` after a pattern or an operand is a guard, which has no body.
+            Kind::If if self.frame.content == Content::ArmHead && !self.frame.has_guard => self.frame.has_guard = true,
             Kind::If if previous.ends_operand() => {}
             Kind::If | Kind::While | Kind::For | Kind::Fn | Kind::Catch | Kind::Match | Kind::Struct => {
                 self.due.push(token.kind);
@@ -125,7 +128,7 @@ impl Layout<'_> {
     fn enter(&mut self, content: Content) {
         self.outer.push(std::mem::replace(
             &mut self.frame,
-            Frame { content, due_outside: self.due.len(), has_members: false },
+            Frame { content, due_outside: self.due.len(), has_members: false, has_guard: false },
         ));
     }
 
@@ -139,6 +142,7 @@ impl Layout<'_> {
     /// Prepares for the next statement, arm or item.
     fn start_afresh(&mut self) {
         self.due.truncate(self.frame.due_outside);
+        self.frame.has_guard = false;
         if self.frame.content == Content::ArmBody {
             self.frame.content = Content::ArmHead;
         }
@@ -158,9 +162,25 @@ impl Layout<'_> {
             Kind::Comma => return self.frame.content == Content::Statements,
             Kind::Dot | Kind::QuestionDot | Kind::Else | Kind::Catch => true,
             Kind::Minus => self.text.after(token.span).starts_with([' ', '\t', '\n']),
+            Kind::Range | Kind::RangeInclusive if self.frame.content == Content::ArmBody => !self.starts_arm(index),
             kind => kind.precedence().is_some(),
         };
         !(goes_on && previous.ends_operand())
+    }
+
+    /// Whether a line that begins with `..` holds a pattern and its `=>` or guard, rather than the rest of a range.
+    fn starts_arm(&self, index: usize) -> bool {
+        use Kind::*;
+        let is_in_pattern = |pair: &[Token]| match pair[1].kind {
+            Bar => true,
+            Number | Minus | Range | RangeInclusive | String | RawString | Null | True | False => {
+                !pair[1].starts_line || pair[0].kind == Bar
+            }
+            _ => false,
+        };
+        let last = index + self.input[index..].windows(2).take_while(|pair| is_in_pattern(pair)).count();
+        let is_whole = self.kind_at(last).ends_operand() || last > index && self.kind_at(last) == Range;
+        self.kind_at(last + 1) == Arrow || self.kind_at(last + 1) == If && is_whole
     }
 
     fn is_body(&self, index: usize) -> bool {

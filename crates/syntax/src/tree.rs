@@ -259,8 +259,8 @@ pub enum Pattern {
     Bind(Symbol),
     /// `1`, `"a"`, `null`
     Literal(Literal),
-    /// `low..high` or `low..=high`, between number literals.
-    Range { low: Literal, high: Literal, inclusive: bool },
+    /// `low..high` or `low..=high`, between number literals, of which one may be left out.
+    Range { low: Option<Literal>, high: Option<Literal>, inclusive: bool },
     /// `1 | 2..5`: two or more literals and ranges.
     Alternatives(Vec<PatternId>),
     /// `[before, ...rest, after]`, where the rest is a name or `_`. With no rest, `after` is empty.

@@ -87,6 +87,10 @@ impl Lowerer<'_, '_> {
                     self.ask(OpKind::Binary(BinaryOperator::Equal), &operands, span)
                 }
                 Pattern::Range { low, high, inclusive } => {
+                    // An end that is left out is infinite, and takes that infinity in.
+                    let inclusive = inclusive || high.is_none();
+                    let low = low.unwrap_or(Literal::Float(f64::NEG_INFINITY));
+                    let high = high.unwrap_or(Literal::Float(f64::INFINITY));
                     let operands = [value, self.literal(low), self.literal(high)];
                     self.ask(OpKind::IsBetween { inclusive }, &operands, span)
                 }

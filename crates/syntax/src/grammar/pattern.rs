@@ -87,16 +87,29 @@ fn check_alternatives(builder: &mut Builder<'_>, alternatives: &[PatternId]) {
 /// A literal or a range.
 fn scalar<'src>() -> Rule<'src, PatternId> {
     let dots = token_where(|kind| matches!(kind, Kind::Range | Kind::RangeInclusive));
-    let high = dots.then(literal().or(missing(Expected::RangeEnd)));
-    let scalar = literal().then(high.or_not()).map_with(|(low, high), extra| {
-        let Some((dots, high)) = high else { return extra.pattern(Pattern::Literal(low)) };
-        if ![low, high].iter().all(|end| matches!(end, Literal::Int(_) | Literal::Float(_) | Literal::Decimal(_))) {
+    let high = dots.then(literal().or(missing(Expected::RangeEnd)).map(Some));
+    let no_high = token(Kind::Range).then(before(follows_pattern).to(None));
+    let no_low = before(starts_with_open_range).ignore_then(high.clone()).map(|rest| (None, Some(rest)));
+    let scalar = literal().map(Some).then(no_high.or(high).or_not()).or(no_low).map_with(|(low, rest), extra| {
+        let Some((dots, high)) = rest else { return extra.pattern(low.map_or(Pattern::Wildcard, Pattern::Literal)) };
+        let is_number = |end: &Literal| matches!(end, Literal::Int(_) | Literal::Float(_) | Literal::Decimal(_));
+        if !low.iter().chain(&high).all(is_number) {
             let error = range_ends(extra.covered());
             extra.state().report(error);
         }
         extra.pattern(Pattern::Range { low, high, inclusive: dots.kind == Kind::RangeInclusive })
     });
     scalar.boxed()
+}
+
+fn follows_pattern(tokens: &[Token]) -> bool {
+    use Kind::{Arrow, Assign, Bar, Comma, If, In};
+    tokens.first().is_some_and(|next| next.kind.closes() || matches!(next.kind, Arrow | If | Bar | Comma | Assign | In))
+}
+
+/// Without a number after it, `..` is more likely meant as the rest of a list.
+fn starts_with_open_range(tokens: &[Token]) -> bool {
+    tokens.get(1).is_some_and(|end| matches!(end.kind, Kind::Number | Kind::Minus))
 }
 
 fn list<'src>(pattern: Rule<'src, PatternId>) -> Rule<'src, PatternId> {

@@ -143,7 +143,8 @@ impl Dump<'_> {
             Pattern::Bind(symbol) => self.0[*symbol].to_owned(),
             Pattern::Literal(literal) => self.literal(literal),
             Pattern::Range { low, high, inclusive } => {
-                format!("{}..{}{}", self.literal(low), if *inclusive { "=" } else { "" }, self.literal(high))
+                let [low, high] = [low, high].map(|end| end.as_ref().map(|end| self.literal(end)).unwrap_or_default());
+                format!("{low}..{}{high}", if *inclusive { "=" } else { "" })
             }
             Pattern::Alternatives(alternatives) => format!("(| {})", self.patterns(alternatives)),
             Pattern::List { before, rest, after } => {

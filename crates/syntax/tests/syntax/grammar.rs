@@ -148,6 +148,10 @@ fn arms_and_patterns() {
             "match a { b if c => d, b if (c) => e => f, b if g(h => h) => 0 }",
             "(match a (b c d) (b (group c) (=> (e) f)) (b <g ((=> (h) h))> 0))",
         ),
+        (
+            "match a { 1.. => b\n ..=-2 | 3.. if c => d\n ..4 => e }",
+            "(match a (1.. - b) ((| ..=-2 3..) c d) (..4 - e))",
+        ),
         ("let [a, ..._, P(b, _), tax.Q()] = c", "(let [a/*/P(b *) tax.Q()] c)"),
         ("var {match: a, 1: 'b', null: null} = c", "(var #{'match':a 1:'b' null:null} c)"),
         ("([a, b], _,) => a", "(=> ([a b//] *) a)"),
@@ -156,8 +160,14 @@ fn arms_and_patterns() {
     refuse("only literals and ranges can be alternatives", &["match a { 1 | b => 0 }", "match a { [1] | 2 => 0 }"]);
     refuse(
         "the ends of a range pattern must be number literals",
-        &["match a { 0..b => 0 }", "match a { b..1 => 0 }", "match a { 'a'..'z' => 0 }"],
+        &[
+            "match a { 0..b => 0 }",
+            "match a { b..1 => 0 }",
+            "match a { 'a'..'z' => 0 }",
+            "match a { 1 => 0, ..b => 0 }",
+        ],
     );
+    refuse("`..=` needs a number after it", &["match a { 1..=> 0 }", "match a { 1..= => 0 }"]);
     refuse("a list pattern can have only one rest", &["let [...a, ...b] = c"]);
     refuse(
         "a lambda in a guard must stand inside brackets",
@@ -172,7 +182,8 @@ fn assignments_and_loops_are_statements_or_bodies() {
         ("() => a -= 1; b => for c in b {}", "(=> () (-= a 1)); (=> (b) (for c b {}))"),
         ("match a { 1 => b *= 2, _ => while c { break } }", "(match a (1 - (*= b 2)) (* - (while c {break})))"),
     ]);
-    refuse("an assignment is not an expression", &["f(a = 1)", "a = b = 1", "if a = 1 {}", "let a = b += 1"]);
+    refuse("an assignment is not an expression", &["f(a.b = 1)", "a = b = 1", "if a = 1 {}", "let a = b += 1"]);
+    refuse("arguments have no names", &["f(a = 1)", "a.f(b, key=c => c)", "a.f((b) => b, descending: true)"]);
     refuse("a loop is not an expression", &["let a = while b {}", "f(for a in b {})"]);
     refuse(
         "this cannot be assigned to",
