@@ -26,13 +26,15 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// Further facts, one to a line.
     pub notes: Vec<String>,
+    /// A part of the source and the text to put in its place, where that is sure to be what was meant.
+    pub fix: Option<Box<(Span, String)>>,
 }
 
 impl Diagnostic {
     /// An error at `span`.
     pub fn error(span: Span, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { severity: Severity::Error, message, span, labels: Vec::new(), help: None, notes: Vec::new() }
+        Self { severity: Severity::Error, message, span, labels: Vec::new(), help: None, notes: Vec::new(), fix: None }
     }
 
     /// A warning at `span`.
@@ -49,6 +51,12 @@ impl Diagnostic {
     /// Says what to do about it.
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
+        self
+    }
+
+    /// Says what to put in place of `span`. Tools apply it without asking.
+    pub fn with_fix(mut self, span: Span, text: impl Into<String>) -> Self {
+        self.fix = Some(Box::new((span, text.into())));
         self
     }
 }

@@ -6,6 +6,7 @@ pub mod builtins;
 mod caches;
 pub mod data;
 pub mod fault;
+pub mod habits;
 pub mod heap;
 mod machine;
 pub mod operators;

@@ -4,68 +4,19 @@
 
 use tollgate_bytecode::Op;
 use tollgate_bytecode::ir::{self, Span};
-use tollgate_cost::{Builtin, Receiver};
 use tollgate_syntax::closest;
 
 use super::Machine;
+use super::members::receiver;
 use crate::BinaryOperator::{Add, Multiply, Power, Subtract};
-use crate::data;
 use crate::fault::{ErrorKind, Hint};
 use crate::value::{Tag, Value};
+use crate::{data, habits};
 
 const OPTIONAL: &str = "if it may be missing, read it with `?.`, or give a default with `??`";
 
 /// The most fields that are listed of a struct.
 const MOST_LISTED: usize = 8;
-
-/// The method that does what other languages call this.
-fn synonym(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "length" | "size" | "count" => "len",
-        "append" | "add" => "push",
-        "includes" | "has" | "contains_key" | "has_key" | "hasOwnProperty" => "contains",
-        "indexOf" | "index" | "find" | "position" => "index_of",
-        "forEach" | "for_each" => "each",
-        "reduce" => "fold",
-        "some" => "any",
-        "every" => "all",
-        "sort" => "sorted",
-        "sort_by" | "sort_by_key" => "sorted_by",
-        "reverse" | "rev" => "reversed",
-        "items" => "entries",
-        "delete" | "pop" | "splice" => "remove",
-        "flat" => "flatten",
-        "strip" => "trim",
-        "lstrip" => "trim_start",
-        "rstrip" => "trim_end",
-        "splitlines" => "lines",
-        "replaceAll" | "gsub" => "replace",
-        "substring" | "substr" | "sub" | "take" | "skip" => "slice",
-        "toUpperCase" | "to_uppercase" => "upper",
-        "toLowerCase" | "to_lowercase" => "lower",
-        _ => return None,
-    })
-}
-
-/// What to write instead of a method of other languages that has no namesake here.
-fn idiom(owner: Value, name: &str) -> Option<&'static str> {
-    Some(match name {
-        "toString" | "to_string" => "write `str(x)`",
-        "toFixed" => "write `round(x, 2)`, or f\"{x:.2}\" for text",
-        "format" if owner.is_string() => "an f-string formats values, as in f\"{name}: {total:.2}\"",
-        "join" if owner.is_string() => "the list comes first: `items.join(\", \")`",
-        "parse" if owner.is_string() => "write `int(s)`, `float(s)`, `decimal(s)` or `parse_json(s)`",
-        "iter" | "into_iter" if owner.tag == Tag::Map => "`entries()` gives a map's pairs as a list",
-        "iter" | "into_iter" | "collect" => "leave it out: methods such as `map` take a list and give one",
-        "unwrap" | "unwrap_or" => "a value needs no unwrapping; `x ?? fallback` gives a default for null",
-        "clone" => "`copy(x)` makes a deep copy",
-        "concat" => "`+` joins two lists or two strings",
-        "shift" if owner.tag == Tag::List => "write `.remove(0)`",
-        "unshift" if owner.tag == Tag::List => "write `.insert(0, x)`",
-        "set" | "insert" | "put" if owner.tag == Tag::Map => "assigning adds a key: `map[key] = value`",
-        _ => return None,
-    })
-}
 
 /// The source on each side of the construct that failed, up to the ends of its file.
 struct Around<'a> {
@@ -169,7 +120,10 @@ impl Machine {
         let (name, fields) = (&*self.runtime.heap.text(name), self.field_names(owner));
         let close_field = closest(name, fields.iter().map(String::as_str));
         let methods = self.method_names(owner);
-        let method = [Some(name), synonym(name)].into_iter().flatten().find(|meant| methods.iter().any(|m| m == meant));
+        let method = [Some(name), habits::synonym(name).map(|found| found.0)]
+            .into_iter()
+            .flatten()
+            .find(|meant| methods.iter().any(|m| m == meant));
         let method = method.filter(|_| !is_written);
         Some(match (owner.tag, close_field, method) {
             _ if is_call && fields.iter().any(|field| field == name) => {
@@ -183,22 +137,7 @@ impl Machine {
             (Tag::Struct, ..) if !is_call && (1..=MOST_LISTED).contains(&fields.len()) => {
                 format!("its fields are `{}`", fields.join("`, `"))
             }
-            _ if let Some(idiom) = idiom(owner, name) => idiom.into(),
-            _ if let Some(function) = Builtin::function(name) => {
-                format!("`{name}` is a function: write `{}`", function.signature())
-            }
-            _ if let Some(close) = closest(name, methods.iter().map(String::as_str)).or(close_field) => {
-                format!("did you mean `.{close}()`?")
-            }
-            _ => {
-                let meant = synonym(name).unwrap_or(name);
-                let receiver =
-                    Receiver::ALL.into_iter().find(|&receiver| Builtin::method(receiver, meant).is_some())?;
-                let bridge =
-                    if owner.tag == Tag::Map { "; `keys()`, `values()` and `entries()` give lists" } else { "" };
-                let bridge = if receiver == Receiver::List { bridge } else { "" };
-                format!("`{meant}` is a method of a {}{bridge}", receiver.name())
-            }
+            _ => habits::advice(receiver(owner), name, methods.iter().chain(&fields).map(String::as_str))?,
         })
     }
 }

@@ -62,7 +62,7 @@ pub(super) fn receiver_key(heap: &Heap, owner: &Value) -> u32 {
     locate(heap, owner).map_or_else(|| 1 << 30 | type_key(*owner), |(key, _)| key)
 }
 
-fn receiver(value: Value) -> Option<Receiver> {
+pub(super) fn receiver(value: Value) -> Option<Receiver> {
     Some(match value.tag {
         Tag::List => Receiver::List,
         Tag::Range => Receiver::Range,
