@@ -6,10 +6,13 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use tollgate_ir::Span;
+use rustc_hash::FxHashMap;
+use tollgate_ir::{Program, Span};
 
 use crate::Description;
-use crate::domain::Bound;
+use crate::ceilings::{self, Ceiling, Note};
+use crate::domain::{Bound, Context};
+use crate::reason::Causes;
 
 /// The cost of the paths to some point.
 #[derive(Clone, Default)]
@@ -20,7 +23,7 @@ pub(crate) struct Cost {
 }
 
 /// An entry refers only to earlier ones.
-enum Entry {
+pub(crate) enum Entry {
     Nothing,
     Charge {
         before: u32,
@@ -48,18 +51,44 @@ enum Entry {
     },
 }
 
+impl Entry {
+    /// The entries that it is made of, with zero for none.
+    pub fn sources(&self) -> [u32; 2] {
+        match *self {
+            Self::Nothing => [0; 2],
+            Self::Charge { before, .. } | Self::Way { before, .. } | Self::Seen { before, .. } => [before, 0],
+            Self::Either(one, other) | Self::Then { before: one, inner: other, .. } => [one, other],
+        }
+    }
+}
+
 /// How to read a merge.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reading {
     Dearest,
     Mean,
+    /// The dearer way for each line by itself.
+    Ceilings,
 }
 
-pub(crate) struct Ledger(RefCell<Vec<Entry>>);
+/// The entries, and a note beside some of them if they are to be read for [`ceilings`].
+pub(crate) struct Ledger(RefCell<Vec<Entry>>, RefCell<Option<FxHashMap<u32, Note>>>);
 
 impl Ledger {
     pub fn new() -> Self {
-        Self(RefCell::new(vec![Entry::Nothing]))
+        Self(RefCell::new(vec![Entry::Nothing]), RefCell::default())
+    }
+
+    /// Says, before the first entry, how it will be read.
+    pub fn prepare(&self, reading: Reading) {
+        self.1.replace((reading == Reading::Ceilings).then(FxHashMap::default));
+    }
+
+    fn noted(&self, cost: Cost, note: impl FnOnce(&Cost) -> Note) -> Cost {
+        if let Some(notes) = &mut *self.1.borrow_mut() {
+            notes.insert(cost.entry, note(&cost));
+        }
+        cost
     }
 
     fn enter(&self, units: Bound, entry: Entry) -> Cost {
@@ -69,7 +98,13 @@ impl Ledger {
     }
 
     pub fn charge(&self, cost: &Cost, units: &Bound, span: Span) -> Cost {
-        self.enter(cost.units.plus(units), Entry::Charge { before: cost.entry, span, units: units.mean() as f32 })
+        let entry = Entry::Charge { before: cost.entry, span, units: units.mean() as f32 };
+        self.noted(self.enter(cost.units.plus(units), entry), |_| Note::Charge(units.plain()))
+    }
+
+    /// Records that code of which nothing is known has run. Its cost is in `cost` already.
+    pub fn unknown(&self, cost: &Cost, causes: &Causes) -> Cost {
+        self.noted(self.way(cost, 1.0), |_| Note::Unknown(Bound::open(causes.clone())))
     }
 
     pub fn way(&self, cost: &Cost, odds: f64) -> Cost {
@@ -87,9 +122,19 @@ impl Ledger {
         self.enter(cost.units.plus(&inner.units), entry)
     }
 
-    /// `inner` about so many times, for `units` in all.
-    pub fn repeated(&self, inner: &Cost, times: f64, units: Bound) -> Cost {
-        self.enter(units, Entry::Then { before: 0, inner: inner.entry, times: times as f32, once: false })
+    /// `inner` about so many times, and at most `most` times if that is known, for `units` in all.
+    pub fn repeated(&self, inner: &Cost, times: f64, most: Option<&Bound>, units: Bound) -> Cost {
+        let cost = self.enter(units, Entry::Then { before: 0, inner: inner.entry, times: times as f32, once: false });
+        self.noted(cost, |Cost { units, .. }| Note::Repeat {
+            times: most.map_or_else(|| Bound::open(units.causes.clone()), Bound::plain),
+            total: units.plain(),
+        })
+    }
+
+    /// The most that each line adds to a cost of `total`, if the ledger was prepared for that.
+    pub fn ceilings(&self, cost: &Cost, total: &Bound, program: &Program, context: &Context) -> Vec<Ceiling> {
+        let entries = &self.0.borrow()[..=cost.entry as usize];
+        self.1.take().map_or(Vec::new(), |notes| ceilings::find(entries, &notes, total, program, context))
     }
 
     /// Notes what some values are at this point.

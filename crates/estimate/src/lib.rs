@@ -5,6 +5,7 @@
 //! | `outline` | reads a schema or a sample into what the bound assumes of the input |
 //! | `domain` | describes sets of values and states, and checks that one description covers another |
 //! | `analysis` | runs the unoptimised graph on descriptions, and adds up the prices |
+//! | `ceilings` | reads a bound for each line out of that |
 //! | `usual`, `rough` | turn that into an expected cost |
 //!
 //! `docs/bounds.md` has the model and the argument that it is sound.
@@ -13,6 +14,7 @@
 
 mod allowance;
 mod analysis;
+mod ceilings;
 mod description;
 mod domain;
 mod ledger;
@@ -30,6 +32,7 @@ use tollgate_ir::{Export, FunctionId, HostId, HostName, Namespace, Program, Span
 
 use crate::allowance::Allowance;
 use crate::analysis::{Lessons, analyse};
+pub use crate::ceilings::Ceiling;
 pub use crate::description::{Description, Holding};
 use crate::ledger::Reading;
 pub use crate::outline::{Caps, Outline, SchemaError};
@@ -100,6 +103,14 @@ pub struct Effort {
     pub cancel: Option<Arc<AtomicBool>>,
 }
 
+impl Effort {
+    fn steps_for(&self, program: &Program) -> u64 {
+        let blocks = program.functions.iter().flat_map(|function| &function.blocks);
+        let operations: u64 = blocks.map(|block| block.ops.len() as u64 + 1).sum();
+        self.steps.unwrap_or(STEPS + STEPS_PER_OPERATION * operations)
+    }
+}
+
 /// What a run will cost.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Estimate {
@@ -138,10 +149,7 @@ pub struct Line {
 
 /// Finds the bound, and with what is left of the steps, the expected cost.
 pub fn estimate(question: Question<'_>, effort: &Effort) -> Estimate {
-    let program = question.program;
-    let blocks = program.functions.iter().flat_map(|function| &function.blocks);
-    let operations: u64 = blocks.map(|block| block.ops.len() as u64 + 1).sum();
-    let steps = effort.steps.unwrap_or(STEPS + STEPS_PER_OPERATION * operations);
+    let (program, steps) = (question.program, effort.steps_for(question.program));
     let mut lessons = Lessons::default();
     let worst = analyse(question, Allowance::new(steps, effort.cancel.clone()), &mut lessons, Reading::Dearest);
 
@@ -159,6 +167,13 @@ pub fn estimate(question: Question<'_>, effort: &Effort) -> Estimate {
         _ => lines(program, &usual, expected),
     };
     Estimate { expected, bound: worst.bound, lines, failure: worst.failure, sightings: worst.sightings }
+}
+
+/// Finds the bound, and with what is left of the steps, one for each line that can cost anything.
+pub fn ceilings(question: Question<'_>, effort: &Effort) -> (Result<u64, Vec<Unbounded>>, Vec<Ceiling>) {
+    let allowance = Allowance::new(effort.steps_for(question.program), effort.cancel.clone());
+    let found = analyse(question, allowance, &mut Lessons::default(), Reading::Ceilings);
+    (found.bound, found.ceilings)
 }
 
 /// Shares a total out among lines, in proportion to the units of their spans.

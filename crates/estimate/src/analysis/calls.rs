@@ -117,6 +117,7 @@ impl<'a> Analysis<'a> {
     /// Allows for code of which nothing is known.
     pub(super) fn call_unknown(&self, state: &mut State, causes: &Causes) -> Value {
         self.charge(state, &Bound::open(causes.clone()));
+        state.cost = self.ledger.unknown(&state.cost, causes);
         state.chaos = Some(causes.clone());
         let thrown = if self.has_throw { Value::unknown(causes) } else { Value::never() };
         self.raise(state, &thrown, RARELY);
@@ -320,7 +321,12 @@ impl<'a> Analysis<'a> {
         }
         let within = |inside: &Cost| {
             let units = inside.units.min(&units);
-            let capped = self.ledger.repeated(inside, (units.mean() / inside.units.mean().max(1.0)).min(1.0), units);
+            let capped = self.ledger.repeated(
+                inside,
+                (units.mean() / inside.units.mean().max(1.0)).min(1.0),
+                Some(&Bound::ONE),
+                units,
+            );
             self.ledger.then(&before, &capped)
         };
         if let Some(mut failed) = self.thrown.replace(earlier) {

@@ -232,9 +232,14 @@ impl<'a> Analysis<'a> {
         let (mut paths, times) = (Paths::new(), passes.count.mean());
         let earlier = Passes { count: passes.count.offset(-1.0).natural(), ..passes.clone() };
         for (target, end) in ends {
-            let apart = total(&earlier, &round.units).plus(&end.cost.units.eliminated(start));
-            let mut cost =
-                self.ledger.then(&self.ledger.repeated(&round, (times - 1.0).max(0.0), Bound::ZERO), &end.cost);
+            let rounds = self.ledger.repeated(
+                &round,
+                (times - 1.0).max(0.0),
+                Some(&earlier.count),
+                total(&earlier, &round.units),
+            );
+            let apart = rounds.units.plus(&end.cost.units.eliminated(start));
+            let mut cost = self.ledger.then(&rounds, &end.cost);
             cost.units = total(&passes, &round.units.max(&end.cost.units)).min(&apart);
             let end = self.head(&end.resolved(&base, context), &base, &Rewrite::leaving(start));
             paths.insert(target, after(end, &cost));
@@ -246,7 +251,7 @@ impl<'a> Analysis<'a> {
                     bound.substituted(|symbol| (symbol.id == passes.index.id).then(|| made.form().into_owned()));
                 bound.eliminated(start).tightened()
             };
-            let cost = self.ledger.repeated(&round, times, total(&passes, &round.units));
+            let cost = self.ledger.repeated(&round, times, Some(&passes.count), total(&passes, &round.units));
             paths.insert(target, after(self.head(&guess, &base, &Rewrite::new(start, how)), &cost));
         }
         paths

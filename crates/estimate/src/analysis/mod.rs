@@ -52,7 +52,7 @@ use crate::domain::{Bound, Contents, Context, EXACT, Join, Kind, Kinds, Name, Ob
 use crate::ledger::{Cost, Ledger, Reading};
 use crate::reason::{Causes, Reason};
 use crate::stack::Stack;
-use crate::{Description, Question, Unbounded};
+use crate::{Ceiling, Description, Question, Unbounded};
 
 /// How likely an operation is to fail when it is not sure to.
 const RARELY: f64 = 1e-6;
@@ -76,6 +76,8 @@ pub(crate) struct Findings {
     pub bound: Result<u64, Vec<Unbounded>>,
     /// The units by span, unless the allowance was spent.
     pub spans: Option<BTreeMap<Span, f64>>,
+    /// Under [`Reading::Ceilings`], the bound of each line.
+    pub ceilings: Vec<Ceiling>,
     pub failure: Option<Span>,
     pub sightings: Option<Vec<(Span, Vec<Description>)>>,
     /// How much of the allowance was used.
@@ -132,6 +134,7 @@ pub(crate) fn analyse(
     let mut attempts = 0;
     let findings = loop {
         let (analysis, recursive) = (Analysis::new(question, &context, &learnt), learnt.borrow().recursive.len());
+        analysis.ledger.prepare(reading);
         let (cost, failure) = analysis.stack.run(analysis.run());
         let steps = context.allowance.used();
         if context.allowance.is_spent() {
@@ -139,6 +142,7 @@ pub(crate) fn analyse(
             break Findings {
                 bound: Err(vec![reason.explain(span)]),
                 spans: None,
+                ceilings: Vec::new(),
                 failure: None,
                 sightings: None,
                 steps,
@@ -154,7 +158,8 @@ pub(crate) fn analyse(
             };
             let sightings = question.watched.map(|_| analysis.ledger.sightings(&cost));
             let (spans, failure) = (Some(analysis.ledger.itemise(&cost, reading)), failure.filter(|_| bound.is_ok()));
-            break Findings { bound, spans, failure, sightings, steps };
+            let ceilings = analysis.ledger.ceilings(&cost, &units, question.program, &context);
+            break Findings { bound, spans, ceilings, failure, sightings, steps };
         }
         context.allowance.spend(sites.len());
         thawed.extend(sites.values().filter(|&&site| mistaken.contains(&context.leader(site))));

@@ -222,7 +222,7 @@ impl<'a> Analysis<'a> {
         let (context, Contract { base, start, parameters, .. }) = (self.context, contract);
         let units = self.placed(bound_by(&contract.cost.units, parameters, bindings));
         let times = if units.is_open() { units.mean() } else { units.mean() / contract.cost.units.mean().max(1.0) };
-        let cost = self.ledger.repeated(&contract.cost, times, units);
+        let cost = self.ledger.repeated(&contract.cost, times, None, units);
         let end = |end: &State| {
             let mut how = Rewrite::new(*start, |bound| bound_by(bound, parameters, bindings));
             let changed = end.heap.differences(&base.heap);
@@ -350,7 +350,7 @@ impl<'a> Analysis<'a> {
             };
             if assumed.is_met.get() && cost.units.is_within(&contract.cost.units) && ends.iter().all(is_covered) {
                 let units = contract.cost.units;
-                contract.cost = self.ledger.repeated(&cost, 1.0, units);
+                contract.cost = self.ledger.repeated(&cost, 1.0, None, units);
                 return Some((contract, calls));
             }
             if let Some(calls) = calls.filter(|_| !assumed.is_met.get()) {
@@ -437,6 +437,7 @@ impl<'a> Analysis<'a> {
             let mut state = State { cost: Cost::default(), ..state.clone() };
             state.value = Value::unknown(&self.recursion_cause(id));
             (state.chaos, state.cost.units) = (Some(self.recursion_cause(id)), Bound::open(self.recursion_cause(id)));
+            state.cost = self.ledger.unknown(&state.cost, &self.recursion_cause(id));
             Paths::from([
                 (Target::Escape, State { value: state.value.or(Kinds::ABSENT), ..state.clone() }),
                 (Target::Return, state),

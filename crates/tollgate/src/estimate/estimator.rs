@@ -97,6 +97,16 @@ impl Estimator {
         (found.bound.ok(), found.sightings.map(|calls| calls.into_iter().map(|call| call.1).collect()))
     }
 
+    /// The bound, and one for each line by itself. This is for the language server.
+    #[doc(hidden)]
+    pub fn ceilings(
+        &self,
+        program: &Program,
+        input: &Schema,
+    ) -> (Result<u64, Vec<tollgate_estimate::Unbounded>>, Vec<tollgate_estimate::Ceiling>) {
+        self.put(program, input, tollgate_estimate::ceilings)
+    }
+
     fn ask(
         &self,
         program: &Program,
@@ -104,6 +114,12 @@ impl Estimator {
         call: Option<Call<'_>>,
         watched: Option<HostId>,
     ) -> tollgate_estimate::Estimate {
+        self.put(program, input, |question, effort| {
+            tollgate_estimate::estimate(Question { call, watched, ..question }, effort)
+        })
+    }
+
+    fn put<T>(&self, program: &Program, input: &Schema, analyse: impl FnOnce(Question<'_>, &Effort) -> T) -> T {
         let engine = &*program.0.engine.0;
         let mut value_names = vec![""; engine.values.len()];
         for (name, item) in &engine.names {
@@ -117,11 +133,11 @@ impl Estimator {
             entry: program.0.entry,
             input: input.outline(),
             hosts: &hosts,
-            call,
-            watched,
+            call: None,
+            watched: None,
         };
         let effort = Effort { steps: self.allowance, cancel: self.cancel.as_ref().map(|handle| handle.flag.clone()) };
-        tollgate_estimate::estimate(question, &effort)
+        analyse(question, &effort)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Bounds are sound and close, and where there is none the reason is the right one.
 
 mod bounds;
+mod ceilings;
 mod guards;
 mod inputs;
 mod plugins;
