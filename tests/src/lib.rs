@@ -8,5 +8,5 @@ mod promises;
 mod run;
 
 pub use generator::{PRELUDE, generate};
-pub use promises::{check_limit, check_memory, check_modes};
+pub use promises::{check_explained, check_limit, check_memory, check_modes};
 pub use run::{Limits, Mode, Outcome, Runner, Script, Stop};

@@ -55,6 +55,19 @@ pub fn check_limit(script: &Script, limits: Limits, whole: &Outcome, limit: u64)
     assert_alike(&runner.run(limits), whole, || format!("in a run after a stop at {limit}"));
 }
 
+/// The same script with probes gives the same outcome, and stops in the same way under each of several lower limits.
+pub fn check_explained(plain: &Script, explained: &Script, limits: Limits) {
+    let whole = plain.run(Mode::DEFAULT, limits);
+    for mode in [Mode::DEFAULT, Mode::PLAIN, Mode::AGEING] {
+        assert_alike(&explained.run(mode, limits), &whole, || format!("explained, in {mode:?}"));
+    }
+    let early = (0..8).map(|step| step * step * step).filter(|&cost| cost < whole.cost);
+    for cost in early.chain([whole.cost / 7, whole.cost / 2, whole.cost.saturating_sub(1), whole.cost]) {
+        let [found, wanted] = [explained, plain].map(|script| script.run(Mode::DEFAULT, Limits { cost, ..limits }));
+        assert_alike(&found, &wanted, || format!("explained, under a limit of {cost}"));
+    }
+}
+
 /// Under less memory, an instruction that finds no room is run again after a collection. That changes nothing, unless the
 /// run stops on memory, part of the way through the `whole` one.
 pub fn check_memory(script: &Script, limits: Limits, whole: &Outcome, memory: usize) {

@@ -4,11 +4,13 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use tollgate_bytecode::{Options, Program, RegisterAlloc};
-use tollgate_cost::PriceList;
-use tollgate_ir::{Host, Unit};
+use tollgate_cost::{CostAccumulator, PriceList};
+use tollgate_ir::{Host, Span, Unit};
+use tollgate_vm::explainer::{Explainer, Sight};
 use tollgate_vm::heap::Collecting;
+use tollgate_vm::runtime::{Frame, Runtime};
 use tollgate_vm::value::Value;
-use tollgate_vm::{Event, Failure, FailureKind, Machine, Settings, data};
+use tollgate_vm::{Event, Failure, FailureKind, Machine, Observer, Settings, data};
 
 /// One choice of all that must change neither a result nor a cost.
 #[derive(Clone, Copy, Debug)]
@@ -124,6 +126,13 @@ impl Script {
         Self::added_to(Program::new(PriceList::V1, Options::default()), name, source, host)
     }
 
+    /// The same, with the probes that explain its runs.
+    pub fn explained(name: &str, source: &str, host: &dyn Host) -> Result<Self, Stop> {
+        let mut program = Program::new(PriceList::V1, Options::default());
+        program.ir.has_probes = true;
+        Self::added_to(program, name, source, host)
+    }
+
     /// The same, onto an empty program that the caller has set up.
     pub fn added_to(mut lowered: Program, name: &str, source: &str, host: &dyn Host) -> Result<Self, Stop> {
         let added = lowered.ir.add_script(name, source, host);
@@ -165,6 +174,18 @@ fn settings(Mode { caches, collecting, .. }: Mode, Limits { cost, memory, depth 
     Settings { cost, memory, depth, caches, collecting }
 }
 
+/// Watches the runs of a script that has probes, so that each value which they show is read.
+#[derive(Default)]
+struct Explaining(Explainer);
+
+impl Observer for Explaining {
+    fn step(&mut self, _: &Program, _: usize, _: &CostAccumulator<Frame>) {}
+
+    fn see(&mut self, span: Span, sight: Sight<'_>, runtime: &Runtime) {
+        self.0.see(span, sight, runtime);
+    }
+}
+
 /// A machine that is kept from run to run.
 pub struct Runner<'a> {
     script: &'a Script,
@@ -198,8 +219,14 @@ impl Runner<'_> {
 
     fn drive(&mut self, function: Value) -> Outcome {
         self.machine.start(function, &[]);
+        let mut explaining = Explaining::default();
         let result = loop {
-            match self.machine.resume(self.mode.slice) {
+            let event = if self.script.lowered.ir.has_probes {
+                self.machine.resume_observed(self.mode.slice, &mut explaining)
+            } else {
+                self.machine.resume(self.mode.slice)
+            };
+            match event {
                 Event::Paused => {}
                 Event::Finished(value) => break Ok(self.literal(value)),
                 Event::Failed(failure) => break Err(self.stop(&failure)),

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestError, TestRunner};
-use tollgate_tests::{Limits, Mode, PRELUDE, Script, check_limit, check_modes, generate};
+use tollgate_tests::{Limits, Mode, PRELUDE, Script, check_explained, check_limit, check_modes, generate};
 
 /// Checks scripts of up to so many choices, and shows the smallest that fails.
 fn for_scripts(cases: u32, most_choices: usize, check: impl Fn(&str, &Script)) {
@@ -48,6 +48,13 @@ fn generated_scripts_mostly_run_to_their_end_through_every_construct() {
 #[test]
 fn no_mode_changes_an_outcome() {
     for_scripts(100, 500, |_, script| drop(check_modes(script, Limits::SMALL)));
+}
+
+#[test]
+fn explaining_changes_no_outcome() {
+    for_scripts(40, 450, |source, script| {
+        check_explained(script, &Script::explained("script.toll", source, &()).unwrap(), Limits::SMALL);
+    });
 }
 
 #[test]

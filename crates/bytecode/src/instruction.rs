@@ -7,7 +7,7 @@ use std::fmt::Debug;
 use std::num::NonZeroU32;
 
 use tollgate_cost::{Builtin, Walk};
-use tollgate_ir::{Missing, UnaryOperator};
+use tollgate_ir::{Missing, Probe, UnaryOperator};
 
 use crate::{Address, CaptureIndex, ConstantId, Declaration, NearConstant, Packed, Reg, SiteId, WideSiteId, Window};
 
@@ -259,6 +259,8 @@ instructions! {
     CallFunction { dst: Reg, base: Reg, entry: Packed<u32> };
     /// `dst = builtin(arguments)`, whose count is right and whose base price is paid.
     CallBuiltin { dst: Reg, builtin: Builtin, arguments: Window };
+    /// `dst = assert(…)` on the `operands` after the first two, which are the sides that its condition has compared.
+    AssertComparison { dst: Reg, operands: Window };
     /// `dst = receiver.name(arguments)`, with the site's name and count of them. They follow `base`.
     CallMethod { dst: Reg, receiver: Reg, base: Reg, site: SiteId };
     /// `dst =` the method of `receiver` that the site names.
@@ -285,6 +287,8 @@ instructions! {
     NoMatch { src: Reg };
     /// `dst =` what was thrown. The unwinder leaves `loops` of this function's loops open.
     Catch { dst: Reg, loops: Packed<u32> };
+    /// Shows `values` to the observer, if there is one.
+    Probe { probe: Probe, values: Window };
 
     /// `r0 = r0(arguments)`, with `r1` of them from `r2`: the call that the host or `budget` makes.
     Enter {};

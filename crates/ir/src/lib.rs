@@ -21,7 +21,7 @@ pub use frequency::{BlockMass, BranchProbability, Frequencies, MIN_PROBABILITY, 
 pub use graph::{Block, BlockId, Function, FunctionKind, Local, LocalKind, Locals, Loop};
 pub use listing::Listing;
 pub use liveness::{Interval, Liveness, Point};
-pub use operation::{Exit, Missing, Op, OpKind, Operand, Operands, Test};
+pub use operation::{Exit, Missing, Op, OpKind, Operand, Operands, Probe, Test};
 pub use passes::optimize;
 pub use program::{
     Constant, DecimalId, FormatId, FunctionId, Global, GlobalId, GlobalSource, HostId, KeysId, Program, StructId,

@@ -163,6 +163,7 @@ impl<'a> Listing<'a> {
             OpKind::Call => "call \0(\x01)".into(),
             OpKind::CallFunction(id) => format!("call {}(\x01)", self.callee(id)),
             OpKind::CallBuiltin(builtin) => format!("builtin {}(\x01)", builtin.name()),
+            OpKind::AssertComparison => "having compared \0 with \0, builtin assert(\x01)".into(),
             OpKind::FindMethod(name, missing) => format!("method {} of \0{}", self.name(name), otherwise(missing)),
             OpKind::CallFound(_) => "call \0 on \0 with (\x01)".into(),
             OpKind::CallMethod(name) => format!("call \0.{}(\x01)", self.name(name)),
@@ -177,6 +178,7 @@ impl<'a> Listing<'a> {
             OpKind::EndLoops(1) => "end loop".into(),
             OpKind::EndLoops(count) => format!("end {count} loops"),
             OpKind::Catch { .. } => "catch".into(),
+            OpKind::Probe(probe) => format!("probe {probe:?}(\x01)"),
         }
     }
 

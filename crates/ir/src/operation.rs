@@ -77,6 +77,19 @@ pub enum Missing {
     NoMatch,
 }
 
+/// What a probe shows an observer of the run. Its operation has the span of the construct concerned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Probe {
+    /// That a statement, or an expression that a run may pass by, is begun.
+    Start,
+    /// The `value` that a variable or a place is given.
+    Binding,
+    /// The `value` of a condition; for a comparison, then its `lhs` and `rhs`.
+    Condition,
+    /// The `subject` of a `match`, as this arm is taken.
+    Arm,
+}
+
 /// What an [`Op`] does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each variant's description names its fields")]
@@ -150,6 +163,9 @@ pub enum OpKind {
     /// `dst = builtin(arguments…)`, for a builtin that takes that many, other than `budget` and `force`.
     /// Its base is part of the fixed price.
     CallBuiltin(Builtin),
+    /// `dst = assert(arguments…)` as a [`CallBuiltin`](Self::CallBuiltin), after two more operands: the sides of the
+    /// comparison that its condition is. They serve only the advice on a failure.
+    AssertComparison,
     /// `dst =` the method of this name that `receiver` has.
     FindMethod(TextId, Missing),
     /// `dst = method(receiver, arguments…)`, after [`FindMethod`](Self::FindMethod) of this name. A builtin pays its base on
@@ -180,6 +196,9 @@ pub enum OpKind {
     EndLoops(u32),
     /// `dst =` what was thrown. `loops` loops of this function are open here.
     Catch { loops: u32 },
+
+    /// Shows `values…` to the run's observer, if it has one.
+    Probe(Probe),
 }
 
 impl OpKind {

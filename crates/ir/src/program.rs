@@ -125,6 +125,8 @@ pub struct Program {
     pub(crate) modules: Vec<Module>,
     /// The globals that the host fills, each with what it holds.
     pub host_globals: Vec<(HostId, GlobalId)>,
+    /// Whether the units that are added get [probes](crate::Probe).
+    pub has_probes: bool,
     /// How many more operations may be kept in plain [`Blocks`](crate::Blocks).
     pub(crate) plain_room: usize,
     pub(crate) is_all_dense: bool,
@@ -149,6 +151,7 @@ impl Program {
             keys: Vec::new(),
             modules: Vec::new(),
             host_globals: Vec::new(),
+            has_probes: false,
             plain_room: MOST_PLAIN_OPERATIONS,
             is_all_dense: false,
             texts: Vec::new(),

@@ -28,6 +28,7 @@ pub struct Compiler<'a> {
     engine: &'a Engine,
     source_limit: usize,
     modules: Modules<'a>,
+    explains: bool,
 }
 
 type Load<'a> = dyn Fn(&str) -> io::Result<String> + 'a;
@@ -42,7 +43,7 @@ enum Modules<'a> {
 impl Engine {
     /// A compiler that does as [`compile`](Self::compile) does, until it is told otherwise.
     pub fn compiler(&self) -> Compiler<'_> {
-        Compiler { engine: self, source_limit: Program::MAX_SOURCE_BYTES, modules: Modules::Engine }
+        Compiler { engine: self, source_limit: Program::MAX_SOURCE_BYTES, modules: Modules::Engine, explains: false }
     }
 }
 
@@ -66,10 +67,17 @@ impl<'a> Compiler<'a> {
         Self { modules: Modules::Closure(Box::new(load)), ..self }
     }
 
+    /// Makes programs whose every run leaves an [`explanation`](crate::Vm::explanation). Their results and costs are
+    /// those of the ordinary program, but they run several times slower, so compile one for the run in question.
+    pub fn explain(self, on: bool) -> Self {
+        Self { explains: on, ..self }
+    }
+
     /// As [`Engine::compile`].
     pub fn compile(&self, name: &str, source: &str) -> Result<Program> {
         let engine = &self.engine.0;
         let mut code = tollgate_bytecode::Program::new(engine.prices.table(), engine.options);
+        code.ir.has_probes = self.explains;
         let unit = code.ir.add_script(name, source, &Setting { engine: Environment(engine), compiler: self });
         Program::assemble(self.engine, name, code, unit)
     }

@@ -10,7 +10,7 @@ use crate::convert::on_ample_stack;
 use crate::{Diagnostic, Error, ErrorKind, Estimate, Json, LineCost, Location, Unbounded, Value};
 
 /// Adds the three keys of a place, which are null if there is none.
-fn place<M: SerializeMap>(map: &mut M, place: Option<&Location>) -> Result<(), M::Error> {
+pub(crate) fn place<M: SerializeMap>(map: &mut M, place: Option<&Location>) -> Result<(), M::Error> {
     map.serialize_entry("file", &place.map(|place| &place.file))?;
     map.serialize_entry("line", &place.map(|place| place.line))?;
     map.serialize_entry("column", &place.map(|place| place.column))

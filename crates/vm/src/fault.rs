@@ -51,6 +51,8 @@ pub enum Hint {
         /// Its right operand.
         rhs: Value,
     },
+    /// The condition of an `assert` compared these two.
+    Compared([Value; 2]),
     /// `owner` has no field or key of the string `name`.
     Member {
         /// What was read.

@@ -5,6 +5,7 @@
 pub mod builtins;
 mod caches;
 pub mod data;
+pub mod explainer;
 pub mod fault;
 pub mod habits;
 pub mod heap;

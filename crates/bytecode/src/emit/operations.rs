@@ -113,6 +113,7 @@ impl Emitter<'_> {
                 Op::SquareRoot { src: self.read(operands[0]), dst: self.write(op.dst) }
             }
             OpKind::CallBuiltin(builtin) => Op::CallBuiltin { dst: self.write(op.dst), builtin, arguments: window },
+            OpKind::AssertComparison => Op::AssertComparison { dst: self.write(op.dst), operands: window },
             OpKind::FindMethod(name, missing) => {
                 let (receiver, dst) = (self.read(operands[0]), self.write(op.dst));
                 return self.find_method(dst, receiver, name, missing);
@@ -145,6 +146,7 @@ impl Emitter<'_> {
             OpKind::EndLoops(count @ ..=3) => return (0..count).for_each(|_| self.emit(Op::EndLoop {})),
             OpKind::EndLoops(count) => Op::EndLoops { count: Packed(count) },
             OpKind::Catch { loops } => Op::Catch { dst: self.write(op.dst), loops: Packed(loops) },
+            OpKind::Probe(probe) => Op::Probe { probe, values: window },
         };
         self.emit(plain);
     }

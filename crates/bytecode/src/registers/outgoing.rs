@@ -23,7 +23,7 @@ impl Passing {
         let (skip, gap) = match kind {
             CallBuiltin(Builtin::Div | Builtin::Sqrt) => return None,
             NewClosure(_) | NewList | NewRecord(_) | NewStruct(_) | Concat | CallFunction(_) | CallBuiltin(_) => (0, 0),
-            NewThunk(_) => (0, 0),
+            NewThunk(_) | AssertComparison | Probe(_) => (0, 0),
             Append | Call => (1, 0),
             CallMethod(_) => (1, 1),
             CallFound(_) => (2, 1),

@@ -51,6 +51,7 @@ impl Analysis<'_> {
         let all = || operands.iter().cloned();
         match kind {
             OpKind::Charge | OpKind::StartLoop | OpKind::EndLoops(_) | OpKind::StartItems => done(true),
+            OpKind::Probe(_) => done(true),
             OpKind::Copy => operands[0].clone(),
             OpKind::Unary(operator) => self.unary(state, operator, &operands[0]),
             OpKind::Binary(operator) => self.binary(state, operator, &operands[0], &operands[1]),
@@ -113,6 +114,7 @@ impl Analysis<'_> {
             }
             OpKind::SetIndex => done(self.set_index(state, &operands[0], built, &operands[1], &operands[2])),
             OpKind::CallBuiltin(builtin) => self.builtin(state, builtin, operands),
+            OpKind::AssertComparison => self.builtin(state, tollgate_cost::Builtin::Assert, &operands[2..]),
             OpKind::FindMethod(name, missing) => {
                 let found = or_else(self.find_method(state, &operands[0], name), missing);
                 // Null has no methods.

@@ -118,6 +118,9 @@ impl Lowerer<'_, '_> {
             _ => (OpKind::Call, call + each),
         };
         self.frame.graph.charge(price, span);
+        if kind == OpKind::CallBuiltin(Builtin::Assert) {
+            return self.assertion(arguments, span);
+        }
         let arguments = self.holding(1, |this| this.operands(arguments.iter().copied()));
         self.frame.graph.value(kind, once(callee).filter(|_| kind == OpKind::Call).chain(arguments), span)
     }

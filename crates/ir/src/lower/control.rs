@@ -30,8 +30,10 @@ impl Lowerer<'_, '_> {
                 self.condition(last, [then, otherwise]);
             }
             _ => {
+                self.probe_start(id);
                 self.charge(Rate::Branch, span);
                 let value = self.expr(id);
+                self.probe_condition(id, value);
                 self.frame.graph.branch(Test::True, [value], [then, otherwise], span);
             }
         });
@@ -60,6 +62,7 @@ impl Lowerer<'_, '_> {
         let done = self.frame.graph.label();
         for &operand in before {
             let (next, span) = (self.frame.graph.label(), self.tree.span(operand));
+            self.probe_start(operand);
             self.charge(Rate::Branch, span);
             let value = match &self.tree[operand] {
                 Expr::Chain { head, steps } => self.chain(*head, steps, &mut Some(next), true),
@@ -70,6 +73,7 @@ impl Lowerer<'_, '_> {
             self.frame.graph.jump(done, span);
             self.frame.graph.place(next);
         }
+        self.probe_start(last);
         self.expr_to(last, destination);
         self.frame.graph.fall_into(done, span);
     }

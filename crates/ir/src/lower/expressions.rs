@@ -61,6 +61,7 @@ impl Lowerer<'_, '_> {
                 let operand = self.expr(operand);
                 self.frame.graph.value(OpKind::Unary(operator), [operand], at)
             }
+            Expr::Binary { .. } if let Some(comparison) = self.comparison(id) => comparison.truth,
             Expr::Binary { .. } => {
                 let (first, rest) = spine(tree, id);
                 let first = self.expr(first);
@@ -111,10 +112,21 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn binary(&mut self, operator: BinaryOperator, at: Span, lhs: Operand, rhs: ExprId) -> Operand {
+        self.binary_and_right(operator, at, lhs, rhs).0
+    }
+
+    /// The value of an operator, and that of its right operand.
+    pub(super) fn binary_and_right(
+        &mut self,
+        operator: BinaryOperator,
+        at: Span,
+        lhs: Operand,
+        rhs: ExprId,
+    ) -> (Operand, Operand) {
         let is_range = matches!(operator, BinaryOperator::Range | BinaryOperator::RangeInclusive);
         self.charge(if is_range { Rate::Literal } else { Rate::Operator }, at);
         let rhs = self.holding(1, |this| this.expr(rhs));
-        self.frame.graph.value(OpKind::Binary(operator), [lhs, rhs], at)
+        (self.frame.graph.value(OpKind::Binary(operator), [lhs, rhs], at), rhs)
     }
 
     pub(super) fn charge_literal(&mut self, items: usize, span: Span) {

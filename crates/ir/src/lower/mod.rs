@@ -8,6 +8,7 @@ mod chains;
 mod control;
 mod expressions;
 mod patterns;
+mod probes;
 mod statements;
 mod variables;
 
@@ -21,7 +22,7 @@ pub(crate) use self::expressions::spine;
 use self::variables::Storage;
 use crate::resolve::Resolution;
 use crate::unit::Compiler;
-use crate::{Constant, DecimalId, Exit, Function, FunctionId, FunctionKind, Local, OpKind, Operand, TextId};
+use crate::{Constant, DecimalId, Exit, Function, FunctionId, FunctionKind, Local, OpKind, Operand, Probe, TextId};
 
 /// A body may hold this many variables and pending operands before entering it has a price.
 const FREE_FRAME: usize = 32;
@@ -48,6 +49,8 @@ struct Frame {
     graph: Builder,
     is_script: bool,
     closure: Option<Local>,
+    /// In the thunk of a `lazy let`, the name that gets its value.
+    lazy_name: Option<Span>,
     loops: Vec<OpenLoop>,
     variables: usize,
     pending: usize,
@@ -86,6 +89,7 @@ impl Frame {
             graph: Builder::new(function.inputs(), packing),
             is_script,
             closure,
+            lazy_name: None,
             loops: Vec::new(),
             variables: 0,
             pending: 0,
@@ -137,6 +141,7 @@ impl Lowerer<'_, '_> {
             Destination::Nowhere => {}
             Destination::Slot(slot) => self.frame.graph.copy(slot, value, span),
             Destination::Return => {
+                self.frame.lazy_name.into_iter().for_each(|name| self.probe(Probe::Binding, &[value], name));
                 self.end_loops(self.frame.loops.len(), span);
                 self.frame.graph.exit(Exit::Return, None, [value], span);
             }

@@ -6,7 +6,7 @@ use tollgate_syntax::tree::{Arm, ExprId, Literal, Pattern, PatternId, Symbol};
 
 use super::{Destination, Label, Lowerer};
 use crate::resolve::PatternMeaning;
-use crate::{BinaryOperator, Constant, Exit, Missing, OpKind, Operand, Test};
+use crate::{BinaryOperator, Constant, Exit, Missing, OpKind, Operand, Probe, Test};
 
 /// What happens when a pattern does not fit.
 #[derive(Clone, Copy)]
@@ -35,6 +35,8 @@ impl Lowerer<'_, '_> {
                 tag = None;
                 self.require(guard, next);
             }
+            self.probe(Probe::Arm, &[subject], self.tree.pattern_span(arm.pattern));
+            self.probe_start(arm.body);
             self.expr_to(arm.body, destination);
             self.frame.graph.jump(done, at);
             self.frame.graph.place(next);
@@ -59,7 +61,10 @@ impl Lowerer<'_, '_> {
     fn pattern(&mut self, id: PatternId, value: Operand, misfit: Misfit) {
         let (tree, span) = (self.tree, self.tree.pattern_span(id));
         crate::with_stack(|| match (&tree[id], self.resolution.pattern(id)) {
-            (_, PatternMeaning::Binds(variable)) => self.define(variable, value),
+            (_, PatternMeaning::Binds(variable)) => {
+                self.define(variable, value);
+                self.probe(Probe::Binding, &[value], self.resolution.variables[variable.index()].name.span);
+            }
             (Pattern::Literal(_) | Pattern::Range { .. }, _) => self.alternatives(&[id], value, misfit),
             (Pattern::Alternatives(alternatives), _) => self.alternatives(alternatives, value, misfit),
             (Pattern::List { before, rest, after }, _) => self.list_pattern(before, *rest, after, value, misfit, span),

@@ -7,7 +7,7 @@ use tollgate_syntax::{Diagnostic, Span};
 use super::{Destination, Lowerer};
 use crate::resolve::{Declared, Meaning};
 use crate::unit::ModuleId;
-use crate::{BinaryOperator, Constant, Missing, OpKind, Operand, Test};
+use crate::{BinaryOperator, Constant, Missing, OpKind, Operand, Probe, Test};
 
 /// Methods whose like in other languages change their receiver.
 const COPYING_METHODS: [&str; 8] = ["sorted", "sorted_by", "reversed", "filter", "upper", "lower", "trim", "replace"];
@@ -25,7 +25,10 @@ impl Lowerer<'_, '_> {
         };
         statements.iter().for_each(|statement| self.statement(statement));
         match last {
-            Some(last) => self.expr_to(last, destination),
+            Some(last) => {
+                self.probe_start(last);
+                self.expr_to(last, destination);
+            }
             None => self.deliver(Operand::NULL, destination, block.span),
         }
     }
@@ -33,11 +36,13 @@ impl Lowerer<'_, '_> {
     fn statement(&mut self, statement: &Statement) {
         match statement {
             &Statement::Let { pattern, value, .. } => {
+                self.probe(Probe::Start, &[], self.tree.pattern_span(pattern).to(self.tree.span(value)));
                 self.charge(Rate::Binding, self.tree.pattern_span(pattern));
                 let value = self.expr(value);
                 self.destructure(pattern, value);
             }
             &Statement::LazyLet { name, value } => {
+                self.probe(Probe::Start, &[], name.span);
                 self.charge(Rate::Binding, name.span);
                 self.define_closure(value, &[], name.span);
             }
@@ -46,7 +51,10 @@ impl Lowerer<'_, '_> {
                 methods.iter().for_each(|method| self.body(method.body, &method.parameters));
             }
             Statement::Import { path, alias } => self.import(self.resolution.imports[&alias.span.start], path.span),
-            &Statement::Expr(expr) => self.expr_to(expr, Destination::Nowhere),
+            &Statement::Expr(expr) => {
+                self.probe_start(expr);
+                self.expr_to(expr, Destination::Nowhere);
+            }
         }
     }
 
@@ -93,10 +101,12 @@ impl Lowerer<'_, '_> {
             let meaning = self.resolution.name(place);
             self.charge(Rate::Binding, at);
             if let (None, Some(slot)) = (operator, self.slot(meaning)) {
-                return self.expr_to(value, Destination::Slot(slot));
+                self.expr_to(value, Destination::Slot(slot));
+                return self.probe(Probe::Binding, &[slot.into()], span);
             }
             let value = new_value(self, &|this| this.read(meaning, span));
-            return self.write(meaning, value, span);
+            self.write(meaning, value, span);
+            return self.probe(Probe::Binding, &[value], span);
         };
         let Some((last, before)) = steps.split_last() else { return };
         let (owner, span) = (self.chain(*head, before, &mut None, false), last.span);
@@ -109,6 +119,7 @@ impl Lowerer<'_, '_> {
                     this.frame.graph.value(OpKind::GetField(text, Missing::Error), [owner], span)
                 });
                 self.frame.graph.effect(OpKind::SetField(text), [owner, value], span);
+                self.probe(Probe::Binding, &[value], tree.span(place));
             }
             StepKind::Index(index) => {
                 self.charge(Rate::Index, span);
@@ -118,6 +129,7 @@ impl Lowerer<'_, '_> {
                     this.frame.graph.value(OpKind::GetIndex(Missing::Error), [owner, key], span)
                 });
                 self.frame.graph.effect(OpKind::SetIndex, [owner, key, value], span);
+                self.probe(Probe::Binding, &[value], tree.span(place));
             }
             StepKind::Call(_) | StepKind::Method(..) => {}
         }

@@ -113,6 +113,9 @@ impl Lowerer<'_, '_> {
             if let (Some(own), Some(closure)) = (resolved.own, this.frame.closure) {
                 this.define(own, closure.into());
             }
+            let variable = resolved.variable.map(|id| &this.resolution.variables[id.index()]);
+            this.frame.lazy_name = variable.filter(|own| own.declared == Declared::Lazy).map(|own| own.name.span);
+            this.probe_start(body);
             this.expr_to(body, Destination::Return);
         });
     }

@@ -99,7 +99,7 @@ impl Vm {
             // Its frames would otherwise hold memory that the next call's arguments may need.
             self.machine.fail(Halt::Interrupted.into());
         }
-        self.renew_profiler(false);
+        self.renew_watchers(false);
         self.machine.runtime.output.captured.clear();
         self.machine.set_settings(settings(&self.program, self.limits));
     }
@@ -107,7 +107,7 @@ impl Vm {
     pub(crate) fn begin(&mut self, callee: Raw, arguments: &[Raw]) {
         self.machine.start(callee, arguments);
         self.cancel.bind();
-        self.renew_profiler(true);
+        self.renew_watchers(true);
         self.running = true;
     }
 

@@ -3,19 +3,23 @@
 use std::borrow::Cow;
 
 use tollgate_cost::CostAccumulator;
+use tollgate_ir::{OpKind, Probe, SourceMap, Span};
+use tollgate_vm::explainer::{Explainer, Sight};
 use tollgate_vm::profiler::Profiler;
-use tollgate_vm::runtime::Frame;
+use tollgate_vm::runtime::{Frame, Runtime};
 use tollgate_vm::{Event, Observer, SiteCounter};
 
 use super::Vm;
-use crate::Profile;
 use crate::inspect::Sites;
+use crate::{Explanation, Profile};
 
 #[derive(Default)]
 pub(crate) struct Watchers {
     profiles: bool,
     /// Of the run or call in progress, or else the last.
     profiler: Option<Box<Profiler>>,
+    /// Likewise.
+    explainer: Option<Box<Explainer>>,
     sites: Option<SiteCounter>,
 }
 
@@ -23,6 +27,10 @@ impl Observer for Watchers {
     fn step(&mut self, program: &tollgate_bytecode::Program, address: usize, account: &CostAccumulator<Frame>) {
         self.profiler.iter_mut().for_each(|profiler| profiler.step(program, address, account));
         self.sites.iter_mut().for_each(|sites| sites.step(program, address, account));
+    }
+
+    fn see(&mut self, span: Span, sight: Sight<'_>, runtime: &Runtime) {
+        self.explainer.iter_mut().for_each(|explainer| explainer.see(span, sight, runtime));
     }
 }
 
@@ -56,6 +64,43 @@ impl Vm {
         Some(Profile::new(&profiler, self.machine.program()))
     }
 
+    /// What the run or call that is paused has seen so far, or else the last, however that ended. There is none unless
+    /// the program was compiled to [`explain`](crate::Compiler::explain).
+    ///
+    /// ```
+    /// use tollgate::{Engine, Limits, Vm};
+    ///
+    /// let program = Engine::new().compiler().explain(true).compile("small.toll", "input.all(n => n < 10)")?;
+    /// let mut vm = Vm::new(&program, Limits::default());
+    /// assert!(!vm.run::<bool>(&[3, 12, 5])?.value);
+    /// let explanation = vm.explanation().expect("the program explains its runs");
+    /// let all = explanation.observations().iter().find(|seen| seen.code == "all").unwrap();
+    /// assert_eq!(all.samples[0].item, Some((1, "12".to_owned())));
+    /// # Ok::<(), tollgate::Error>(())
+    /// ```
+    pub fn explanation(&self) -> Option<Explanation> {
+        Some(Explanation::new(self.watchers.explainer.as_deref()?, &self.program.ir().sources))
+    }
+
+    /// For the coverage of test cases: the sources, and each part of them that a run may pass by. There are parts only
+    /// in a program that explains its runs.
+    #[doc(hidden)]
+    pub fn parts(&self) -> (SourceMap, Vec<Span>) {
+        let (ir, mut parts) = (self.program.ir(), Vec::new());
+        for function in &ir.functions {
+            function.blocks.visit(|_, block| {
+                parts.extend(block.ops.iter().filter(|op| op.kind == OpKind::Probe(Probe::Start)).map(|op| op.span));
+            });
+        }
+        (ir.sources.clone(), parts)
+    }
+
+    /// Whether the last run began one of those parts.
+    #[doc(hidden)]
+    pub fn has_begun(&self, part: Span) -> bool {
+        self.watchers.explainer.as_ref().is_some_and(|explainer| explainer.has_started(part))
+    }
+
     /// Counts the hits of the inline caches from now on, which takes time. Call it before the first run.
     pub fn count_sites(&mut self) {
         self.watchers.sites.get_or_insert_default();
@@ -72,17 +117,18 @@ impl Vm {
         self.machine.runtime.heap.collector_steps()
     }
 
-    /// Forgets the last run's profile, and prepares the next one's if it has `begun`.
+    /// Forgets what was seen of the last run, and prepares to watch the next if it has `begun`.
     #[inline]
-    pub(super) fn renew_profiler(&mut self, begun: bool) {
+    pub(super) fn renew_watchers(&mut self, begun: bool) {
         let wanted = begun && self.watchers.profiles;
         self.watchers.profiler = wanted.then(|| Box::new(Profiler::new(self.machine.program(), self.program.0.entry)));
+        self.watchers.explainer = (begun && self.program.ir().has_probes).then(Box::default);
     }
 
     #[inline]
     pub(super) fn resume_machine(&mut self, slice: Option<u64>) -> Event {
         match self.watchers {
-            Watchers { profiler: None, sites: None, .. } => self.machine.resume(slice),
+            Watchers { profiler: None, explainer: None, sites: None, .. } => self.machine.resume(slice),
             _ => self.resume_watched(slice),
         }
     }

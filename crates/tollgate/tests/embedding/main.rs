@@ -3,6 +3,7 @@
 mod cancelling;
 mod data;
 mod errors;
+mod explanations;
 mod features;
 mod futures;
 mod host_functions;

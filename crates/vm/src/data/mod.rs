@@ -20,7 +20,7 @@ pub use self::cursor::MOST_DEPTH;
 pub use self::handover::{pay_for_handover, pay_for_uncaught};
 pub use self::json::{read_input, read_json};
 pub(crate) use self::sequence::{Sequence, count_value, from_either_end, saturate};
-pub use self::show::{clipped, concat, described, literal, show, write_json};
+pub use self::show::{clipped, clipped_to, concat, described, literal, show, write_json};
 pub(crate) use self::sort::sorted_order;
 pub(crate) use self::unique::unique;
 pub(crate) use self::writer::Writer;

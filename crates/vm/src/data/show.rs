@@ -70,9 +70,14 @@ pub fn write_json(rt: &mut Runtime, value: Value, indent: Option<usize>, out: &m
 
 /// The start of a value's literal form, for a message. It is free, and its work is bounded.
 pub fn clipped(rt: &Runtime, value: Value) -> String {
+    clipped_to(rt, value, CLIP_BYTES)
+}
+
+/// The same, cut short after so many bytes.
+pub fn clipped_to(rt: &Runtime, value: Value, bytes: usize) -> String {
     let mut out = String::with_capacity(2 * CLIP_BYTES);
-    if Writer::for_message(rt, &mut out).literal(value).is_err() {
-        out.truncate(out.floor_char_boundary(CLIP_BYTES));
+    if Writer::for_message(rt, &mut out, bytes).literal(value).is_err() {
+        out.truncate(out.floor_char_boundary(bytes));
         out.push('…');
     }
     out

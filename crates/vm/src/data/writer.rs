@@ -67,8 +67,9 @@ impl From<Fault> for Stop {
 pub(crate) struct Writer<'a> {
     heap: &'a Heap,
     structs: &'a [StructNames],
-    /// None for a message, which is free and fails soon after [`CLIP_BYTES`].
+    /// None for a message, which is free and fails soon after `clip` bytes.
     till: Option<&'a mut Till>,
+    clip: usize,
     out: &'a mut String,
     /// The length of the buffer before anything was written.
     start: usize,
@@ -82,11 +83,20 @@ impl<'a> Writer<'a> {
     #[inline]
     pub(crate) fn new(rt: &'a mut Runtime, out: &'a mut String) -> Self {
         let Runtime { heap, structs, till, .. } = rt;
-        Self { heap, structs, till: Some(till), start: out.len(), out, paid: 0, form: Form::Literal }
+        Self { heap, structs, till: Some(till), clip: 0, start: out.len(), out, paid: 0, form: Form::Literal }
     }
 
-    pub(super) fn for_message(rt: &'a Runtime, out: &'a mut String) -> Self {
-        Self { heap: &rt.heap, structs: &rt.structs, till: None, start: out.len(), out, paid: 0, form: Form::Literal }
+    pub(super) fn for_message(rt: &'a Runtime, out: &'a mut String, clip: usize) -> Self {
+        Self {
+            heap: &rt.heap,
+            structs: &rt.structs,
+            till: None,
+            clip,
+            start: out.len(),
+            out,
+            paid: 0,
+            form: Form::Literal,
+        }
     }
 
     /// The heap that it reads.
@@ -99,7 +109,7 @@ impl<'a> Writer<'a> {
     fn settle(&mut self, coming: u64) -> Result<()> {
         let written = self.out.len() - self.start;
         let Some(till) = &mut self.till else {
-            return if written > CLIP_BYTES { Err(Fault::needs_room(written)) } else { Ok(()) };
+            return if written > self.clip { Err(Fault::needs_room(written)) } else { Ok(()) };
         };
         let bytes = coming.saturating_add(written as u64);
         till.pay_up_to(Rate::TextWritten, bytes, &mut self.paid)?;
@@ -114,7 +124,7 @@ impl<'a> Writer<'a> {
     /// As much of a text as can matter.
     #[inline(always)]
     fn wanted<'t>(&self, text: &'t str) -> &'t str {
-        if self.till.is_some() { text } else { &text[..text.ceil_char_boundary(CLIP_BYTES + 1)] }
+        if self.till.is_some() { text } else { &text[..text.ceil_char_boundary(self.clip + 1)] }
     }
 
     /// Writes text that is no value.

@@ -15,6 +15,9 @@ use crate::{data, habits};
 
 const OPTIONAL: &str = "if it may be missing, read it with `?.`, or give a default with `??`";
 
+/// The most bytes that are shown of each side of a failed `assert`.
+const COMPARED_BYTES: usize = 200;
+
 /// The most fields that are listed of a struct.
 const MOST_LISTED: usize = 8;
 
@@ -58,6 +61,10 @@ impl Machine {
                 let remedy =
                     if overflows { "; `decimal(x)` holds 28 digits, and `float(x)` more, rounded" } else { "" };
                 return Some(format!("the operation was {lhs} {} {rhs}{remedy}", operator.symbol()));
+            }
+            Hint::Compared(sides) => {
+                let [left, right] = sides.map(|side| data::clipped_to(&self.runtime, side, COMPARED_BYTES));
+                return Some(format!("the left side is {left}, and the right side is {right}"));
             }
             Hint::ArgumentCount if is_in_walk() => {
                 "the function is given each item alone, or by `fold` the total and the item; for positions, write \

@@ -425,7 +425,7 @@ impl Machine {
                         give!(dst, Value::bool((a < b) | or_equal & (a == b)))
                     }
                 }
-                Op::Binary { .. } => {}
+                Op::Binary { .. } | Op::AssertComparison { .. } => {}
                 Op::Contains { dst, item, container, when } => {
                     produce!(dst, self.contains(&r[*item], &r[*container], *when))
                 }
@@ -834,7 +834,12 @@ impl Machine {
                     }
                     let (item, after) = match walks::step(&heap!(), state) {
                         Step::Item(item, after) => (item, after),
-                        Step::Done => produce!(dst, self.finish_walk(state, *walk)),
+                        Step::Done => {
+                            if OBSERVED && let Some(sight) = self.search_outcome(state, *walk) {
+                                observer.see(program.info(pc - 1).span, sight, &self.runtime);
+                            }
+                            produce!(dst, self.finish_walk(state, *walk))
+                        }
                         Step::Changed | Step::Other => leave!(Exit::General),
                     };
                     let (entry, frame) = (state[WalkSlot::Entry], at(*base, WalkSlot::Frame));
@@ -871,7 +876,9 @@ impl Machine {
                 }
                 Op::NoMatch { .. } => {}
                 Op::Catch { dst, .. } => give!(dst, std::mem::take(&mut self.thrown)),
-                Op::Throw { .. } | Op::Enter {} | Op::EndBudget {} | Op::Finish {} => leave!(Exit::General),
+                Op::Throw { .. } | Op::Probe { .. } | Op::Enter {} | Op::EndBudget {} | Op::Finish {} => {
+                    leave!(Exit::General)
+                }
             }
             pc = attempt!(self.fall_back(program, r, pc));
             allocated!()

@@ -7,7 +7,7 @@ use tollgate_cost::Builtin;
 use super::cursor;
 use super::operate::{no_match, not_a_condition};
 use super::{Machine, Registers, calls};
-use crate::fault::Result;
+use crate::fault::{Cause, ErrorKind, Fault, Hint, Result};
 use crate::value::Value;
 use crate::{BinaryOperator, builtins, operators};
 
@@ -51,6 +51,16 @@ impl Machine {
                 r[dst] = builtins::call(rt, Builtin::Div, &[r[lhs], Value::int(rhs.get().get().into())])?;
             }
             Op::SquareRoot { dst, src } => r[dst] = builtins::call(rt, Builtin::Sqrt, &[r[src]])?,
+            Op::AssertComparison { dst, operands } => {
+                let (sides, arguments) = r[usize::from(operands.base.0)..][..operands.count.into()].split_at(2);
+                let explain = |fault: Fault| match *fault.0 {
+                    Cause::Error { kind: ErrorKind::Assert, .. } => {
+                        fault.with_hint(Hint::Compared([sides[0], sides[1]]))
+                    }
+                    _ => fault,
+                };
+                r[dst] = builtins::call(rt, Builtin::Assert, arguments).map_err(explain)?;
+            }
 
             Op::JumpIf { src, .. } => return Err(not_a_condition(rt, r[src])),
             Op::JumpIfEqual { lhs, rhs, to, .. }

@@ -19,13 +19,14 @@ mod walks;
 
 use std::sync::Arc;
 
-use tollgate_bytecode::ir::{Export, FunctionId, GlobalId, HostId};
-use tollgate_bytecode::{Program, Reg};
+use tollgate_bytecode::ir::{Export, FunctionId, GlobalId, HostId, Span};
+use tollgate_bytecode::{Op, Program, Reg};
 use tollgate_cost::{Admission, CostAccumulator};
 
 pub use self::failure::{Failure, FailureKind, LoopEntry, TraceEntry};
 pub use self::sites::{SiteCounter, SiteReport};
 use crate::caches::Caches;
+use crate::explainer::Sight;
 use crate::fault::{Fault, Result};
 use crate::heap::{Collecting, Mark, Refusal};
 use crate::runtime::{Frame, Runtime};
@@ -68,6 +69,9 @@ pub enum Event {
 pub trait Observer {
     /// The instruction at `address` is about to pay and run. If it lacks fuel or room, it is announced again.
     fn step(&mut self, program: &Program, address: usize, account: &CostAccumulator<Frame>);
+
+    /// The construct at `span` has come to some values. This is told once for each time that it does.
+    fn see(&mut self, _span: Span, _sight: Sight<'_>, _runtime: &Runtime) {}
 }
 
 impl Observer for () {
@@ -282,6 +286,12 @@ impl Machine {
                         Ok(()) => self.try_again(price),
                         Err(fault) => self.recover(program, fault, price),
                     }
+                }
+                Exit::General if let Op::Probe { probe, values } = program.instructions[self.pc as usize].op => {
+                    let values = &self.stack[self.base + usize::from(values.base.0)..][..values.count.into()];
+                    observer.see(program.info(self.pc as usize).span, Sight::Probe(probe, values), &self.runtime);
+                    self.pc += 1;
+                    None
                 }
                 Exit::General => {
                     self.note_paid();

@@ -8,6 +8,7 @@ use super::calls::Call;
 use super::cursor::{self, Step};
 use super::{Event, Machine, Registers};
 use crate::builtins::walk;
+use crate::explainer::Sight;
 use crate::fault::Result;
 use crate::heap::{Heap, Position};
 use crate::value::{Tag, Value};
@@ -96,6 +97,15 @@ impl Machine {
         }
         [state[WalkSlot::State], state[WalkSlot::Extra]] = gathered;
         Ok(())
+    }
+
+    /// What an observer is shown of a walk that is about to finish, if it is of a kind that can stop at an item.
+    pub(super) fn search_outcome(&self, state: &State, walk: Walk) -> Option<Sight<'static>> {
+        let has_stopped = state[WalkSlot::Cursor].tag == Tag::Null;
+        let index = self.runtime.till.account.loops().next()?.pass.saturating_sub(1);
+        let settled_by = has_stopped.then_some((index, state[WalkSlot::Item]));
+        let is_search = has_stopped || matches!(walk, Walk::Any | Walk::All | Walk::Find);
+        is_search.then_some(Sight::Search { result: state[WalkSlot::State], settled_by })
     }
 
     #[inline(never)]
