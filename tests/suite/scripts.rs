@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use tollgate_bytecode::{Options, Program};
 use tollgate_cost::PriceList;
 use tollgate_ir::Host;
-use tollgate_tests::{Limits, Mode, Script, check_modes};
+use tollgate_tests::{Limits, Mode, Script, check_explained, check_modes};
 
 use crate::check_each;
 
@@ -93,11 +93,22 @@ fn packing_changes_nothing() {
 }
 
 #[test]
+fn explaining_changes_nothing() {
+    check_each(["language", "engine", "rules"].into_iter().flat_map(scripts), |path| {
+        let Some(plain) = load(&path) else { return };
+        let source = fs::read_to_string(&path).unwrap();
+        let mut explained = Script::explained(&path.display().to_string(), &source, &Files).unwrap();
+        explained.input.clone_from(&plain.input);
+        check_explained(&plain, &explained, Limits::DEFAULT);
+    });
+}
+
+#[test]
 fn manual() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let mut blocks = Vec::new();
-    for page in pages.chain([root.join("README.md")]) {
+    for page in pages.chain([root.join("README.md"), root.join("crates/cli/src/guide/text.md")]) {
         for (index, rest) in fs::read_to_string(&page).unwrap().split("```toll\n").skip(1).enumerate() {
             let (block, _) = rest.split_once("```").unwrap();
             blocks.push((format!("{}, script {}", page.display(), index + 1), block.to_owned()));

@@ -107,7 +107,8 @@ impl Source {
         Ok(Self { name, reader: Box::new(io::Cursor::new(lines)), length, is_terminal: false, is_yaml: false })
     }
 
-    fn read_text(self, most: usize) -> Result<Option<String>, Problem> {
+    /// Its text, unless it has more than `most` bytes.
+    pub fn read_text(self, most: usize) -> Result<Option<String>, Problem> {
         let Some(expected) = usize::try_from(self.length.unwrap_or(0)).ok().filter(|&length| length <= most) else {
             return Ok(None);
         };
@@ -128,7 +129,6 @@ impl Source {
 
 /// Gives a file that exists a new content in one step, so that a failure or a crash leaves the old. Its permissions are
 /// kept, a link to it stays a link, and a read-only file is refused.
-#[allow(dead_code)]
 pub fn rewrite(path: &Path, content: &[u8]) -> Result<(), Problem> {
     let replace = || {
         let real = path.canonicalize()?;

@@ -3,8 +3,11 @@
 #![forbid(unsafe_code)]
 
 mod batch;
+mod cases;
 mod commands;
 mod files;
+mod form;
+mod guide;
 mod imports;
 mod interrupt;
 mod lazy_json;
@@ -20,7 +23,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{check, completions, estimate, inspect, prices, profile, run};
+use crate::commands::{check, completions, estimate, inspect, prices, profile, run, test};
 use crate::problem::Status;
 
 const EXAMPLES: &str = "\
@@ -28,9 +31,11 @@ Examples:
   tollgate run -e '(1..=100).sum()'
   tollgate run discount.toll --input order.json --limit 50k --stats
   tollgate check rules/*.toll
+  tollgate test rules
+  tollgate guide
 
 Exit status:
-  0 success, 1 the script failed, 2 wrong usage or a file or input that cannot be used, 3 compile error, 4 a limit was reached";
+  0 success, 1 the script or a test case failed, 2 wrong usage or a file or input that cannot be used, 3 compile error, 4 a limit was reached";
 
 /// Runs Tollgate scripts, each under an exact limit on its cost
 #[derive(Parser)]
@@ -47,10 +52,12 @@ enum Command {
     Run(run::Run),
     Repl(repl::Repl),
     Check(check::Check),
+    Test(test::Test),
     Estimate(estimate::Estimate),
     Profile(profile::Profile),
     Inspect(inspect::Inspect),
     Prices(prices::Prices),
+    Guide(commands::guide::Guide),
     Completions(completions::Completions),
 }
 
@@ -68,10 +75,12 @@ fn main() -> ExitCode {
         Command::Run(run) => run.execute(),
         Command::Repl(repl) => repl.execute(),
         Command::Check(check) => check.execute(),
+        Command::Test(test) => test.execute(),
         Command::Estimate(estimate) => estimate.execute(),
         Command::Profile(profile) => profile.execute(),
         Command::Inspect(inspect) => inspect.execute(),
         Command::Prices(prices) => prices.execute(),
+        Command::Guide(guide) => guide.execute(),
         Command::Completions(completions) => completions.execute(),
     };
     ExitCode::from(ended.unwrap_or_else(|problem| problem.tell()) as u8)

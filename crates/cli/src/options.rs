@@ -208,8 +208,17 @@ impl EngineOptions {
     }
 
     pub fn compile(&self, script: &Script) -> Result<Program, Problem> {
+        self.compile_explaining(script, false)
+    }
+
+    /// The same, for runs that leave an explanation if `explains` is set.
+    pub fn compile_explaining(&self, script: &Script, explains: bool) -> Result<Program, Problem> {
         let engine = self.builder(Imports::around(script)).build();
-        engine.compile(&script.name, &script.text).map_err(|error| Problem::failed(error, None))
+        engine
+            .compiler()
+            .explain(explains)
+            .compile(&script.name, &script.text)
+            .map_err(|error| Problem::failed(error, None))
     }
 }
 

@@ -148,7 +148,13 @@ impl Problem {
 
     /// Reports it on standard error.
     pub fn tell(self) -> Status {
-        match &self {
+        self.tell_of();
+        self.status()
+    }
+
+    /// The same, for one that is needed afterwards.
+    pub fn tell_of(&self) {
+        match self {
             Self::Script(error, _) => terminal::tell(&error.render(terminal::color())),
             _ if self.is_closed_pipe() => {}
             _ => terminal::tell(&self.in_one_line("")),
@@ -156,7 +162,6 @@ impl Problem {
         if let Some(stats) = self.stats() {
             terminal::tell(&format!("{stats}\n"));
         }
-        self.status()
     }
 
     /// A line for standard error, in which nothing that a file or script chose can steer the terminal.

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use indicatif::HumanCount;
+use serde::{Serialize, Serializer};
 use tollgate::{Json, Outcome};
 
 use crate::problem::Problem;
@@ -35,7 +36,7 @@ pub fn write_members(out: &mut impl Write, ran: Result<&Outcome<Json>, &Problem>
         }
         Err(problem) => {
             out.write_all(br#"{"ok":false,"error":"#)?;
-            write_error(out, problem)?;
+            serde_json::to_writer(&mut *out, &ErrorObject(problem))?;
             match problem {
                 Problem::Script(error, _) => (error.output(), error.cost(), error.peak_memory()),
                 Problem::Outside(_) | Problem::Output(..) => ("", 0, 0),
@@ -48,22 +49,30 @@ pub fn write_members(out: &mut impl Write, ran: Result<&Outcome<Json>, &Problem>
 }
 
 /// Adds a member to an object that has one already. `key` needs no escapes.
-pub fn member(out: &mut impl Write, key: &str, value: &(impl serde::Serialize + ?Sized)) -> io::Result<()> {
+pub fn member(out: &mut impl Write, key: &str, value: &(impl Serialize + ?Sized)) -> io::Result<()> {
     [",\"", key, "\":"].iter().try_for_each(|part| out.write_all(part.as_bytes()))?;
     Ok(serde_json::to_writer(out, value)?)
 }
 
-fn write_error(out: &mut impl Write, problem: &Problem) -> io::Result<()> {
-    let (message, file, line, column) = match problem {
-        Problem::Script(error, _) => return Ok(serde_json::to_writer(out, error)?),
-        Problem::Outside(complaint) => (&complaint.message, complaint.file.as_ref(), complaint.line, complaint.column),
-        Problem::Output(_, cause) => (cause, None, None, None),
-    };
-    // The library has no error for a file that cannot be read, and none with a line but no column.
-    write!(out, r#"{{"kind":"{}""#, problem.kind())?;
-    member(out, "message", message)?;
-    member(out, "file", &file)?;
-    member(out, "line", &line)?;
-    member(out, "column", &column)?;
-    out.write_all(b"}")
+/// The `error` of a report.
+pub struct ErrorObject<'a>(pub &'a Problem);
+
+impl Serialize for ErrorObject<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        // The library has no error for a file that cannot be read, and none with a line but no column.
+        #[derive(Serialize)]
+        struct Outside<'a> {
+            kind: &'a str,
+            message: &'a str,
+            file: Option<&'a str>,
+            line: Option<usize>,
+            column: Option<usize>,
+        }
+        let (message, file, line, column) = match self.0 {
+            Problem::Script(error, _) => return error.serialize(serializer),
+            Problem::Outside(found) => (&found.message, found.file.as_deref(), found.line, found.column),
+            Problem::Output(_, cause) => (cause, None, None, None),
+        };
+        Outside { kind: self.0.kind().name(), message, file, line, column }.serialize(serializer)
+    }
 }

@@ -58,14 +58,12 @@ impl SchemaOptions {
 }
 
 /// The file of the schema that stands beside a rule: `NAME.schema.json`, `.yaml` or `.yml` for `NAME.toll`.
-#[allow(dead_code, reason = "its callers are yet to come")]
 pub fn beside(rule: &Path) -> Option<PathBuf> {
     let candidates = ["schema.json", "schema.yaml", "schema.yml"].map(|ending| rule.with_extension(ending));
     candidates.into_iter().find(|path| path.is_file())
 }
 
 /// The schema in a file of JSON or YAML. Its warnings are told on standard error.
-#[allow(dead_code, reason = "its callers are yet to come")]
 pub fn read_file(path: &Path) -> Result<Schema, Problem> {
     read(path, Source::values_up_to, Schema::parse)
 }

@@ -3,6 +3,7 @@
 //! Runs are isolated, so which thread gets a line changes neither its result nor its cost.
 
 mod chunks;
+pub mod opening;
 mod order;
 
 use std::io::{self, Read, Write};
@@ -12,11 +13,12 @@ use std::thread;
 use std::time::Instant;
 
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
-use tollgate::{ErrorKind, FromScript, Json, Literal, Outcome, Program, Vm};
+use tollgate::{ErrorKind, Explanation, FromScript, Json, Literal, Outcome, Program, Vm};
 
 use self::chunks::{Chunk, Chunks};
 use self::order::{Order, Place};
 use crate::files::Source;
+use crate::form::Form;
 use crate::interrupt::{self, Hold};
 use crate::options::RunOptions;
 use crate::problem::{Problem, Status};
@@ -30,6 +32,8 @@ const MOST_JOBS: usize = 1024;
 pub struct Batch<'a> {
     pub program: &'a Program,
     pub options: &'a RunOptions,
+    pub form: Form,
+    pub explains: bool,
 }
 
 /// What some runs came to.
@@ -41,6 +45,8 @@ struct Tally {
     cost: u64,
     peak_memory: usize,
     is_cancelled: bool,
+    /// Whether the input of any was a list.
+    has_list: bool,
 }
 
 impl Tally {
@@ -51,7 +57,7 @@ impl Tally {
             Err(problem) => (problem.status(), 0, 0),
         };
         let is_cancelled = ran.as_ref().is_err_and(|problem| problem.kind() == ErrorKind::Cancelled);
-        Self { status, runs: 1, failures: ran.is_err().into(), cost, peak_memory, is_cancelled }
+        Self { status, runs: 1, failures: ran.is_err().into(), cost, peak_memory, is_cancelled, has_list: false }
     }
 
     fn and(self, other: Self) -> Self {
@@ -62,6 +68,7 @@ impl Tally {
             cost: self.cost.saturating_add(other.cost),
             peak_memory: self.peak_memory.max(other.peak_memory),
             is_cancelled: self.is_cancelled || other.is_cancelled,
+            has_list: self.has_list || other.has_list,
         }
     }
 }
@@ -79,6 +86,11 @@ impl Batch<'_> {
         bar.finish_and_clear();
         order.finish()?;
         let tally = tallies.into_iter().try_fold(Tally::default(), |sum, tally| tally.map(|tally| sum.and(tally)))?;
+        if tally.runs == 1 && tally.status == Status::Failed && tally.has_list && !self.options.json {
+            terminal::tell(
+                "help: the input is one JSON array, which had one run; for a run on each item, pipe it through `jq -c '.[]'`\n",
+            );
+        }
         if self.options.stats {
             let stats = Stats { cost: tally.cost, peak_memory: tally.peak_memory, time: started.elapsed() };
             terminal::tell(&format!(
@@ -112,7 +124,8 @@ impl Batch<'_> {
                 let line = Line { file, number, text };
                 if !line.is_blank() {
                     let answer = if self.options.json { Self::report } else { Self::show };
-                    tally = tally.and(answer(self, &mut vm, line, &mut place)?);
+                    let has_list = text.trim_ascii_end().ends_with(b"]");
+                    tally = tally.and(Tally { has_list, ..answer(self, &mut vm, line, &mut place)? });
                     if tally.is_cancelled {
                         // The output ends with this line, so that it has no gap. Flushing waits for the lines before.
                         let _ = place.flush();
@@ -141,23 +154,53 @@ impl Batch<'_> {
         let ran = self.run::<Json>(vm, line);
         report::write_members(place, ran.as_ref())?;
         report::member(place, "line", &line.number)?;
+        if self.explains {
+            report::member(place, "explanation", &self.explanation(vm, &ran))?;
+        }
         place.write_all(b"}\n")?;
         Ok(Tally::of(&ran))
     }
 
     fn show(&self, vm: &mut Vm, line: Line<'_>, place: &mut Place<'_>) -> io::Result<Tally> {
-        let ran = self.run::<Literal>(vm, line);
-        match &ran {
-            Ok(outcome) => [&outcome.output, &outcome.value.0, "\n"]
-                .iter()
-                .try_for_each(|text| place.write_all(text.as_bytes()))?,
-            Err(problem @ Problem::Script(error, _)) => {
-                place.write_all(error.output().as_bytes())?;
+        if self.form.is_alone() {
+            self.show_as(vm, line, place, |json| self.form.spell(json))
+        } else {
+            self.show_as(vm, line, place, |Literal(text)| text)
+        }
+    }
+
+    fn show_as<T: FromScript>(
+        &self,
+        vm: &mut Vm,
+        line: Line<'_>,
+        place: &mut Place<'_>,
+        spell: impl FnOnce(T) -> String,
+    ) -> io::Result<Tally> {
+        let ran = self.run::<T>(vm, line);
+        let (tally, explanation) = (Tally::of(&ran), self.explanation(vm, &ran));
+        let aside = |place: &mut Place<'_>, text: &str| {
+            if self.form.is_alone() { place.tell(text) } else { place.write_all(text.as_bytes()) }
+        };
+        match ran {
+            Ok(outcome) => {
+                aside(place, &outcome.output)?;
+                [&spell(outcome.value), "\n"].iter().try_for_each(|text| place.write_all(text.as_bytes()))?;
+            }
+            Err(ref problem @ Problem::Script(ref error, _)) => {
+                aside(place, error.output())?;
                 place.tell(&problem.in_one_line(&format!("{}:{}: ", line.file, line.number)))?;
             }
             Err(problem) => place.tell(&problem.in_one_line(""))?,
         }
-        Ok(Tally::of(&ran))
+        if let Some(explanation) = explanation {
+            aside(place, &format!("\nfor line {} of the input, {explanation}\n", line.number))?;
+        }
+        Ok(tally)
+    }
+
+    /// That of a line's run, if it was asked for and the line had one.
+    fn explanation<T>(&self, vm: &Vm, ran: &Result<T, Problem>) -> Option<Explanation> {
+        (self.explains && matches!(ran, Ok(_) | Err(Problem::Script(..)))).then(|| vm.explanation())?
     }
 }
 
@@ -170,7 +213,7 @@ struct Line<'a> {
 
 impl Line<'_> {
     fn is_blank(self) -> bool {
-        self.text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(self.text).trim_ascii_start().is_empty()
+        opening::content(self.text).is_empty()
     }
 }
 

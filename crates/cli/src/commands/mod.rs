@@ -3,7 +3,9 @@
 pub mod check;
 pub mod completions;
 pub mod estimate;
+pub mod guide;
 pub mod inspect;
 pub mod prices;
 pub mod profile;
 pub mod run;
+pub mod test;

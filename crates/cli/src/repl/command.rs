@@ -52,7 +52,7 @@ macro_rules! commands {
 }
 
 commands! {
-    /// List these commands, or describe a name: a builtin with its signature and price
+    /// List these commands, or describe a name, a type or a keyword: `sum`, `string`, `match`
     Help ":help" Name,
     /// Show or set the cost limit of each entry: 5000, 2k, 5M, 1G or none
     Limit ":limit" Count,
@@ -146,6 +146,24 @@ pub fn meant_by(word: &str) -> Option<Command> {
         "help" | "?" => Some(Command::Help),
         _ => None,
     }
+}
+
+/// What to do about an entry that starts as only the later line of a statement can.
+pub fn stray_continuation(code: &str) -> Option<String> {
+    let code = code.trim_start();
+    let word = code.split(|character: char| !character.is_alphanumeric() && character != '_').next()?;
+    let (start, remedy) = match ["?.", ".", "&&", "||", "??"].into_iter().find(|start| code.starts_with(start)) {
+        _ if matches!(word, "else" | "catch") => (word, format!("write `}} {word} {{` on one line")),
+        Some(".") if code[1..].starts_with(|next: char| next == '.' || next.is_ascii_digit()) => return None,
+        Some(dot @ ("." | "?.")) => {
+            (dot, format!("end the line before with the `{dot}` (the input's fields are `input.name`)"))
+        }
+        operator => (operator?, format!("end the line before with the `{}`", operator?)),
+    };
+    Some(format!(
+        "an entry cannot start with `{start}`, since each runs as soon as it is complete; {remedy}, or open a `(` before \
+         the first line and close it after the last"
+    ))
 }
 
 pub fn unknown(word: &str) -> String {

@@ -1,5 +1,5 @@
-//! Where entries come from: a line editor on a terminal, or else the lines of standard input. Both end an entry at the
-//! first line's end that leaves it complete.
+//! Where entries come from: a line editor if input and output are a terminal, or else the lines of standard input. Both end
+//! an entry at the first line's end that leaves it complete.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -35,7 +35,8 @@ pub enum Reader {
 
 impl Reader {
     pub fn new(session: &Rc<RefCell<Session>>) -> Result<Self, Problem> {
-        if !io::stdin().is_terminal() {
+        // The editor writes its prompts and escape codes to standard output, wherever that leads.
+        if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
             return Ok(Self::Pipe { lines_read: 0 });
         }
         let color = if paint::is_on() { ColorMode::Enabled } else { ColorMode::Disabled };

@@ -21,13 +21,13 @@ use tollgate_syntax::tree::{Expr, Statement};
 
 use self::command::{Command, Entry};
 use self::editor::Reader;
-use crate::Ended;
 use crate::files::{self, Script};
 use crate::imports::Imports;
 use crate::options::{EngineOptions, LimitOptions, parse_limit};
 use crate::problem::{Problem, Status};
 use crate::terminal::{self, SharedStdout};
 use crate::yaml::Use;
+use crate::{Ended, guide};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -159,7 +159,7 @@ impl Console {
             Command::Help if argument.is_empty() => command::overview(),
             Command::Help => match Entry::parse(argument) {
                 Entry::Command(command, _) => command.summary(),
-                _ => self.session.borrow().help(argument).map_err(failed)?,
+                _ => self.help(argument).map_err(failed)?,
             },
             Command::Limit => self.limit(argument)?,
             Command::Profile => self.profile(argument)?,
@@ -187,6 +187,15 @@ impl Console {
         Ok(self.out.write_all(text.as_bytes())?)
     }
 
+    /// All that a word is: a name of the session's or a builtin, a type, and a part of the language.
+    fn help(&self, word: &str) -> tollgate::Result<String> {
+        let (named, more) = (self.session.borrow().help(word), guide::methods(word).or_else(|| guide::section(word)));
+        match (named, more) {
+            (Ok(named), Some(more)) => Ok(format!("{named}\n{more}")),
+            (named, more) => more.map_or(named, Ok),
+        }
+    }
+
     /// Runs an entry, and shows its value or its error, and its cost.
     fn run(&mut self, name: Option<&str>, code: &str) -> Result<(), Problem> {
         let mut session = self.session.borrow_mut();
@@ -206,6 +215,11 @@ impl Console {
                 let (kind, cost) = (error.kind(), error.cost());
                 if let Some(meant) = command::meant_by(code).filter(|_| kind == ErrorKind::Compile) {
                     return Err(Problem::usage(&format!("a command starts with a colon: write `{}`", meant.name())));
+                }
+                if let Some(advice) =
+                    command::stray_continuation(code).filter(|_| kind == ErrorKind::Compile && name.is_none())
+                {
+                    return Err(Problem::usage(&advice));
                 }
                 if kind == ErrorKind::Cancelled && self.reader.is_terminal() {
                     // The terminal has echoed `^C`.

@@ -81,3 +81,30 @@ fn a_file_of_another_kind_is_explained() {
     let ran = Folder::new().tollgate(&["run", "-e", "1", "--lines", "--json", "--input", "."]);
     assert_eq!((ran.status, &ran.report()["error"]["kind"]), (2, &json!("input")));
 }
+
+#[test]
+fn json_over_many_lines_is_refused_once() {
+    let long = format!("[\n{}", "  {\"a\": 1},\n".repeat(100_000));
+    for text in [
+        "\u{feff}\r\n[\r\n  {\"a\": 1},\r\n  2\r\n]\r\n",
+        "[{\"a\": 1},\n {\"a\": 2}]",
+        "{\n  \"a\": 1\n}\n{\n}",
+        &long,
+    ] {
+        let ran = Folder::new().with("in.json", text).tollgate(&["run", "-e", "input.a", "--lines", "-i", "in.json"]);
+        ran.fails(2, &["goes on over several lines", "jq -c"]);
+        assert_eq!((&*ran.out, ran.err.lines().count()), ("", 1));
+    }
+    Folder::new().piping(&["run", "-e", "input.a", "--lines"], "[{\"a\": 1}]\n").fails(1, &["one JSON array"]);
+    // A first line that is only cut short costs no other its result.
+    for (text, out) in [("[1,\n[2]\n[3]\n", "[2]\n[3]\n"), ("[1,\n[2]\n", "[2]\n"), ("[1]\n[2]", "[1]\n[2]\n")] {
+        assert_eq!(Folder::new().piping(&["run", "-e", "input", "--lines"], text).out, out);
+    }
+}
+
+#[test]
+fn results_may_stand_alone_as_for_jq() {
+    let ran =
+        Folder::new().piping(&["run", "-e", "print('p'); input", "--lines", "-r"], "\"a\\tb\"\n{\"k\": [1, \"x\"]}\n");
+    assert_eq!((ran.status, &*ran.out, &*ran.err), (0, "a\tb\n{\"k\":[1,\"x\"]}\n", "p\np\n"));
+}

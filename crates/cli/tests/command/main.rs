@@ -1,10 +1,13 @@
 //! The command, as a user drives it. No test here depends on the numbers in the price list.
 
+mod cases;
 mod check;
 mod diagnostics;
 mod door;
 mod estimate;
+mod explain;
 mod files;
+mod guide;
 mod inspect;
 #[cfg(unix)]
 mod interrupt;
@@ -15,6 +18,7 @@ mod profile;
 mod reference;
 mod repl;
 mod run;
+mod update;
 mod yaml;
 
 use std::fs;
@@ -44,6 +48,10 @@ impl Folder {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
         self
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
     fn command(&self, words: &[&str]) -> Command {

@@ -101,3 +101,25 @@ fn a_tilde_is_the_home_folder() {
     let shown = command.env("HOME", folder.0.path().join("home")).write_stdin(":load ~/a.toll").output().unwrap();
     assert!(shown.stdout.starts_with(b"42  // cost"), "{shown:?}");
 }
+
+#[test]
+fn help_knows_types_and_keywords() {
+    for (word, parts) in [
+        ("string", ["starts_with(part)", "The number of characters."]),
+        ("time", ["time(value, format?)", "in_zone(name)"]),
+        ("match", ["first arm that fits", "_ => "]),
+        ("??", ["gives a default", "?."]),
+    ] {
+        let ran = session(&Folder::new(), format!(":help {word}"));
+        assert!(parts.iter().all(|part| ran.out.contains(part)) && ran.err.is_empty(), "{ran:#?}");
+    }
+}
+
+#[test]
+fn a_line_that_would_go_on_from_the_last_entry_says_how_to_write_it() {
+    session(&Folder::new(), "[1]\n  .len()").fails(0, &["cannot start with `.`", "end the line before with the `.`"]);
+    session(&Folder::new(), "if true { 1 }\nelse { 2 }").fails(0, &["write `} else {` on one line"]);
+    session(&Folder::new(), "true\n&& false").fails(0, &["end the line before with the `&&`"]);
+    session(&Folder::new(), "[1].\nlen()\n(if false { 1 }\nelse { 2 }\n)\n([3]\n.len())").prints("1\n2\n1\n");
+    session(&Folder::new(), "elsewhere").fails(0, &["unknown name"]);
+}

@@ -120,3 +120,20 @@ fn decimals_are_read_digit_for_digit_by_every_command_that_takes_an_input() {
     let cost = given(&["run", "-e", script, "--json"], "").report()["cost"].as_u64().unwrap();
     assert!(given(&["estimate", "-e", script, "--json"], "").report()["bound"].as_u64().unwrap() >= cost);
 }
+
+#[test]
+fn the_result_may_stand_alone_as_for_jq() {
+    for (code, compact, raw) in [
+        ("struct P(x); {1: P(1.50d), r: 0..2}", r#"{"1":{"x":1.50},"r":[0,1]}"#, None),
+        ("null", "null", None),
+        (r#"'é "q"\n'"#, r#""é \"q\"\n""#, Some("é \"q\"\n")),
+        ("time('2025-01-31')", "\"2025-01-31T00:00:00Z\"", Some("2025-01-31T00:00:00Z")),
+    ] {
+        tollgate(&["run", "-c", "-e", code]).prints(&format!("{compact}\n"));
+        tollgate(&["run", "-cr", "-e", code]).prints(&format!("{}\n", raw.unwrap_or(compact)));
+    }
+    let ran = tollgate(&["run", "--compact-output", "-e", "print('aside'); 1"]);
+    assert_eq!((&*ran.out, &*ran.err), ("1\n", "aside\n"));
+    tollgate(&["run", "--raw-output", "-e", "INF"]).fails(1, &["no JSON form"]);
+    tollgate(&["run", "-r", "--json", "-e", "1"]).fails(2, &["cannot be used with"]);
+}

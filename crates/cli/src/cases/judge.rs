@@ -1,0 +1,129 @@
+//! Runs a case, and holds the run to what the case expects.
+
+use std::path::Path;
+
+use indicatif::HumanCount;
+use serde::Serialize;
+use tollgate::{Error, ErrorKind, Json, Value, Vm};
+
+use super::{Case, Input, compare};
+use crate::files;
+use crate::options::most_input_bytes;
+use crate::problem::Problem;
+use crate::yaml::Use;
+
+/// What a case's run came to.
+pub struct Run {
+    pub ended: Result<Value, Error>,
+    pub output: String,
+    pub cost: u64,
+}
+
+/// One way in which a run is not as its case expects.
+#[derive(Serialize)]
+pub struct Failure {
+    /// The case's key, and for a value the way to the part that differs.
+    pub path: String,
+    /// `None` for a key or item that only the other side has, or for no error.
+    pub expected: Option<String>,
+    pub found: Option<String>,
+    /// The whole of it in words.
+    pub message: String,
+}
+
+impl Failure {
+    fn new(path: String, expected: Option<String>, found: Option<String>) -> Self {
+        let [wanted, got] = [&expected, &found].map(|side| side.as_deref().unwrap_or("nothing"));
+        Self { message: format!("{path}: expected {wanted}, found {got}"), path, expected, found }
+    }
+}
+
+impl Run {
+    /// Runs a case of the file at `path`. An input that cannot be read is a problem, and no run.
+    pub fn of(case: &Case, path: &Path, vm: &mut Vm, decimals: bool) -> Result<Self, Problem> {
+        let (text, name) = match &case.input {
+            Input::Json(text) => (text.as_bytes().to_vec(), files::name(path)),
+            Input::File(named) => {
+                // A file that is called `-` is no standard input here.
+                let folder =
+                    path.parent().filter(|_| !files::is_standard_input(named) || path.components().count() > 1);
+                let file = folder.unwrap_or(Path::new(".")).join(named);
+                let text = files::open(&file)?.value_up_to(most_input_bytes(vm.limits()), Use::Input)?;
+                (text.ok_or_else(|| Problem::oversized_input(&files::name(&file), None))?, files::name(&file))
+            }
+        };
+        match if decimals { vm.run(&Json(&text).with_decimals()) } else { vm.run(&Json(&text)) } {
+            Ok(outcome) => Ok(Self { ended: Ok(outcome.value), output: outcome.output, cost: outcome.cost }),
+            // Only a text that is no JSON has a place; one that does not fit its schema has a path.
+            Err(error) if error.kind() == ErrorKind::Input && error.location().is_some() => {
+                Err(Problem::bad_input(&error, &name))
+            }
+            Err(error) => Ok(Self { output: error.output().to_owned(), cost: error.cost(), ended: Err(error) }),
+        }
+    }
+
+    /// Whether it succeeded, or failed, as the case says.
+    pub fn has_ended_as(&self, case: &Case) -> bool {
+        self.ended.as_ref().err().map(Error::kind) == case.error
+    }
+
+    /// Its result, or what it threw.
+    pub fn value(&self) -> Option<&Value> {
+        self.ended.as_ref().map_or_else(Error::thrown, Some)
+    }
+
+    /// Whether it printed this, where the end of the last line may be left out.
+    pub fn has_printed(&self, expected: &str) -> bool {
+        self.output == expected || !expected.is_empty() && self.output.strip_suffix('\n') == Some(expected)
+    }
+
+    /// All that is not as the case expects. Of a run that ended in another way, that is all there is to say.
+    pub fn failures(&self, case: &Case) -> Vec<Failure> {
+        if !self.has_ended_as(case) {
+            return vec![self.wrong_end(case)];
+        }
+        let mut failures = Vec::new();
+        match (&case.value, self.value()) {
+            (Some(expected), Some(found)) => {
+                failures.extend(compare::differences(expected, found).into_iter().map(|part| {
+                    Failure::new(part.path, part.expected.map(compare::show), part.found.map(compare::show))
+                }))
+            }
+            (Some(expected), None) => failures.push(Failure::new("value".into(), Some(compare::show(expected)), None)),
+            (None, _) => {}
+        }
+        failures.extend(case.output.iter().filter(|text| !self.has_printed(text)).map(|text| self.wrong_output(text)));
+        failures.extend(case.max_cost.filter(|&most| self.cost > most).map(|most| Failure {
+            message: format!("max_cost: expected at most {}, found {}", HumanCount(most), HumanCount(self.cost)),
+            ..Failure::new("max_cost".into(), Some(most.to_string()), Some(self.cost.to_string()))
+        }));
+        failures
+    }
+
+    fn wrong_end(&self, case: &Case) -> Failure {
+        let expected = match (case.error, &case.value) {
+            (Some(kind), _) => format!("an error of kind `{kind}`"),
+            (None, Some(value)) => format!("the value {}", compare::show(value)),
+            (None, None) => "no error".to_owned(),
+        };
+        let found = match &self.ended {
+            Ok(value) => format!("the value {}", compare::show(value)),
+            Err(error) => {
+                let help = error.help().map(|help| format!(" ({help})")).unwrap_or_default();
+                format!("an error of kind `{}`: {error}{help}", error.kind())
+            }
+        };
+        let [wanted, got] =
+            [case.error, self.ended.as_ref().err().map(Error::kind)].map(|kind| Some(kind?.to_string()));
+        Failure { message: format!("expected {expected}, found {found}"), ..Failure::new("error".into(), wanted, got) }
+    }
+
+    /// The first line that differs.
+    fn wrong_output(&self, expected: &str) -> Failure {
+        let [wanted, got] = [expected, &self.output].map(|text| text.split_terminator('\n'));
+        let index = wanted.clone().zip(got.clone()).take_while(|(wanted, got)| wanted == got).count();
+        let [wanted, got] = [wanted, got].map(|mut lines| lines.nth(index).map(|line| compare::show(&line.into())));
+        let failure = Failure::new(format!("output, line {}", index + 1), wanted, got);
+        Failure { path: "output".into(), ..failure }
+    }
+}
