@@ -53,13 +53,18 @@ pub(super) fn is_decimal<T: ?Sized>() -> bool {
 
 /// The decimal that `serde-float` has made a float of, less any zeros at its end.
 ///
-/// Up to 15 digits come through a float, though rust_decimal's conversion may be off by a bit or two. A float that is
-/// further than that from every such number stands for a decimal whose digits are lost.
+/// Up to 15 digits come through a float. rust_decimal's conversion may be off by a bit or two, depending on the zeros that
+/// follow them. A float that no such number gives stands for a decimal whose digits are lost.
 #[cold]
 pub(super) fn decimal_of_float(float: f64) -> Result<Decimal, Refusal> {
-    let spelling = format!("{float:.14e}");
-    let is_close = spelling.parse().is_ok_and(|short: f64| short.to_bits().abs_diff(float.to_bits()) <= 2);
-    parse_decimal(&spelling).ok().filter(|_| is_close).map(|decimal| decimal.normalize()).ok_or_else(|| {
+    let gives_it = |&short: &Decimal| {
+        (short.scale()..=Decimal::MAX_SCALE).any(|scale| {
+            let mut padded = short;
+            padded.rescale(scale);
+            f64::try_from(padded) == Ok(float)
+        })
+    };
+    parse_decimal(&format!("{float:.14e}")).ok().map(|short| short.normalize()).filter(gives_it).ok_or_else(|| {
         Refusal::misfit(
             "this decimal has more than the 15 digits that rust_decimal's feature `serde-float` lets through; \
              give it as a `tollgate::Value`, or turn on `serde-arbitrary-precision` too",

@@ -62,6 +62,7 @@ fn a_decimal_goes_in_with_its_value_or_not_at_all() {
         assert_eq!(triple("-19.990000000000000000").unwrap(), "-59.97");
         assert_eq!(triple("9999999999999.99").unwrap(), "29999999999999.97");
         assert_eq!(triple("0.00").unwrap(), "0");
+        assert!(triple("9007199254740992").is_err());
         let error = triple(third).unwrap_err();
         assert!(error.kind() == ErrorKind::Input && error.message().contains("`serde-float`"), "{error}");
     } else {

@@ -75,6 +75,35 @@ fn the_neighbours_of_such_a_number_keep_their_digits() {
 }
 
 #[test]
+fn a_decimal_is_not_rounded_however_many_floats_are_beside_it() {
+    #[derive(Debug, Deserialize)]
+    #[serde(tag = "kind")]
+    enum Quote {
+        Rates { rates: BTreeMap<String, f64>, total: Decimal },
+        Rows { rows: Vec<(f64, Decimal)> },
+    }
+    // With both `serde-float` and `serde-str`, a `Decimal` takes only a float from serde's buffer.
+    if serde_json::from_str::<Decimal>(r#""1.10""#).is_err() {
+        return;
+    }
+    let third = |n: u32| Decimal::from(n) / Decimal::from(3);
+    let rates =
+        |rate| format!("{{kind: 'Rates', rates: (1..40).map(n => [f'k{{n}}', {rate}]).to_map(), total: 10d / 3}}");
+    assert!(
+        matches!(value_of(&rates("n + 0.5d")), Quote::Rates { rates, total } if rates["k2"] == 2.5 && total == third(10))
+    );
+    assert!(mismatch::<Quote>(&rates("n / 7d")).contains("with `float`"));
+    let Quote::Rows { rows } = value_of("{kind: 'Rows', rows: (1..40).map(n => [n / 3d, n / 3d])}") else { panic!() };
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| row.1)), Vec::from_iter((1..40).map(third)));
+}
+
+#[test]
+fn a_float_that_json_cannot_hold_does_not_become_null() {
+    assert!(mismatch::<serde_json::Value>("{rate: INF}").starts_with("result.rate: "));
+    assert_eq!(value_of::<f64>("INF"), f64::INFINITY);
+}
+
+#[test]
 fn a_range_fills_a_range_by_its_ends() {
     assert_eq!(value_of::<[Range<u8>; 4]>("[1..3, 1..=3, 7..7, {start: 1, end: 3}]"), [1..3, 1..4, 7..7, 1..3]);
     assert_eq!(value_of::<[RangeInclusive<i64>; 2]>("[1..3, 1..=2]"), [1..=2, 1..=2]);
@@ -90,6 +119,7 @@ fn two_keys_are_never_read_as_one() {
     assert_eq!(mismatch::<BTreeMap<String, u8>>("{'true': 1, 2: 2, true: 3}"), refusal("true"));
     assert_eq!(mismatch::<BTreeMap<u8, u8>>("{1: 1, '1': 2}"), refusal("1"));
     assert_eq!(mismatch::<BTreeMap<u8, u8>>("{'07': 1, '7': 2}"), refusal("7"));
+    assert_eq!(mismatch::<BTreeMap<Decimal, u8>>("{'1.0': 1, '1': 2}"), refusal("1.0"));
     assert_eq!(value_of::<BTreeMap<u8, u8>>("{1: 1, '02': 2}"), BTreeMap::from([(1, 1), (2, 2)]));
     assert_eq!(value_of::<tollgate::Value>("{1: 1, '1': 2}").to_string(), r#"{1: 1, "1": 2}"#);
 }

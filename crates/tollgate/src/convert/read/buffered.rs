@@ -1,61 +1,73 @@
-//! Numbers that are read before their Rust type is known.
-//!
-//! Under `#[serde(tag)]`, `flatten` and `untagged`, serde copies the data to a buffer of its own and fills the type
-//! from that. So a number's form must be chosen blind, and no one form fits every type:
-//!
-//! | number | exact form | fits | plain form | fits |
-//! |---|---|---|---|---|
-//! | `0.15d` | the string `"0.15"` | `Decimal`, `String` | the float `0.15` | `f64`, and `Decimal` with a loss |
-//! | `3.00d` | the string `"3.00"` | `Decimal`, `String` | the int `3` | any number |
-//! | `100.0` | the float | `f64`, `Decimal` | the int `100` | any number |
-//!
 //! The first reading gives every number its exact form. If the type refuses one, the error says which, and the value is
-//! read again with that number plain. To keep the readings few, the guess then widens from single numbers to the fields
-//! that held them, and last to all. Once a reading succeeds, each field that was made plain is tried in exact form
-//! again, so that a `Decimal` beside an `f64` keeps its digits even if the two are equal.
+//! read again with that number plain. To keep the readings few, the guess then widens from single numbers to the *places*
+//! that held them, and last to all. Once a reading succeeds, each place that was made plain is tried in exact form again,
+//! so that a `Decimal` beside an `f64` keeps its digits even if the two are equal. A number that a float would round is
+//! left plain only in a place that has failed that trial.
 
 use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use crate::convert::Refusal;
 
-/// How many refused numbers are made plain one by one, and then how many more with their fields.
+/// How many refused numbers are made plain one by one, and then how many more with their places.
 const MOST_NUMBERS: usize = 8;
 
-/// How many fields are told apart.
-const MOST_FIELDS: usize = 16;
+/// How many places are tried in exact form again.
+const MOST_PLACES: usize = 16;
 
-/// Which numbers are given in plain form. A field is known by a hash of its name.
+/// The longest list that may be a tuple, whose items differ in type.
+const MOST_TUPLE_ITEMS: usize = 8;
+
+/// Numbers that are taken to have one Rust type: a hash of the nearest key above them, and their position in a short list.
+type Place = (u64, Option<usize>);
+
+/// Which numbers are given in plain form.
 #[derive(Default)]
 pub(super) struct Guess {
     /// The numbers that have been refused in exact form.
     refused: Vec<f64>,
     /// Whether all numbers are plain.
     is_general: bool,
-    /// The fields in which a number has been plain.
-    plain_fields: RefCell<Vec<u64>>,
-    /// The fields in which none is, whatever the above say.
-    exact_fields: Vec<u64>,
-    /// The field that is being read.
-    field: Cell<u64>,
+    /// The first places in which a number has been plain, and those in which one has been rounded for that.
+    plain: RefCell<Vec<Place>>,
+    rounded: RefCell<Vec<Place>>,
+    /// The places in which none is plain, whatever the above say.
+    exact: Vec<Place>,
+    /// The place that is being read.
+    place: Cell<Place>,
 }
 
 impl Guess {
-    /// Notes that the values to come are in the field of this name.
-    pub(super) fn enter(&self, name: &str) {
-        self.field.set(BuildHasherDefault::<DefaultHasher>::default().hash_one(name));
+    fn within<T>(&self, place: Place, read: impl FnOnce() -> T) -> T {
+        let outer = self.place.replace(place);
+        let value = read();
+        self.place.set(outer);
+        value
     }
 
-    /// Whether this number, in the present field, is given in plain form.
-    pub(super) fn is_plain(&self, number: f64) -> bool {
-        let (field, mut plain_fields) = (self.field.get(), self.plain_fields.borrow_mut());
-        let is_known = plain_fields.contains(&field);
+    /// Reads the value of a key or a field.
+    pub(super) fn under_key<T>(&self, key: &str, read: impl FnOnce() -> T) -> T {
+        self.within((BuildHasherDefault::<DefaultHasher>::default().hash_one(key), None), read)
+    }
+
+    /// Reads an item of a list.
+    pub(super) fn at_index<T>(&self, index: usize, len: usize, read: impl FnOnce() -> T) -> T {
+        self.within((self.place.get().0, (len <= MOST_TUPLE_ITEMS).then_some(index)), read)
+    }
+
+    /// Whether this number, in the present place, is given in plain form.
+    pub(super) fn is_plain(&self, number: f64, would_round: impl FnOnce() -> bool) -> bool {
+        let (place, mut plain, mut rounded) = (self.place.get(), self.plain.borrow_mut(), self.rounded.borrow_mut());
+        let is_known = plain.contains(&place);
         let is_plain =
             self.is_general || self.refused.contains(&number) || is_known && self.refused.len() > MOST_NUMBERS;
-        if is_plain && !is_known && plain_fields.len() < MOST_FIELDS {
-            plain_fields.push(field);
+        if is_plain && !is_known && plain.len() < MOST_PLACES {
+            plain.push(place);
         }
-        is_plain && !self.exact_fields.contains(&field)
+        if is_plain && rounded.len() <= MOST_PLACES && !rounded.contains(&place) && would_round() {
+            rounded.push(place);
+        }
+        is_plain && !self.exact.contains(&place)
     }
 }
 
@@ -77,12 +89,20 @@ pub(super) fn read_again<T>(mut refusal: Refusal, read: &dyn Fn(&Guess) -> Resul
             Err(_) => {}
         }
     };
-    let fields = guess.plain_fields.borrow().clone();
-    for &field in fields.iter().filter(|_| fields.len() > 1) {
-        guess.exact_fields.push(field);
+    let mut places = guess.rounded.borrow().clone();
+    if places.len() > MOST_PLACES {
+        return Err(Refusal::misfit(
+            "too many fields hold a decimal that a float would round, to tell which of them want a float; \
+             convert those in the script, with `float`",
+        ));
+    }
+    let others = Vec::from_iter(guess.plain.borrow().iter().copied().filter(|place| !places.contains(place)));
+    places.extend(others);
+    for &place in places.iter().take(MOST_PLACES).filter(|_| places.len() > 1) {
+        guess.exact.push(place);
         match read(&guess) {
             Ok(closer) => value = closer,
-            Err(_) => drop(guess.exact_fields.pop()),
+            Err(_) => drop(guess.exact.pop()),
         }
     }
     Ok(value)

@@ -130,20 +130,27 @@ impl<'de, 'a> Reader<'a> {
     /// Gives a float or a decimal to a type that takes anything, which may be [serde's buffer](buffered).
     fn visit_blind<V: Visitor<'de>>(self, number: Number, visitor: V) -> Read<V::Value> {
         let whole = self.whole().filter(|&whole| fits_64_bits(whole));
-        if whole.is_none() && matches!(number, Number::Float(_)) {
+        let float = number.to_float();
+        if !float.is_finite() && is_type::<V::Value, serde_json::Value>() {
+            return Err(de::Error::invalid_value(Unexpected::Float(float), &visitor));
+        } else if whole.is_none() && matches!(number, Number::Float(_)) {
             return self.visit(visitor);
         }
+        let would_round = || whole.is_none() && float.to_string().parse().ok() != self.decimal();
         self.reading.has_chosen_blind.set(true);
-        match (self.reading.guess.is_some_and(|guess| guess.is_plain(number.to_float())), whole) {
+        match (self.reading.guess.is_some_and(|guess| guess.is_plain(float, would_round)), whole) {
             (false, _) => self.visit(visitor),
             (true, Some(whole)) => visit_whole(whole, visitor),
-            (true, None) => visitor.visit_f64(number.to_float()),
+            (true, None) => visitor.visit_f64(float),
         }
     }
 
     /// Gives the value to a `Decimal`. Which form that asks for, and how it reads a float, depend on Cargo features,
     /// but it reads a string the same under all.
     fn visit_for_decimal<V: Visitor<'de>>(self, visitor: V) -> Read<V::Value> {
+        if self.is_key {
+            self.reading.converted_key.set(Some(KeyType::Decimal));
+        }
         match Form::of(self.value) {
             Form::Float => match f64::from_bits(self.value.bits) {
                 float if float.abs() < Decimal::MAX.mantissa() as f64 => visitor.visit_str(&float.to_string()),

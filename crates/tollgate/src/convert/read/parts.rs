@@ -1,12 +1,14 @@
 //! Hands serde the parts of a list, range, map, struct or variant, one at a time.
 
 use std::mem;
+use std::str::FromStr;
 
 use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 use tollgate_vm::heap::Position;
 use tollgate_vm::value::{Tag, Value as Raw};
 
 use super::{Read, Reader};
+use crate::Decimal;
 use crate::convert::Refusal;
 use crate::convert::foreign::is_marker;
 use crate::convert::refusal::spell_key;
@@ -57,7 +59,11 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
             Source::Values(values) => values[index],
             Source::Range => Raw::int(self.holder.runtime().heap.range(self.holder.value).item(index as u64)),
         };
-        self.holder.part(item, seed).map(Some).map_err(|refusal| refusal.at_index(index))
+        let read = match self.holder.reading.guess {
+            Some(guess) => guess.at_index(index, self.len, || self.holder.part(item, seed)),
+            None => self.holder.part(item, seed),
+        };
+        read.map(Some).map_err(|refusal| refusal.at_index(index))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -70,6 +76,7 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
 pub(super) enum KeyType {
     String,
     Integer,
+    Decimal,
 }
 
 /// The entries of a map, with the one that is being read.
@@ -101,24 +108,28 @@ impl<'a> Entries<'a> {
         }
     }
 
+    /// A number that two of the keys are read as.
+    fn repeated_number<N: FromStr + From<i64> + Ord + ToString>(&self) -> Read<Option<String>> {
+        let (heap, map) = (&self.map.runtime().heap, self.map.value);
+        heap.check_room(heap.map_len(map) * size_of::<N>())?;
+        let number = |key: Raw| if key.is_string() { heap.text(key).parse().ok() } else { key.as_int().map(N::from) };
+        let mut numbers = Vec::with_capacity(heap.map_len(map));
+        numbers.extend(heap.entries(map).filter_map(|(key, _)| number(key)));
+        numbers.sort_unstable();
+        Ok(numbers.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0].to_string()))
+    }
+
     /// Refuses a map that would lose an entry with its keys converted.
     #[cold]
     fn check_distinct(&self, wanted: KeyType) -> Read<()> {
         let (heap, map) = (&self.map.runtime().heap, self.map.value);
-        let keys = heap.entries(map).map(|(key, _)| key);
         let shared = match wanted {
             KeyType::String => {
+                let keys = heap.entries(map).map(|(key, _)| key);
                 keys.filter(|key| !key.is_string()).map(spell_key).find(|spelling| heap.has_text_key(map, spelling))
             }
-            KeyType::Integer => {
-                heap.check_room(heap.map_len(map) * size_of::<i128>())?;
-                let mut integers = Vec::with_capacity(heap.map_len(map));
-                integers.extend(keys.filter_map(|key| {
-                    if key.is_string() { heap.text(key).parse().ok() } else { key.as_int().map(i128::from) }
-                }));
-                integers.sort_unstable();
-                integers.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0].to_string())
-            }
+            KeyType::Integer => self.repeated_number::<i128>()?,
+            KeyType::Decimal => self.repeated_number::<Decimal>()?,
         };
         shared.map_or(Ok(()), |key| {
             Err(Refusal::misfit(format_args!("two of the map's keys would both be read as {key}")))
@@ -145,12 +156,11 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Read<S::Value> {
         let heap = &self.map.runtime().heap;
-        if let Some(guess) = self.map.reading.guess
-            && self.key.is_string()
-        {
-            guess.enter(&heap.text(self.key));
-        }
-        self.map.part(self.value, seed).map_err(|refusal| refusal.at_key(self.key, heap))
+        let read = match self.map.reading.guess.filter(|_| self.key.is_string()) {
+            Some(guess) => guess.under_key(&heap.text(self.key), || self.map.part(self.value, seed)),
+            None => self.map.part(self.value, seed),
+        };
+        read.map_err(|refusal| refusal.at_key(self.key, heap))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -185,10 +195,11 @@ impl<'de> de::MapAccess<'de> for Fields<'_> {
         let name = self.name().ok_or_else(|| Refusal::misfit("a value was asked for past the last field"))?;
         let value = self.holder.runtime().fields(self.holder.value)[self.next];
         self.next += 1;
-        if let Some(guess) = self.holder.reading.guess {
-            guess.enter(name);
-        }
-        self.holder.part(value, seed).map_err(|refusal| refusal.at_field(name))
+        let read = match self.holder.reading.guess {
+            Some(guess) => guess.under_key(name, || self.holder.part(value, seed)),
+            None => self.holder.part(value, seed),
+        };
+        read.map_err(|refusal| refusal.at_field(name))
     }
 }
 
