@@ -1,4 +1,4 @@
-//! Ctrl-C during `run`: stop the scripts, write out what they have printed, and then die of the signal as usual.
+//! Ctrl-C during a run: stop the scripts, write out what they have printed, and then die of the signal as usual.
 //!
 //! Whoever holds output that is not yet written holds a [`Hold`]. The process ends once Ctrl-C has been pressed and no
 //! hold is left, or when the holders have had their time.

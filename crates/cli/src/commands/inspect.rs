@@ -10,6 +10,7 @@ use tollgate::inspect::{Block, CodeSize, Edge, Graph, Site};
 use tollgate::{Program, Vm};
 
 use crate::Ended;
+use crate::interrupt::{self, Hold};
 use crate::lazy_json::List;
 use crate::options::{EngineOptions, RunOptions, ScriptOptions};
 use crate::problem::{Problem, Status};
@@ -58,6 +59,7 @@ struct View {
 impl Inspect {
     pub fn execute(self) -> Ended {
         self.script.refuse_shared_stdin(self.run.input.as_deref(), &self.run.schema)?;
+        let _hold = Hold::new();
         let mut out = BufWriter::new(io::stdout().lock());
         let program = self.script.read().and_then(|script| self.engine.compile(&script));
         let shown = program.and_then(|program| {
@@ -102,6 +104,7 @@ impl Inspect {
         let input = self.run.read_input()?;
         let started = Instant::now();
         self.run.start(&mut vm, input)?;
+        interrupt::watch(&mut vm);
         let ran = self.run.finish::<IgnoredAny>(&mut vm);
         let time = started.elapsed();
         let ran = ran.map_err(|error| self.run.problem(error, time));

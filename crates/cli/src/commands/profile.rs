@@ -11,6 +11,7 @@ use inferno::flamegraph;
 use serde::Serialize;
 use tollgate::{FromScript, Json, LineCost, Literal, Outcome, ScopeCost, Vm};
 
+use crate::interrupt::{self, Hold};
 use crate::lazy_json::List;
 use crate::options::{EngineOptions, RunOptions, ScriptOptions};
 use crate::problem::Problem;
@@ -55,6 +56,7 @@ impl Profile {
         if [&self.folded, &self.flamegraph].into_iter().flatten().any(|path| files::is_standard_input(path)) {
             return Err(Problem::usage("standard output holds the profile; name a file to write in place of -"));
         }
+        let _hold = Hold::new();
         if self.run.json { self.report() } else { self.show() }
     }
 
@@ -66,6 +68,7 @@ impl Profile {
         let input = self.run.read_input()?;
         let started = Instant::now();
         self.run.start(&mut vm, input)?;
+        interrupt::watch(&mut vm);
         let ran = self.run.finish::<T>(&mut vm);
         let time = started.elapsed();
         let ran = ran.map_err(|error| self.run.problem(error, time)).map(|outcome| {
@@ -82,6 +85,7 @@ impl Profile {
 
     fn show(&self) -> Ended {
         let mut out = SharedStdout::new();
+        interrupt::flush_on_press(&out);
         let mut sink = out.clone();
         let Profiled { ran, profile, saved } =
             self.measure::<Literal>(|vm| vm.on_print(move |line| sink.write_all(line.as_bytes())))?;
