@@ -131,6 +131,12 @@ fn frames_that_have_ended_hold_no_memory() {
 }
 
 #[test]
+fn a_fold_lets_go_of_its_start_value() {
+    let script = compile("[0, 1].fold('x'.repeat(900_000), (_, n) => 'y'.repeat(n * 900_000).len())");
+    assert_eq!(script.run(Mode::DEFAULT, Limits { memory: 1 << 20, ..Limits::DEFAULT }).result, Ok("900000".into()));
+}
+
+#[test]
 fn a_dead_variable_holds_no_memory_in_a_frame_of_any_width() {
     // The variables fill low registers, high ones too, and spill slots too. They and the long text do not fit together.
     for width in [10, 120, 300] {

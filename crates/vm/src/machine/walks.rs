@@ -79,6 +79,10 @@ impl Machine {
         if count == 1 {
             state[WalkSlot::Second] = Value::NULL;
         }
+        if walk == Walk::Fold {
+            // The start value is the state from here on, and must not outlive its being replaced there.
+            state[WalkSlot::First] = Value::NULL;
+        }
         state[WalkSlot::Receiver] = receiver;
         state[WalkSlot::Cursor] = cursor::start(&self.runtime.heap, receiver).unwrap_or_default();
         state[WalkSlot::State] = gathered;
