@@ -3,22 +3,31 @@
 #![forbid(unsafe_code)]
 
 mod blocks;
+mod constructs;
+mod document;
+mod exports;
 mod frequency;
 mod graph;
+mod host;
 mod listing;
 mod liveness;
 mod lower;
 mod operation;
 mod passes;
 mod program;
+mod reports;
 mod resolve;
 mod size;
 mod unit;
 mod validate;
 
 pub use blocks::{Blocks, Outline};
+pub use constructs::Construct;
+pub use document::{After, Document, Member, Word};
+pub use exports::{Export, ModuleId, Namespace};
 pub use frequency::{BlockMass, BranchProbability, Frequencies, MIN_PROBABILITY, multiply_saturate};
 pub use graph::{Block, BlockId, Function, FunctionKind, Local, LocalKind, Locals, Loop};
+pub use host::{Host, HostName};
 pub use listing::Listing;
 pub use liveness::{Interval, Liveness, Point};
 pub use operation::{Exit, Missing, Op, OpKind, Operand, Operands, Probe, Test};
@@ -27,10 +36,11 @@ pub use program::{
     Constant, DecimalId, FormatId, FunctionId, Global, GlobalId, GlobalSource, HostId, KeysId, Program, StructId,
     StructType, TextId, step_price,
 };
+pub use resolve::{Definition, DefinitionId, DefinitionKind, Occurrence, Target, Usage};
 pub use size::{namespace_bytes, table_bytes, vec_bytes};
 pub use tollgate_syntax::tree::{BinaryOperator, UnaryOperator};
 pub use tollgate_syntax::{SourceMap, Span};
-pub use unit::{Export, Host, HostName, ModuleId, Namespace, Unit};
+pub use unit::Unit;
 pub use validate::validate;
 
 /// Runs one level of a recursion over the syntax tree. Source nests only 256 deep, but with a dozen levels of precedence

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use tollgate_cost::{Builtin, PriceList, Rate, Walk};
 use tollgate_primitives::{Decimal, FormatSpec};
-use tollgate_syntax::SourceMap;
+use tollgate_syntax::{SourceMap, Span};
 
-use crate::Function;
-use crate::unit::Module;
+use crate::exports::Module;
+use crate::{Construct, Export, Function, ModuleId};
 
 /// The most operations of a program that are not packed. They take 15 MiB at worst, and suffice for a script of some
 /// thousands of lines.
@@ -123,6 +123,8 @@ pub struct Program {
     /// By [`KeysId`].
     pub keys: Vec<Box<[TextId]>>,
     pub(crate) modules: Vec<Module>,
+    /// In order of place.
+    pub(crate) constructs: Vec<(Span, Construct)>,
     /// The globals that the host fills, each with what it holds.
     pub host_globals: Vec<(HostId, GlobalId)>,
     /// Whether the units that are added get [probes](crate::Probe).
@@ -150,6 +152,7 @@ impl Program {
             formats: Vec::new(),
             keys: Vec::new(),
             modules: Vec::new(),
+            constructs: Vec::new(),
             host_globals: Vec::new(),
             has_probes: false,
             plain_room: MOST_PLAIN_OPERATIONS,
@@ -172,6 +175,16 @@ impl Program {
         self.text_ids.get(text).copied()
     }
 
+    /// The names that a module exports.
+    pub fn exports(&self, module: ModuleId) -> impl Iterator<Item = (&Arc<str>, &Export)> {
+        self.modules[module.index()].exports.iter().filter(|(name, _)| !name.starts_with('_'))
+    }
+
+    /// The name of each module, after those of the modules that it imports.
+    pub fn module_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.modules.iter().map(|module| &*module.name)
+    }
+
     pub(crate) fn intern(&mut self, text: &str) -> TextId {
         self.find_text(text).unwrap_or_else(|| {
             let (id, text) = (TextId(self.texts.len() as u32), Arc::<str>::from(text));
@@ -181,18 +194,14 @@ impl Program {
         })
     }
 
-    pub(crate) fn host_global(&mut self, name: &str, host: HostId) -> GlobalId {
-        self.host_globals.iter().find(|(known, _)| *known == host).map(|&(_, id)| id).unwrap_or_else(|| {
-            let id = self.add_global(name, GlobalSource::Host(host));
-            self.host_globals.push((host, id));
-            id
-        })
-    }
-
     pub(crate) fn add_global(&mut self, name: &str, source: GlobalSource) -> GlobalId {
         let name = self.intern(name);
+        let id = GlobalId(self.globals.len() as u32);
         self.globals.push(Global { name, source });
-        GlobalId(self.globals.len() as u32 - 1)
+        if let GlobalSource::Host(host) = source {
+            self.host_globals.push((host, id));
+        }
+        id
     }
 }
 

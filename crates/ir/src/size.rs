@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use smallvec::{Array, SmallVec};
 
-use crate::{Block, Export, Function, Namespace, Program, StructType};
+use crate::exports::Module;
+use crate::{Block, Export, Function, Namespace, Program, Span, StructType};
 
 /// The two counts at the start of an `Arc`.
 const COUNTS: usize = 2 * size_of::<usize>();
@@ -41,16 +42,17 @@ impl Program {
     pub fn memory_bytes(&self) -> usize {
         let function = |function: &Function| outside(&function.locals) + function.blocks.bytes();
         let members = |declared: &StructType| vec_bytes(&declared.fields) + vec_bytes(&declared.methods);
+        let names = |one: &Module| namespace_bytes(&one.exports) + one.places.len() * size_of::<(&str, Span)>() * 3 / 2;
         [
             self.sources.memory_bytes(),
             vec_bytes(&self.functions) + self.functions.iter().map(function).sum::<usize>(),
             vec_bytes(&self.structs) + self.structs.iter().map(members).sum::<usize>(),
             vec_bytes(&self.keys) + self.keys.iter().map(|keys| size_of_val(&**keys)).sum::<usize>(),
-            vec_bytes(&self.modules) + self.modules.iter().map(|one| namespace_bytes(&one.exports)).sum::<usize>(),
+            vec_bytes(&self.modules) + self.modules.iter().map(names).sum::<usize>(),
             vec_bytes(&self.texts) + self.texts.iter().map(|text| COUNTS + text.len()).sum::<usize>(),
             table_bytes(&self.text_ids),
             vec_bytes(&self.globals) + vec_bytes(&self.host_globals),
-            vec_bytes(&self.decimals) + vec_bytes(&self.formats),
+            vec_bytes(&self.decimals) + vec_bytes(&self.formats) + vec_bytes(&self.constructs),
         ]
         .iter()
         .sum()

@@ -10,7 +10,7 @@ use crate::{SourceMap, grammar, layout, lexer};
 pub fn is_incomplete(text: &str) -> bool {
     let mut sources = SourceMap::default();
     let Ok(id) = sources.add("", text) else { return false };
-    grammar::parse_text(Text { whole: sources.file(id).text(), start: 0 }).cut_short
+    grammar::parse_text(Text { whole: sources.file(id).text(), start: 0 }, false).cut_short
 }
 
 /// Spares a console from asking [`is_incomplete`] after each line of a long entry, which would take quadratic time.

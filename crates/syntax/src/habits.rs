@@ -101,13 +101,27 @@ fn word_hint(word: &str) -> Option<(Role, &'static str)> {
     })
 }
 
+/// Adds a fix to the error at a word or an operator that can mean only one thing.
+fn fixed(error: Diagnostic, spelling: &str) -> Diagnostic {
+    let meant = match spelling {
+        "===" => "==",
+        "!==" | "~=" | "<>" => "!=",
+        "and" => "&&",
+        "const" => "let",
+        "elif" | "elseif" | "elsif" => "else if",
+        _ => return error,
+    };
+    let span = error.span;
+    error.with_fix(span, meant)
+}
+
 /// The hint for the word at an index, if it has one of these roles.
 fn word_at(failure: &Failure<'_>, index: usize, roles: &[Role]) -> Option<Diagnostic> {
     let word = failure.spelling(index);
     let (_, help) = word_hint(word).filter(|(role, _)| roles.contains(role))?;
     let is_field = matches!(failure.kind(index.wrapping_sub(1)), Kind::Dot | Kind::QuestionDot);
     let error = Diagnostic::error(failure.tokens[index].span, format!("`{word}` is not a keyword in Tollgate"));
-    (!is_field).then(|| error.with_help(help))
+    (!is_field).then(|| fixed(error.with_help(help), word))
 }
 
 fn leading_word(failure: &Failure<'_>) -> Option<Diagnostic> {
@@ -145,7 +159,7 @@ fn symbol(failure: &Failure<'_>) -> Option<Diagnostic> {
         return None;
     }
     let spelling = failure.spelling(failure.at);
-    let no_operator = |help: &str| failure.error(format!("there is no `{spelling}` operator"), help);
+    let no_operator = |help: &str| fixed(failure.error(format!("there is no `{spelling}` operator"), help), spelling);
     Some(match spelling {
         "===" => no_operator("write `==`, which never converts"),
         "!==" | "~=" | "<>" => no_operator("write `!=`"),

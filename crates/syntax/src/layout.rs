@@ -205,7 +205,11 @@ impl Layout<'_> {
 
     fn is_field_name(&self, index: usize) -> bool {
         match self.previous() {
-            Kind::Dot | Kind::QuestionDot => true,
+            // After a dot that was left hanging, `let x` on the next line is no field.
+            Kind::Dot | Kind::QuestionDot => {
+                let [token, next] = [self.input[index], self.input[index + 1]];
+                !(token.starts_line && token.kind.declares() && next.kind == Kind::Name && !next.starts_line)
+            }
             Kind::ParenOpen | Kind::Comma | Kind::Fn if self.frame.has_members => true,
             Kind::MapOpen | Kind::Comma if self.frame.content == Content::Entries => {
                 self.kind_at(index + 1) == Kind::Colon

@@ -34,8 +34,18 @@ pub fn count_tokens(text: &str) -> usize {
 }
 
 pub(crate) fn lex(text: Text<'_>) -> Lexed {
+    scan(text, false)
+}
+
+/// Lexes as if a string ended with its line at the latest, so that one missing quote spoils only that line.
+pub(crate) fn lex_with_short_strings(text: Text<'_>) -> Lexed {
+    scan(text, true)
+}
+
+fn scan(text: Text<'_>, has_short_strings: bool) -> Lexed {
     let lexed = Lexed { tokens: Vec::with_capacity(text.whole.len().min(4096) / 3 + 1), ..Lexed::default() };
-    Scanner { text, logos: Kind::lexer(text.whole), lexed, open: Vec::new(), starts_line: false }.run()
+    let logos = Kind::lexer(text.whole);
+    Scanner { text, logos, lexed, open: Vec::new(), open_formats: 0, starts_line: false, has_short_strings }.run()
 }
 
 struct Scanner<'src> {
@@ -44,7 +54,10 @@ struct Scanner<'src> {
     lexed: Lexed,
     /// The brackets, f-strings and holes that are open, as indices of tokens.
     open: Vec<usize>,
+    /// How many of those are f-strings.
+    open_formats: usize,
     starts_line: bool,
+    has_short_strings: bool,
 }
 
 impl Scanner<'_> {
@@ -55,12 +68,13 @@ impl Scanner<'_> {
         while let Some(kind) = self.logos.next() {
             match kind {
                 Err(()) => self.foreign(),
-                Ok(Kind::LineEnd) => self.starts_line = true,
+                Ok(Kind::LineEnd) => self.line_end(),
                 Ok(Kind::LineComment) => self.line_comment(),
                 Ok(Kind::BlockComment) => self.block_comment(),
                 Ok(kind @ (Kind::String | Kind::RawString)) => self.string(kind),
                 Ok(Kind::FormatOpen) => {
                     self.push_opener(Kind::FormatOpen, self.span());
+                    self.open_formats += 1;
                     self.format_text();
                 }
                 Ok(kind @ (Kind::ParenOpen | Kind::BracketOpen | Kind::BlockOpen)) => {
@@ -109,6 +123,7 @@ impl Scanner<'_> {
     }
 
     fn push_closer(&mut self, kind: Kind, span: Span) {
+        self.open_formats -= usize::from(kind == Kind::FormatClose);
         if let Some(opener) = self.open.pop() {
             self.lexed.tokens[opener].reach = (self.lexed.tokens.len() - opener) as u32;
         }
@@ -151,6 +166,17 @@ impl Scanner<'_> {
             }
             _ => self.push(Kind::In, span),
         }
+    }
+
+    fn line_end(&mut self) {
+        while self.has_short_strings
+            && self.open_formats > 0
+            && let Some(opener) = self.innermost()
+        {
+            let end = self.span().start;
+            self.push_closer(opener.kind.closer(), Span { start: end, end });
+        }
+        self.starts_line = true;
     }
 
     fn line_comment(&mut self) {
@@ -199,15 +225,19 @@ impl Scanner<'_> {
         let quote = self.quote_of(opener);
         let rest = self.logos.remainder().as_bytes();
         let mut length = 0;
-        while let Some(&byte) = rest.get(length).filter(|&&byte| byte != quote) {
+        while let Some(&byte) = rest.get(length).filter(|&&byte| byte != quote && !self.cuts_string(byte)) {
             length += if byte == b'\\' && kind == Kind::String { 2 } else { 1 };
         }
         if length >= rest.len() {
             self.unclosed_string(opener);
             self.lexed.unclosed.push(opener);
         }
-        self.logos.bump(rest.len().min(length + 1));
+        self.logos.bump(rest.len().min(length + usize::from(rest.get(length) == Some(&quote))));
         self.push(kind, self.span());
+    }
+
+    fn cuts_string(&self, byte: u8) -> bool {
+        byte == b'\n' && self.has_short_strings
     }
 
     fn quote_of(&self, opener: Span) -> u8 {
@@ -250,7 +280,7 @@ impl Scanner<'_> {
                     3 + count + usize::from(digits.get(count) == Some(&b'}'))
                 }
                 [b'\\', _, ..] | [b'{', b'{', ..] | [b'}', b'}', ..] => 2,
-                [byte, ..] if byte == quote || byte == b'{' => break,
+                [byte, ..] if byte == quote || byte == b'{' || self.cuts_string(byte) => break,
                 _ => 1,
             };
         }
@@ -259,6 +289,9 @@ impl Scanner<'_> {
             self.push(Kind::FormatText, span);
         }
         let Some(&stop) = rest.get(length) else { return self.unclosed_string(opener.span) };
+        if self.cuts_string(stop) {
+            return;
+        }
         let span = self.take(1);
         if stop == quote { self.push_closer(Kind::FormatClose, span) } else { self.push_opener(Kind::HoleOpen, span) }
     }
@@ -312,10 +345,7 @@ impl Scanner<'_> {
     /// The last `{` after `outer` whose `}` starts a line that is indented less than its own.
     fn misaligned_brace(&self, outer: Token) -> Option<Span> {
         let tokens = &self.lexed.tokens;
-        let indent_of = |token: &Token| {
-            let before = &self.text.whole[..(token.span.start - self.text.start) as usize];
-            before.bytes().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
-        };
+        let indent_of = |token: &Token| self.text.indent_of(token.span);
         let mut indent = 0;
         let mut suspect = None;
         for (index, token) in tokens.iter().enumerate() {

@@ -6,12 +6,14 @@ use crate::Span;
 
 /// A token where it is written.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Token {
+pub struct Token {
+    /// What it is.
     pub kind: Kind,
     /// Whether a line ends between the previous token and this one.
     pub starts_line: bool,
     /// For an opening bracket, how many of the lexer's tokens further on it is closed.
-    pub reach: u32,
+    pub(crate) reach: u32,
+    /// The place.
     pub span: Span,
 }
 
@@ -24,13 +26,15 @@ macro_rules! kinds {
         /// What a token is.
         #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
         #[logos(skip r"[ \t\r]+")]
-        pub(crate) enum Kind {
+        #[expect(missing_docs, reason = "each variant's spelling stands beside it")]
+        pub enum Kind {
             $(#[token($word)] $keyword,)*
             $($others)*
         }
 
         impl Kind {
-            pub(crate) fn is_keyword(self) -> bool {
+            /// Whether it is one of [`KEYWORDS`].
+            pub fn is_keyword(self) -> bool {
                 matches!(self, $(Self::$keyword)|*)
             }
         }
@@ -118,14 +122,35 @@ kinds! {
 }
 
 impl Kind {
-    pub(crate) fn opens(self) -> bool {
+    /// Whether it is a comment. A `#!` line counts as a line comment.
+    pub fn is_comment(self) -> bool {
+        matches!(self, Self::LineComment | Self::BlockComment)
+    }
+
+    /// Whether it opens a bracket, an f-string or a hole.
+    pub fn opens(self) -> bool {
         use Kind::*;
         matches!(self, ParenOpen | ParametersOpen | BracketOpen | BlockOpen | MapOpen | HoleOpen | FormatOpen)
     }
 
     /// Whether it closes a bracket, an f-string or the file.
-    pub(crate) fn closes(self) -> bool {
+    pub fn closes(self) -> bool {
         matches!(self, Self::ParenClose | Self::BracketClose | Self::BraceClose | Self::FormatClose | Self::EndOfFile)
+    }
+
+    /// The kind that closes this opener.
+    pub(crate) fn closer(self) -> Self {
+        match self {
+            Self::ParenOpen | Self::ParametersOpen => Self::ParenClose,
+            Self::BracketOpen => Self::BracketClose,
+            Self::FormatOpen => Self::FormatClose,
+            _ => Self::BraceClose,
+        }
+    }
+
+    /// Whether it is a keyword that can only start a statement.
+    pub(crate) fn declares(self) -> bool {
+        matches!(self, Self::Let | Self::Var | Self::Fn | Self::Struct | Self::Import)
     }
 
     pub(crate) fn ends_statement(self) -> bool {
@@ -181,6 +206,16 @@ impl<'src> Text<'src> {
 
     pub(crate) fn under(self, span: Span) -> &'src str {
         &self.whole[(span.start - self.start) as usize..(span.end - self.start) as usize]
+    }
+
+    pub(crate) fn end(self) -> u32 {
+        self.start + self.whole.len() as u32
+    }
+
+    /// How many spaces and tabs stand just before a span.
+    pub(crate) fn indent_of(self, span: Span) -> usize {
+        let before = &self.whole[..(span.start - self.start) as usize];
+        before.bytes().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
     }
 
     pub(crate) fn after(self, span: Span) -> &'src str {

@@ -1,10 +1,15 @@
 //! The syntax tree. Nodes live in arenas and name each other by index, so that dropping a tree never recurses.
 //!
 //! Only the left spine of [`Expr::Binary`] can be deeper than the nesting limit allows: every other chain is a `Vec`.
+//!
+//! A text with errors has a tree too. What is missing from it is an [`Expr::Error`], a [`Pattern::Wildcard`] or a name
+//! with no letters, whose span is the gap where it should stand. What is said below of a node's parts holds only if
+//! there was no error.
 
 use std::ops::Index;
 
 use rust_decimal::Decimal;
+use smallvec::SmallVec;
 
 use crate::Span;
 
@@ -31,9 +36,35 @@ pub struct Tree {
     pub patterns: Vec<(Pattern, Span)>,
     /// Every name and string, by [`Symbol`].
     pub symbols: Vec<Box<str>>,
+    /// If the parser had to guess, what [`Self::is_doubtful`] says of each symbol.
+    pub(crate) doubtful: Option<Vec<bool>>,
 }
 
+/// An operator, its place and its right operand.
+pub type Link = (BinaryOperator, Span, ExprId);
+
 impl Tree {
+    /// Whether the parser skipped nothing and guessed at nothing.
+    pub fn is_whole(&self) -> bool {
+        self.doubtful.is_none()
+    }
+
+    /// Whether a part of the text that could not be parsed may have been meant to declare this name.
+    pub fn is_doubtful(&self, symbol: Symbol) -> bool {
+        self.doubtful.as_ref().is_some_and(|doubtful| doubtful[symbol.0 as usize])
+    }
+
+    /// The leftmost operand of a chain of operators, and each operator with its right operand, in order of evaluation.
+    pub fn spine(&self, mut id: ExprId) -> (ExprId, SmallVec<[Link; 4]>) {
+        let mut rest = SmallVec::new();
+        while let Expr::Binary { operator, at, lhs, rhs } = self[id] {
+            rest.push((operator, at, rhs));
+            id = lhs;
+        }
+        rest.reverse();
+        (id, rest)
+    }
+
     /// The whole of an expression.
     pub fn span(&self, id: ExprId) -> Span {
         self.exprs[id.0 as usize].1

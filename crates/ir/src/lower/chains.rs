@@ -8,9 +8,9 @@ use tollgate_syntax::tree::{Expr, ExprId, Step, StepKind};
 
 use super::{Label, Lowerer};
 use crate::resolve::Meaning;
-use crate::{Constant, LocalKind, Missing, OpKind, Operand, Test};
+use crate::{Constant, Construct, LocalKind, Missing, OpKind, Operand, Test};
 
-impl Lowerer<'_, '_> {
+impl Lowerer<'_> {
     /// Evaluates a chain, to null if a `?.` cuts it short.
     pub(super) fn whole_chain(&mut self, head: ExprId, steps: &[Step], span: Span) -> Operand {
         let mut skip = None;
@@ -35,6 +35,9 @@ impl Lowerer<'_, '_> {
         skip: &mut Option<Label>,
         lenient: bool,
     ) -> Operand {
+        if let Some(first) = steps.first() {
+            self.note_operand(first.span, head);
+        }
         let mut value = match (self.resolution.name(head), steps) {
             (member @ Meaning::Member(_), [first, rest @ ..]) => {
                 steps = rest;
@@ -102,7 +105,10 @@ impl Lowerer<'_, '_> {
     }
 
     fn call(&mut self, callee: Operand, arguments: &[ExprId], span: Span) -> Operand {
-        let (program, count) = (&*self.compiler.program, arguments.len());
+        if let Operand::Constant(Constant::Builtin(Builtin::Min | Builtin::Max)) = callee {
+            self.note(span, Construct::Extreme);
+        }
+        let (program, count) = (&*self.program, arguments.len());
         let (call, each) = (self.price(Rate::Call, 1), self.price(Rate::Argument, count));
         let (kind, price) = match callee {
             Operand::Constant(Constant::Function(id)) if program[id].parameters as usize == count => {

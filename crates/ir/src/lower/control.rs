@@ -5,9 +5,9 @@ use tollgate_syntax::Span;
 use tollgate_syntax::tree::{Expr, ExprId, PatternId};
 
 use super::{Destination, Label, Lowerer, OpenLoop};
-use crate::{BinaryOperator, Constant, Exit, LocalKind, OpKind, Operand, Test, UnaryOperator};
+use crate::{BinaryOperator, Constant, Construct, Exit, LocalKind, OpKind, Operand, Test, UnaryOperator};
 
-impl Lowerer<'_, '_> {
+impl Lowerer<'_> {
     /// Goes to the first label if a condition holds, and else to the second.
     fn condition(&mut self, id: ExprId, [then, otherwise]: [Label; 2]) {
         let (tree, span) = (self.tree, self.tree.span(id));
@@ -174,6 +174,7 @@ impl Lowerer<'_, '_> {
         self.frame.graph.exit(exit, dst, operands, at);
         self.frame.graph.place(pass);
         self.frame.loops.push(OpenLoop { again: Exit::Jump(header.0), done });
+        self.note_pattern(pattern, Construct::LoopPattern);
         self.destructure(pattern, item.into());
         self.holding(2, |this| this.loop_body(body, at));
         self.frame.graph.place(done);

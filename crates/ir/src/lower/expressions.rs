@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use smallvec::SmallVec;
 use tollgate_cost::Rate;
 use tollgate_primitives::FormatSpec;
-use tollgate_syntax::tree::{Entry, Expr, ExprId, Item, Literal, Name, Piece, Symbol, Tree};
+use tollgate_syntax::tree::{Entry, Expr, ExprId, Item, Literal, Name, Piece, Symbol};
 use tollgate_syntax::{Diagnostic, Span};
 
 use super::{Destination, Lowerer};
@@ -14,21 +13,7 @@ use crate::{BinaryOperator, Exit, FormatId, KeysId, LocalKind, OpKind, Operand, 
 /// The most keys of a map literal that is priced and built as a record.
 const MOST_RECORD_KEYS: usize = 64;
 
-/// An operator, its place and its right operand.
-type Link = (BinaryOperator, Span, ExprId);
-
-/// The leftmost operand of a chain of operators, and each operator with its right operand, in order of evaluation.
-pub(crate) fn spine(tree: &Tree, mut id: ExprId) -> (ExprId, SmallVec<[Link; 4]>) {
-    let mut rest = SmallVec::new();
-    while let Expr::Binary { operator, at, lhs, rhs } = tree[id] {
-        rest.push((operator, at, rhs));
-        id = lhs;
-    }
-    rest.reverse();
-    (id, rest)
-}
-
-impl Lowerer<'_, '_> {
+impl Lowerer<'_> {
     /// Evaluates an expression to an operand that nothing later changes.
     pub(super) fn expr(&mut self, id: ExprId) -> Operand {
         crate::with_stack(|| {
@@ -63,7 +48,8 @@ impl Lowerer<'_, '_> {
             }
             Expr::Binary { .. } if let Some(comparison) = self.comparison(id) => comparison.truth,
             Expr::Binary { .. } => {
-                let (first, rest) = spine(tree, id);
+                let (first, rest) = tree.spine(id);
+                self.note_operand(rest[0].1, first);
                 let first = self.expr(first);
                 rest.into_iter().fold(first, |lhs, (operator, at, rhs)| self.binary(operator, at, lhs, rhs))
             }
@@ -156,8 +142,8 @@ impl Lowerer<'_, '_> {
             help: text.ends_with(['f', 'd', 's']).then(|| "leave the last letter out, as in `{total:.2}`".to_owned()),
             ..Diagnostic::error(format.span, error.to_string())
         };
-        let spec = FormatSpec::parse(text).map_err(|error| self.compiler.error(refuse(error))).ok()?;
-        let formats = &mut self.compiler.program.formats;
+        let spec = FormatSpec::parse(text).map_err(|error| self.reports.error(refuse(error))).ok()?;
+        let formats = &mut self.program.formats;
         formats.push(spec);
         Some(FormatId(formats.len() as u32 - 1))
     }
@@ -206,11 +192,11 @@ impl Lowerer<'_, '_> {
     }
 
     fn record(&mut self, entries: &[(Symbol, ExprId)], span: Span) -> Operand {
-        let prices = self.compiler.program.prices;
+        let prices = self.program.prices;
         self.frame.graph.charge(entries.iter().map(|&(name, _)| prices.key(self.tree[name].len())).sum(), span);
         let values = self.operands(entries.iter().map(|&(_, value)| value));
         let names = entries.iter().map(|&(name, _)| self.text(name)).collect();
-        let keys = &mut self.compiler.program.keys;
+        let keys = &mut self.program.keys;
         keys.push(names);
         self.frame.graph.value(OpKind::NewRecord(KeysId(keys.len() as u32 - 1)), values, span)
     }

@@ -14,15 +14,17 @@ mod variables;
 
 use tollgate_cost::Rate;
 use tollgate_syntax::Span;
-use tollgate_syntax::tree::{Literal, PatternId, Symbol, Tree};
+use tollgate_syntax::tree::{ExprId, Literal, PatternId, Symbol, Tree};
 
 pub(crate) use self::builder::Packing;
 use self::builder::{Builder, Label};
-pub(crate) use self::expressions::spine;
 use self::variables::Storage;
-use crate::resolve::Resolution;
-use crate::unit::Compiler;
-use crate::{Constant, DecimalId, Exit, Function, FunctionId, FunctionKind, Local, OpKind, Operand, Probe, TextId};
+use crate::reports::Reports;
+use crate::resolve::{Imports, Meaning, Resolution};
+use crate::{
+    Constant, Construct, DecimalId, Exit, Export, Function, FunctionId, FunctionKind, Local, OpKind, Operand, Probe,
+    Program, TextId,
+};
 
 /// A body may hold this many variables and pending operands before entering it has a price.
 const FREE_FRAME: usize = 32;
@@ -57,8 +59,10 @@ struct Frame {
     most_pending: usize,
 }
 
-struct Lowerer<'a, 'b> {
-    compiler: &'a mut Compiler<'b>,
+struct Lowerer<'a> {
+    program: &'a mut Program,
+    reports: &'a mut Reports,
+    imports: &'a Imports,
     tree: &'a Tree,
     resolution: &'a Resolution,
     frame: Frame,
@@ -68,17 +72,26 @@ struct Lowerer<'a, 'b> {
     texts: Vec<Option<TextId>>,
 }
 
-/// Fills in every function that the resolver reserved, but for the blocks of those that are packed.
-pub(crate) fn lower(compiler: &mut Compiler<'_>, tree: &Tree, resolution: &Resolution) -> Packing {
+/// Fills in the entry and every function that the resolver found, but for the blocks of those that are packed.
+pub(crate) fn lower(
+    program: &mut Program,
+    reports: &mut Reports,
+    entry: FunctionId,
+    tree: &Tree,
+    resolution: &Resolution,
+    imports: &Imports,
+) -> Packing {
     let mut lowerer = Lowerer {
-        frame: Frame::new(&compiler.program[resolution.entry], Packing::new(compiler.program)),
-        compiler,
+        frame: Frame::new(&program[entry], Packing::new(program)),
+        program,
+        reports,
+        imports,
         tree,
         resolution,
         storage: vec![Storage::default(); resolution.variables.len()],
         texts: vec![None; tree.symbols.len()],
     };
-    lowerer.function(resolution.entry, &[], |this| this.block(&tree.top, Destination::Return));
+    lowerer.function(entry, &[], |this| this.block(&tree.top, Destination::Return));
     lowerer.frame.graph.packing
 }
 
@@ -98,9 +111,9 @@ impl Frame {
     }
 }
 
-impl Lowerer<'_, '_> {
+impl Lowerer<'_> {
     fn function(&mut self, id: FunctionId, parameters: &[PatternId], body: impl FnOnce(&mut Self)) {
-        let function = &self.compiler.program[id];
+        let function = &self.program[id];
         let inner = Frame::new(function, std::mem::take(&mut self.frame.graph.packing));
         let outer = std::mem::replace(&mut self.frame, inner);
         for (index, &parameter) in parameters.iter().enumerate() {
@@ -110,12 +123,23 @@ impl Lowerer<'_, '_> {
         let frame = std::mem::replace(&mut self.frame, outer);
         let size = frame.variables + frame.most_pending;
         let price = if size > FREE_FRAME { self.price(Rate::Frame, size) } else { 0 };
-        let function = &mut self.compiler.program.functions[id.index()];
+        let function = &mut self.program.functions[id.index()];
         self.frame.graph.packing = frame.graph.finish(id, function, price);
     }
 
+    fn note(&mut self, span: Span, construct: Construct) {
+        self.program.constructs.push((span, construct));
+    }
+
+    /// Notes that the operation at a span is applied to `input`, if that is what its operand is.
+    fn note_operand(&mut self, span: Span, operand: ExprId) {
+        if let Meaning::Export(Export::Global { id: Program::INPUT, .. }) = self.resolution.name(operand) {
+            self.note(span, Construct::OnInput);
+        }
+    }
+
     fn price(&self, rate: Rate, count: usize) -> u64 {
-        self.compiler.program.prices.rate(rate).of(count as u64)
+        self.program.prices.rate(rate).of(count as u64)
     }
 
     fn charge(&mut self, rate: Rate, span: Span) {
@@ -124,7 +148,7 @@ impl Lowerer<'_, '_> {
 
     /// Charges for something that looks a name up, which for a long name may mean hashing it.
     fn charge_named(&mut self, rate: Rate, name: Symbol, span: Span) {
-        self.frame.graph.charge(self.price(rate, 1) + self.compiler.program.prices.key(self.tree[name].len()), span);
+        self.frame.graph.charge(self.price(rate, 1) + self.program.prices.key(self.tree[name].len()), span);
     }
 
     /// Evaluates something while `count` operands wait for it.
@@ -155,7 +179,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn text(&mut self, symbol: Symbol) -> TextId {
-        *self.texts[symbol.0 as usize].get_or_insert_with(|| self.compiler.program.intern(&self.tree[symbol]))
+        *self.texts[symbol.0 as usize].get_or_insert_with(|| self.program.intern(&self.tree[symbol]))
     }
 
     fn literal(&mut self, literal: Literal) -> Operand {
@@ -166,7 +190,7 @@ impl Lowerer<'_, '_> {
             Literal::Float(number) => Constant::Float(number),
             Literal::String(symbol) => Constant::String(self.text(symbol)),
             Literal::Decimal(number) => {
-                let decimals = &mut self.compiler.program.decimals;
+                let decimals = &mut self.program.decimals;
                 decimals.push(number);
                 Constant::Decimal(DecimalId(decimals.len() as u32 - 1))
             }

@@ -6,7 +6,7 @@ use tollgate_syntax::tree::{Arm, ExprId, Literal, Pattern, PatternId, Symbol};
 
 use super::{Destination, Label, Lowerer};
 use crate::resolve::PatternMeaning;
-use crate::{BinaryOperator, Constant, Exit, Missing, OpKind, Operand, Probe, Test};
+use crate::{BinaryOperator, Constant, Construct, Exit, Missing, OpKind, Operand, Probe, Test};
 
 /// What happens when a pattern does not fit.
 #[derive(Clone, Copy)]
@@ -16,7 +16,7 @@ struct Misfit {
     raises: bool,
 }
 
-impl Lowerer<'_, '_> {
+impl Lowerer<'_> {
     pub(super) fn match_arms(&mut self, at: Span, subject: ExprId, arms: &[Arm], destination: Destination) {
         self.charge(Rate::Branch, at);
         let (subject, done) = (self.expr(subject), self.frame.graph.label());
@@ -41,8 +41,16 @@ impl Lowerer<'_, '_> {
             self.frame.graph.jump(done, at);
             self.frame.graph.place(next);
         }
+        self.note(at, Construct::Match);
         self.frame.graph.exit(Exit::NoMatch, None, [subject], at);
         self.frame.graph.place(done);
+    }
+
+    /// Notes whose pattern this is, if a value can fail to fit it.
+    pub(super) fn note_pattern(&mut self, id: PatternId, construct: Construct) {
+        if !matches!(self.tree[id], Pattern::Wildcard | Pattern::Bind(_)) {
+            self.note(self.tree.pattern_span(id), construct);
+        }
     }
 
     /// Binds a pattern that must fit.

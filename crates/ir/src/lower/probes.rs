@@ -20,10 +20,10 @@ fn compares(operator: BinaryOperator) -> bool {
     matches!(operator, Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual | In | NotIn)
 }
 
-impl Lowerer<'_, '_> {
+impl Lowerer<'_> {
     /// Adds a probe, if the program is to have them.
     pub(super) fn probe(&mut self, probe: Probe, values: &[Operand], span: Span) {
-        if self.compiler.program.has_probes {
+        if self.program.has_probes {
             self.frame.graph.effect(OpKind::Probe(probe), values.iter().copied(), span);
         }
     }

@@ -6,13 +6,12 @@ use tollgate_syntax::{Diagnostic, Span};
 
 use super::{Destination, Lowerer};
 use crate::resolve::{Declared, Meaning};
-use crate::unit::ModuleId;
-use crate::{BinaryOperator, Constant, Missing, OpKind, Operand, Probe, Test};
+use crate::{BinaryOperator, Constant, Construct, Missing, ModuleId, OpKind, Operand, Probe, Test};
 
 /// Methods whose like in other languages change their receiver.
 const COPYING_METHODS: [&str; 8] = ["sorted", "sorted_by", "reversed", "filter", "upper", "lower", "trim", "replace"];
 
-impl Lowerer<'_, '_> {
+impl Lowerer<'_> {
     pub(super) fn block(&mut self, block: &Block, destination: Destination) {
         for statement in &block.statements {
             if let Statement::Function(function) = statement {
@@ -39,6 +38,7 @@ impl Lowerer<'_, '_> {
                 self.probe(Probe::Start, &[], self.tree.pattern_span(pattern).to(self.tree.span(value)));
                 self.charge(Rate::Binding, self.tree.pattern_span(pattern));
                 let value = self.expr(value);
+                self.note_pattern(pattern, Construct::BindingPattern);
                 self.destructure(pattern, value);
             }
             &Statement::LazyLet { name, value } => {
@@ -50,7 +50,7 @@ impl Lowerer<'_, '_> {
             Statement::Struct { methods, .. } => {
                 methods.iter().for_each(|method| self.body(method.body, &method.parameters));
             }
-            Statement::Import { path, alias } => self.import(self.resolution.imports[&alias.span.start], path.span),
+            Statement::Import { path, alias } => self.import(self.imports[&alias.span.start], path.span),
             &Statement::Expr(expr) => {
                 self.probe_start(expr);
                 self.expr_to(expr, Destination::Nowhere);
@@ -77,7 +77,7 @@ impl Lowerer<'_, '_> {
 
     /// Runs a module, unless an earlier import has.
     fn import(&mut self, module: ModuleId, span: Span) {
-        let module = &self.compiler.program.modules[module.index()];
+        let module = &self.program.modules[module.index()];
         let (entry, ran) = (module.entry, module.ran);
         self.charge(Rate::Call, span);
         let graph = &mut self.frame.graph;
@@ -110,6 +110,10 @@ impl Lowerer<'_, '_> {
         };
         let Some((last, before)) = steps.split_last() else { return };
         let (owner, span) = (self.chain(*head, before, &mut None, false), last.span);
+        self.note(span, Construct::Assigned);
+        if before.is_empty() {
+            self.note_operand(span, *head);
+        }
         match last.kind {
             StepKind::Field(name) => {
                 let text = self.text(name);
@@ -161,7 +165,7 @@ impl Lowerer<'_, '_> {
             if self.resolution.variables[variable.index()].declared == Declared::Lazy);
         if !forces && !matches!(self.tree[id], Expr::Literal(Literal::Null)) {
             let warning = Diagnostic::warning(span, "this value is never used").with_label(span, "thrown away");
-            self.compiler.warn(Diagnostic { help: help.map(str::to_owned), ..warning });
+            self.reports.warn(Diagnostic { help: help.map(str::to_owned), ..warning });
         }
     }
 }

@@ -6,8 +6,7 @@ use tollgate_syntax::tree::{ExprId, PatternId};
 
 use super::{Destination, Lowerer};
 use crate::resolve::{Declared, Meaning, VariableId};
-use crate::unit::Export;
-use crate::{FunctionKind, Local, LocalKind, OpKind, Operand, Operands};
+use crate::{Export, FunctionKind, Local, LocalKind, OpKind, Operand, Operands};
 
 /// How a variable's own function reaches it. With neither, it is an assigned global, or not yet defined.
 #[derive(Clone, Copy, Default)]
@@ -17,7 +16,7 @@ pub(super) struct Storage {
     cell: Option<Operand>,
 }
 
-impl Lowerer<'_, '_> {
+impl Lowerer<'_> {
     /// Gives a variable its first value.
     pub(super) fn define(&mut self, id: VariableId, value: Operand) {
         let variable = &self.resolution.variables[id.index()];
@@ -129,7 +128,7 @@ impl Lowerer<'_, '_> {
         let captures: Operands = self.holding(resolved.captures.len(), |this| {
             resolved.captures.iter().map(|&(id, outer)| this.captured(id, outer, span)).collect()
         });
-        let is_thunk = self.compiler.program[resolved.id].kind == FunctionKind::Thunk;
+        let is_thunk = self.program[resolved.id].kind == FunctionKind::Thunk;
         let kind = if is_thunk { OpKind::NewThunk(resolved.id) } else { OpKind::NewClosure(resolved.id) };
         self.frame.graph.value(kind, captures, span)
     }

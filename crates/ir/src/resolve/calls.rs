@@ -6,8 +6,7 @@ use tollgate_syntax::tree::{ExprId, Step, StepKind, Symbol};
 use tollgate_syntax::{Diagnostic, Span};
 
 use super::{Meaning, Resolver};
-use crate::Constant;
-use crate::unit::Export;
+use crate::{Constant, Export};
 
 /// A call of a function that no variable holds.
 pub(super) struct KnownCall {
@@ -17,7 +16,7 @@ pub(super) struct KnownCall {
     arguments: usize,
 }
 
-impl Resolver<'_, '_> {
+impl Resolver<'_> {
     /// Notes the call that a chain begins with. A function's parameters are counted only once its body is reached.
     pub(super) fn note_call(&mut self, head: ExprId, name: Symbol, step: &Step) {
         let (callee, name, arguments) = match (self.out.name(head), &step.kind) {
@@ -37,11 +36,11 @@ impl Resolver<'_, '_> {
 
     pub(super) fn warn_of_wrong_counts(&mut self) {
         for &KnownCall { callee, name, span, arguments } in &self.calls {
-            let program = &*self.compiler.program;
+            let program = self.outer.program;
             let parameters = match callee {
-                Constant::Function(id) => Some(program[id].parameters as usize),
-                Constant::Struct(id) => Some(program[id].fields.len()),
-                Constant::Host(id) => self.compiler.host.parameters(id),
+                Constant::Function(id) => Some(self.additions.parameters(program, id)),
+                Constant::Struct(id) => Some(self.additions.fields(program, id)),
+                Constant::Host(id) => self.outer.host.parameters(id),
                 _ => None,
             };
             let counted = |count: usize| format!("{count} argument{}", if count == 1 { "" } else { "s" });
@@ -54,7 +53,7 @@ impl Resolver<'_, '_> {
                 }
                 _ => continue,
             };
-            self.compiler.warn(Diagnostic::warning(span, message).with_label(span, "this fails if it is reached"));
+            self.reports.warn(Diagnostic::warning(span, message).with_label(span, "this fails if it is reached"));
         }
     }
 }

@@ -3,11 +3,11 @@
 use tollgate_syntax::tree::{Arm, Entry, Expr, ExprId, Item, Name, Pattern, Piece, Step, StepKind};
 use tollgate_syntax::{Diagnostic, Span};
 
-use super::{Declared, Enclosing, Meaning, Resolver};
-use crate::FunctionKind;
-use crate::unit::Export;
+use super::additions::FunctionName;
+use super::{Declared, Enclosing, Meaning, Resolver, Usage};
+use crate::{Export, FunctionKind};
 
-impl Resolver<'_, '_> {
+impl Resolver<'_> {
     pub(super) fn expr(&mut self, id: ExprId) {
         crate::with_stack(|| self.expr_here(id));
     }
@@ -33,19 +33,19 @@ impl Resolver<'_, '_> {
             &(Expr::Group(inner) | Expr::Unary { operand: inner, .. } | Expr::Throw { value: inner, .. }) => {
                 self.expr(inner);
             }
-            Expr::Block(block) => self.scoped(|this| this.statements(&block.statements)),
+            Expr::Block(block) => self.scoped(span, |this| this.statements(&block.statements)),
             Expr::Chain { head, steps } => self.chain(*head, steps),
             Expr::Binary { .. } => {
-                let (first, rest) = crate::lower::spine(tree, id);
+                let (first, rest) = tree.spine(id);
                 self.each(std::iter::once(first).chain(rest.into_iter().map(|(_, _, rhs)| rhs)));
             }
             Expr::And(operands) | Expr::Or(operands) | Expr::Coalesce(operands) => self.each(operands.iter().copied()),
             Expr::Lambda { parameters, body } => {
-                self.reserve(*body, "<lambda>", FunctionKind::Closure, span);
+                self.reserve(*body, FunctionName::None, FunctionKind::Closure, span);
                 self.body(*body, parameters, None);
             }
             &Expr::Lazy(body) => {
-                self.reserve(body, "<lazy>", FunctionKind::Thunk, span);
+                self.reserve(body, FunctionName::None, FunctionKind::Thunk, span);
                 self.body(body, &[], None);
             }
             Expr::If { branches, otherwise } => {
@@ -57,14 +57,14 @@ impl Resolver<'_, '_> {
             }
             &Expr::Try { body, binding, handler, .. } => {
                 self.expr(body);
-                self.scoped(|this| {
+                self.scoped(tree.span(handler), |this| {
                     this.patterns(binding.as_slice(), Declared::Caught);
                     this.expr(handler);
                 });
             }
             &Expr::Return(value) => {
                 if self.function().kind == FunctionKind::Thunk {
-                    self.compiler.error(Diagnostic::error(span, "`return` cannot leave a thunk"));
+                    self.error(Diagnostic::error(span, "`return` cannot leave a thunk"));
                 }
                 self.each(value);
             }
@@ -74,10 +74,10 @@ impl Resolver<'_, '_> {
                 self.place(place);
                 self.expr(value);
             }
-            &Expr::While { condition, body, .. } => self.looping(|this| this.each([condition, body])),
+            &Expr::While { condition, body, .. } => self.looping(span, |this| this.each([condition, body])),
             &Expr::For { pattern, source, body, .. } => {
                 self.expr(source);
-                self.looping(|this| {
+                self.looping(tree.span(body), |this| {
                     this.patterns(&[pattern], Declared::LoopItem);
                     this.expr(body);
                 });
@@ -89,9 +89,9 @@ impl Resolver<'_, '_> {
         self.functions.last_mut().expect("the script itself is never popped")
     }
 
-    fn looping(&mut self, resolve: impl FnOnce(&mut Self)) {
+    fn looping(&mut self, span: Span, resolve: impl FnOnce(&mut Self)) {
         self.function().loops += 1;
-        self.scoped(resolve);
+        self.scoped(span, resolve);
         self.function().loops -= 1;
     }
 
@@ -103,12 +103,12 @@ impl Resolver<'_, '_> {
             _ if in_outer_loop => format!("`{keyword}` cannot leave a function: it needs a loop inside this one"),
             _ => format!("`{keyword}` needs a loop around it"),
         };
-        self.compiler.error(Diagnostic::error(span, message));
+        self.error(Diagnostic::error(span, message));
     }
 
     /// A name that is read, with the first step of its chain if it has one.
     fn read(&mut self, id: ExprId, name: Name, step: Option<&Step>) {
-        let meaning = match (self.look_up(name), step.map(|step| (&step.kind, step.span))) {
+        let meaning = match (self.look_up(name, Usage::Reads), step.map(|step| (&step.kind, step.span))) {
             (
                 Meaning::Export(Export::Module(module)),
                 Some((StepKind::Field(symbol) | StepKind::Method(symbol, _), span)),
@@ -116,7 +116,7 @@ impl Resolver<'_, '_> {
             (Meaning::Export(Export::Module(_)), _) => {
                 let error =
                     Diagnostic::error(name.span, format!("the module {} is not a value", self.quoted(name.symbol)));
-                self.compiler.error(error.with_help("name one of its members after a `.`"));
+                self.error(error.with_help("name one of its members after a `.`"));
                 Meaning::Unknown
             }
             (meaning, _) => meaning,
@@ -141,7 +141,14 @@ impl Resolver<'_, '_> {
             match &step.kind {
                 StepKind::Field(_) => {}
                 &StepKind::Index(index) => self.expr(index),
-                StepKind::Call(arguments) | StepKind::Method(_, arguments) => self.each(arguments.iter().copied()),
+                StepKind::Call(arguments) => self.each(arguments.iter().copied()),
+                StepKind::Method(name, arguments) => {
+                    let excused = self.excused.len();
+                    let parameter = self.report_macro(*name, arguments);
+                    self.excused.extend(parameter);
+                    self.each(arguments.iter().copied());
+                    self.excused.truncate(excused);
+                }
             }
         }
     }
@@ -153,11 +160,11 @@ impl Resolver<'_, '_> {
             if let Expr::Chain { head, steps } = &self.tree[id]
                 && let (Meaning::Member(_), [_]) = (self.out.name(*head), &steps[..])
             {
-                self.compiler.error(Diagnostic::error(span, "a module's member cannot be assigned from outside it"));
+                self.error(Diagnostic::error(span, "a module's member cannot be assigned from outside it"));
             }
             return;
         };
-        let meaning = self.look_up(Name { symbol, span });
+        let meaning = self.look_up(Name { symbol, span }, Usage::Assigns);
         self.out.names[id.0 as usize] = meaning;
         let refusal = || Diagnostic::error(span, format!("{} cannot be assigned", self.quoted(symbol)));
         let error = match meaning {
@@ -181,7 +188,7 @@ impl Resolver<'_, '_> {
             }
             Meaning::Export(_) | Meaning::Member(_) => refusal().with_help("only a variable declared with `var` can"),
         };
-        self.compiler.error(error);
+        self.error(error);
     }
 
     fn arms(&mut self, arms: &[Arm]) {
@@ -195,10 +202,11 @@ impl Resolver<'_, '_> {
                 let name = tollgate_primitives::clip(&tree[symbol]);
                 error = error.with_help(format!("a name always binds; to compare, write `x if x == {name}`"));
             }
-            self.compiler.error(error);
+            self.error(error);
         }
         for arm in arms {
-            self.scoped(|this| {
+            let scope = Span { start: tree.pattern_span(arm.pattern).end, end: tree.span(arm.body).end };
+            self.scoped(scope, |this| {
                 this.patterns(&[arm.pattern], Declared::Matched);
                 this.each(arm.guard.into_iter().chain([arm.body]));
             });

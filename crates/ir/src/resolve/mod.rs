@@ -1,20 +1,65 @@
 //! Finds what each name stands for, and which variables need a cell or a global.
 //!
+//! [`resolve`] is a pure function. It reads a tree and the program so far, into which the tree's imports have been
+//! compiled, and changes neither. The functions, structs and globals that the tree needs come back as [`Additions`],
+//! numbered on from the program's own. A tool can also ask for an [`Index`] of every declaration and use of a name.
+//!
+//! A broken tree is resolved like any other. Only its unknown names are reported, and only those that the broken part
+//! cannot have declared: any other complaint might be the fault of the parser's guess.
+//!
 //! A variable is captured by value unless it is assigned, or a hoisted function captures it before its `let` has run.
 //! A top-level variable is never captured: if a function uses it, it is a global.
 
+mod additions;
 mod calls;
 mod declarations;
 mod expressions;
+mod index;
 mod names;
+mod unknown;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use tollgate_syntax::tree::{ExprId, Name, PatternId, Symbol, Tree};
+use tollgate_syntax::{Diagnostic, Span};
 
-use crate::unit::{Compiler, Export, ModuleId, Namespace, Role};
-use crate::{Function, FunctionId, FunctionKind, GlobalId, StructId};
+use self::additions::Additions;
+pub(crate) use self::index::Index;
+pub use self::index::{Definition, DefinitionId, DefinitionKind, Occurrence, Target, Usage};
+use crate::reports::Reports;
+use crate::{Export, FunctionId, FunctionKind, GlobalId, Host, ModuleId, Namespace, Program, StructId};
+
+/// What a unit is compiled as.
+#[derive(Clone, Copy)]
+pub(crate) enum Role<'a> {
+    Script,
+    Module,
+    /// An entry that sees the names of those before it.
+    Entry(&'a Namespace),
+}
+
+/// The module of each import that has one, by where its alias starts.
+pub(crate) type Imports = HashMap<u32, ModuleId, RandomState>;
+
+/// All that a tree's names can stand for outside it.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub(crate) program: &'a Program,
+    pub(crate) host: &'a dyn Host,
+    pub(crate) role: Role<'a>,
+    pub(crate) imports: &'a Imports,
+}
+
+/// All that resolving a tree gives.
+pub(crate) struct Resolved {
+    pub(crate) resolution: Resolution,
+    pub(crate) additions: Additions,
+    pub(crate) exports: Namespace,
+    /// For a module, where each export is declared.
+    pub(crate) places: BTreeMap<Arc<str>, Span>,
+}
 
 crate::index! {
     /// A variable of a [`Resolution`].
@@ -97,13 +142,10 @@ pub(crate) struct Body {
 
 /// What the lowering needs to know of a tree's names.
 pub(crate) struct Resolution {
-    pub(crate) entry: FunctionId,
     pub(crate) variables: Vec<Variable>,
     bodies: Vec<Body>,
     /// By the expression that is its body, the place of each in `bodies`.
     body_places: HashMap<ExprId, u32, RandomState>,
-    /// By where the alias starts.
-    pub(crate) imports: HashMap<u32, ModuleId, RandomState>,
     names: Vec<Meaning>,
     patterns: Vec<PatternMeaning>,
 }
@@ -156,10 +198,12 @@ impl Enclosing {
     }
 }
 
-struct Resolver<'a, 'b> {
-    compiler: &'a mut Compiler<'b>,
+struct Resolver<'a> {
     tree: &'a Tree,
-    role: Role<'a>,
+    outer: Surroundings<'a>,
+    reports: &'a mut Reports,
+    index: Option<&'a mut Index>,
+    additions: Additions,
     out: Resolution,
     bindings: Vec<Binding>,
     /// By symbol, an index into `bindings`.
@@ -169,26 +213,30 @@ struct Resolver<'a, 'b> {
     functions: Vec<Enclosing>,
     captures: usize,
     calls: Vec<calls::KnownCall>,
+    /// The parameters of lambdas that were written without `=>`, whose uses are no further errors.
+    excused: Vec<Symbol>,
 }
 
-/// Resolves a unit, and gives the names that it exports.
-pub(crate) fn resolve(compiler: &mut Compiler<'_>, tree: &Tree, role: Role<'_>, name: &str) -> (Resolution, Namespace) {
-    let entry = FunctionId(compiler.program.functions.len() as u32);
-    let name = compiler.program.intern(if matches!(role, Role::Module) { name } else { "<script>" });
-    compiler.program.functions.push(Function::empty(name, FunctionKind::Script, tree.top.span));
+/// Resolves a unit. Its errors and warnings go to `reports`, and what tools ask about goes to `index`.
+pub(crate) fn resolve(
+    tree: &Tree,
+    outer: Surroundings<'_>,
+    reports: &mut Reports,
+    index: Option<&mut Index>,
+) -> Resolved {
     let out = Resolution {
-        entry,
         variables: Vec::new(),
         bodies: Vec::new(),
         body_places: HashMap::default(),
-        imports: HashMap::default(),
         names: vec![Meaning::Unknown; tree.exprs.len()],
         patterns: vec![PatternMeaning::Plain; tree.patterns.len()],
     };
     let mut resolver = Resolver {
-        compiler,
         tree,
-        role,
+        outer,
+        reports,
+        index,
+        additions: Additions::after(outer.program),
         out,
         bindings: Vec::new(),
         innermost: vec![None; tree.symbols.len()],
@@ -197,26 +245,45 @@ pub(crate) fn resolve(compiler: &mut Compiler<'_>, tree: &Tree, role: Role<'_>, 
         functions: vec![Enclosing::new(FunctionKind::Script)],
         captures: 0,
         calls: Vec::new(),
+        excused: Vec::new(),
     };
     resolver.statements(&tree.top.statements);
-    let exports = resolver.exports();
-    resolver.warn_of_wrong_counts();
-    resolver.warn_of_unused();
-    (resolver.out, exports)
+    let (exports, places) = resolver.exports();
+    if tree.is_whole() {
+        resolver.warn_of_wrong_counts();
+        resolver.warn_of_unused();
+    }
+    Resolved { resolution: resolver.out, additions: resolver.additions, exports, places }
 }
 
-impl Resolver<'_, '_> {
-    /// Resolves something in a scope of its own.
-    fn scoped<T>(&mut self, resolve: impl FnOnce(&mut Self) -> T) -> T {
+impl Resolver<'_> {
+    /// Resolves something in a scope of its own, whose names can be used within `span`.
+    fn scoped<T>(&mut self, span: Span, resolve: impl FnOnce(&mut Self) -> T) -> T {
         let (outer, bindings) = (self.scope, self.bindings.len());
         self.scopes += 1;
         self.scope = ScopeId(self.scopes);
+        self.record(|index| index.open_scope(span));
         let result = resolve(self);
         for binding in self.bindings.drain(bindings..).rev() {
             self.innermost[binding.name.symbol.0 as usize] = binding.shadows;
         }
+        self.record(|index| index.close_scope(bindings));
         self.scope = outer;
         result
+    }
+
+    /// Tells the index something, if there is one.
+    fn record(&mut self, tell: impl FnOnce(&mut Index)) {
+        if let Some(index) = &mut self.index {
+            tell(index);
+        }
+    }
+
+    /// Reports an error, unless it may be the parser's guesses that are wrong.
+    fn error(&mut self, error: Diagnostic) {
+        if self.tree.is_whole() {
+            self.reports.error(error);
+        }
     }
 
     fn binding(&self, symbol: Symbol) -> Option<Binding> {

@@ -1,6 +1,7 @@
 //! The parser's state: the tree so far, the errors so far, and the checks that need no more than one node.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use foldhash::{HashMap, HashMapExt};
 
@@ -18,12 +19,16 @@ use crate::{Diagnostic, Span};
 /// With more tokens than this, a tree's memory matters more than the time that it takes to trim it.
 const LONG_TEXT_TOKENS: usize = 1 << 15;
 
-#[derive(Clone, Copy)]
-enum Progress {
-    Parsing,
-    /// The token at this index does not fit, and that has yet to be reported.
-    Failed(usize, Expected),
-    GivenUp,
+/// After this many failures the rest of the text is skipped, since each leaves placeholders in the tree.
+const MOST_FAILURES: usize = 10_000;
+
+/// The innermost statement or arm.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Current {
+    /// The index of its first token.
+    start: usize,
+    /// Whether it, or one around it, has failed. Nothing more is then reported, as it may follow from that.
+    has_failed: bool,
 }
 
 pub(super) struct Builder<'src> {
@@ -35,7 +40,12 @@ pub(super) struct Builder<'src> {
     tokens: &'src [Token],
     symbols: HashMap<Cow<'src, str>, Symbol>,
     errors: Vec<Diagnostic>,
-    progress: Progress,
+    current: Current,
+    is_stalled: bool,
+    was_too_deep: bool,
+    failures: usize,
+    /// The tokens of each statement and arm that has failed, in order and apart.
+    damaged: Vec<Range<usize>>,
 }
 
 /// Adds a node that covers all that a rule has taken.
@@ -48,8 +58,12 @@ pub(super) trait Build {
 impl Build for Taken<'_, '_> {
     fn covered(&mut self) -> Span {
         let taken = self.span();
-        let tokens = self.state().tokens;
-        tokens[taken.start].span.to(tokens[taken.end - 1].span)
+        let builder = self.state();
+        if taken.start == taken.end {
+            return builder.gap(taken.end);
+        }
+        let last = if builder.is_stalled { builder.gap(taken.end) } else { builder.tokens[taken.end - 1].span };
+        builder.tokens[taken.start].span.to(last)
     }
 
     fn expr(&mut self, expr: Expr) -> ExprId {
@@ -75,68 +89,116 @@ impl<'src> Builder<'src> {
             tokens,
             symbols,
             errors: Vec::new(),
-            progress: Progress::Parsing,
+            current: Current::default(),
+            is_stalled: false,
+            was_too_deep: false,
+            failures: 0,
+            damaged: Vec::new(),
         }
     }
 
-    pub fn finish(mut self, top: Block, errors: &mut Vec<Diagnostic>) -> Tree {
+    pub fn finish(self, top: Block) -> (Tree, Vec<Diagnostic>) {
+        let doubtful = (self.failures > 0).then(|| {
+            let mut doubtful = vec![self.failures >= MOST_FAILURES; self.symbols.len()];
+            let words = self.damaged.iter().flat_map(|tokens| &self.tokens[tokens.clone()]);
+            let symbols = words.filter_map(|token| self.symbols.get(self.text.under(token.span)));
+            symbols.for_each(|symbol| doubtful[symbol.0 as usize] = true);
+            doubtful
+        });
         let mut symbols = vec![Box::default(); self.symbols.len()];
         for (spelling, symbol) in self.symbols {
             symbols[symbol.0 as usize] = spelling.into();
         }
-        errors.append(&mut self.errors);
-        Tree { top, symbols, ..self.tree }
+        (Tree { top, symbols, doubtful, ..self.tree }, self.errors)
     }
 
     #[inline]
     pub fn ahead(&self, position: usize) -> &'src [Token] {
-        if matches!(self.progress, Progress::Parsing) { &self.tokens[position..] } else { &[] }
+        if self.is_stalled { &[] } else { &self.tokens[position..] }
+    }
+
+    /// The white space before the token at a position.
+    pub fn gap(&self, position: usize) -> Span {
+        let next = self.tokens.get(position).filter(|next| next.kind != Kind::EndOfFile);
+        let start = position.checked_sub(1).map_or(self.text.start, |last| self.tokens[last].span.end);
+        Span { start, end: next.map_or(self.text.end(), |next| next.span.start) }
+    }
+
+    fn has_room(&self) -> bool {
+        !self.current.has_failed && self.errors.len() < MOST_ERRORS
     }
 
     /// Reports an error that parsing can go straight on from.
     pub fn report(&mut self, error: Diagnostic) {
-        if matches!(self.progress, Progress::Parsing) {
+        if self.has_room() {
             self.errors.push(error);
-            if self.errors.len() == MOST_ERRORS {
-                self.progress = Progress::GivenUp;
-            }
         }
     }
 
-    pub fn fail(&mut self, position: usize, expected: Expected) {
-        if matches!(self.progress, Progress::Parsing) {
-            self.progress = Progress::Failed(position, expected);
+    /// Reports that the token at a position does not fit, and stalls.
+    pub fn fail(&mut self, at: usize, expected: Expected) {
+        if self.has_room() {
+            self.cut_short = self.errors.is_empty()
+                && self.tokens[at].kind == Kind::EndOfFile
+                && (matches!(expected, Expected::Body | Expected::Catch) || needs_more(self.tokens[at - 1].kind));
+            let start = self.current.start;
+            self.errors.push(Failure { text: self.text, tokens: self.tokens, start, at, expected }.explain());
         }
+        self.stall();
     }
 
     pub fn too_deep(&mut self, position: usize) {
-        let span = self.tokens[position].span;
-        let error = Diagnostic::error(span, format!("the source nests more than {MOST_NESTING} deep"))
-            .with_label(span, format!("this opens level {}", MOST_NESTING + 1))
-            .with_help("give the inner parts names with `let` or `fn`");
-        self.report(error);
-        self.progress = Progress::GivenUp;
+        if !std::mem::replace(&mut self.was_too_deep, true) {
+            let span = self.tokens[position].span;
+            let error = Diagnostic::error(span, format!("the source nests more than {MOST_NESTING} deep"))
+                .with_label(span, format!("this opens level {}", MOST_NESTING + 1))
+                .with_help("give the inner parts names with `let` or `fn`");
+            self.report(error);
+        }
+        self.stall();
     }
 
-    /// Reports the failure of the statement or arm at `start`, and says how many tokens to skip to reach the next.
-    pub fn recover(&mut self, start: usize, separates: fn(Kind) -> bool) -> Option<usize> {
-        let Progress::Failed(at, expected) = self.progress else { return None };
-        self.progress = Progress::Parsing;
-        self.cut_short = self.errors.is_empty()
-            && self.tokens[at].kind == Kind::EndOfFile
-            && (matches!(expected, Expected::Body | Expected::Catch) || needs_more(self.tokens[at - 1].kind));
-        self.report(Failure { text: self.text, tokens: self.tokens, start, at, expected }.explain());
+    fn stall(&mut self) {
+        self.failures += usize::from(!self.is_stalled);
+        (self.is_stalled, self.current.has_failed) = (true, true);
+    }
+
+    pub fn resume(&mut self) {
+        self.is_stalled = self.failures >= MOST_FAILURES;
+    }
+
+    /// The first token from a position on, outside any inner bracket, that closes the present one or is `wanted`; and
+    /// how far off it is. There is none if that is over `most`.
+    pub fn seek(&self, position: usize, most: usize, wanted: impl Fn(&Token) -> bool) -> Option<(usize, Token)> {
         let mut depth = 0_usize;
-        for (length, token) in self.tokens[start..].iter().enumerate() {
-            match token.kind {
-                kind if kind.opens() => depth += 1,
-                kind if kind.closes() && depth == 0 => return Some(length),
-                kind if kind.closes() => depth -= 1,
-                kind if separates(kind) && depth == 0 => return Some(length + 1),
-                _ => {}
-            }
+        self.tokens[position..].iter().copied().enumerate().take(most).find(|(_, token)| {
+            let is_found = depth == 0 && (token.kind.closes() || wanted(token));
+            depth = (depth + usize::from(token.kind.opens())).saturating_sub(usize::from(token.kind.closes()));
+            is_found
+        })
+    }
+
+    /// Whether a token can only be the start of the statement after the present one.
+    pub fn starts_next_statement(&self, token: &Token) -> bool {
+        token.starts_line && token.kind.declares() && token.span != self.tokens[self.current.start].span
+    }
+
+    /// Begins a statement or an arm, and gives the one around it.
+    pub fn begin(&mut self, start: usize) -> Current {
+        let outer = self.current;
+        self.current.start = start;
+        outer
+    }
+
+    /// Ends a statement or an arm before the token at `end`.
+    pub fn end(&mut self, outer: Current, end: usize) {
+        let Current { start, has_failed } = std::mem::replace(&mut self.current, outer);
+        if has_failed && !outer.has_failed {
+            self.damaged.truncate(self.damaged.partition_point(|inner| inner.start < start));
+            self.damaged.push(start..end);
         }
-        None
+        // A parser that has given up reports nothing more.
+        self.current.has_failed |= self.is_stalled;
     }
 
     /// A list for the tree. A vector starts with room for four items, and most lists have one, so in a long text the
@@ -191,7 +253,12 @@ impl<'src> Builder<'src> {
 
     /// The value of a string token, or of an f-string's text.
     pub fn string(&mut self, Token { kind, span, .. }: Token) -> Symbol {
-        let inside = |prefix| Span { start: span.start + prefix, end: span.end - 1 };
+        // In a text with errors, the closing quote may be missing.
+        let text = self.text;
+        let inside = |prefix: u32| {
+            let (opener, rest) = text.under(span).as_bytes().split_at(prefix as usize);
+            Span { start: span.start + prefix, end: span.end - u32::from(rest.last() == opener.last()) }
+        };
         let spelling = match kind {
             Kind::RawString => return self.symbol(self.text.under(inside(2))),
             Kind::String => inside(1),
@@ -228,14 +295,15 @@ impl<'src> Builder<'src> {
             (Kind::Or, _) => Expr::Or(vec![lhs, rhs]),
             (Kind::Coalesce, _) => Expr::Coalesce(vec![lhs, rhs]),
             (kind, &mut (Expr::Binary { operator: first, at: first_at, .. }, _))
-                if compares(first) && binary_operator(kind).is_some_and(compares) =>
+                if compares(first)
+                    && let Some(operator) = binary_operator(kind).filter(|&second| compares(second)) =>
             {
                 let error = Diagnostic::error(at, "comparisons do not chain")
                     .with_label(first_at, "the first comparison")
                     .with_label(at, "the second")
                     .with_help("join them with `&&`, as in `a < b && b < c`, or put one in parentheses");
                 self.report(error);
-                Expr::Error
+                Expr::Binary { operator, at, lhs, rhs }
             }
             (kind, _) => binary_operator(kind).map_or(Expr::Error, |operator| Expr::Binary { operator, at, lhs, rhs }),
         };
@@ -243,6 +311,7 @@ impl<'src> Builder<'src> {
     }
 
     pub fn assignment(&mut self, place: ExprId, operator: Token, value: ExprId) -> Expr {
+        let assignment = Expr::Assign { operator: binary_operator(operator.kind), at: operator.span, place, value };
         let help = match &self.tree[place] {
             Expr::Chain { steps, .. } if steps.iter().any(|step| step.optional) => {
                 "a place cannot have `?.` in it: test for null first, and use `.`"
@@ -254,13 +323,14 @@ impl<'src> Builder<'src> {
             {
                 "a call gives a value, not a place; to compare, write `==`"
             }
-            Expr::Name(_) | Expr::Chain { .. } => {
-                return Expr::Assign { operator: binary_operator(operator.kind), at: operator.span, place, value };
-            }
+            Expr::Name(_) | Expr::Chain { .. } => return assignment,
             _ => "a place is a variable, `a.b` or `a[i]`; to compare, write `==`",
         };
         self.report(Diagnostic::error(self.tree.span(place), "this cannot be assigned to").with_help(help));
-        Expr::Error
+        // The place may be a pattern that was meant to declare its names.
+        self.failures += 1;
+        self.current.has_failed = true;
+        assignment
     }
 
     /// Refuses `{name}` as the start of what follows a `=>` or a `lazy`.

@@ -6,8 +6,8 @@ use chumsky::prelude::*;
 use super::builder::Build;
 use super::pattern::{key, literal, shorthand};
 use super::rule::{
-    Cursor, Parses, Rule, Taken, ahead, before, closer, comma_list, expect, missing, name, nested, recovering_list,
-    token, token_where,
+    Cursor, Parses, Rule, Taken, ahead, before, closer, comma_list, expect, missing, name, nested, opened,
+    statement_list, token, token_where,
 };
 use super::statement::{Rules, action};
 use crate::Span;
@@ -53,7 +53,8 @@ fn operand<'src>(rules: &Rules<'src>) -> Rule<'src, ExprId> {
                 Expr::Unary { operator, at: token.span, operand }
             },
         );
-        let others = choice((negative_number, prefixed, open_ended(rules, body), missing(Expected::Expression)));
+        let others =
+            choice((negative_number, prefixed, open_ended(rules, body), missing(Expected::Expression).to(Expr::Error)));
         let is_unsigned = |tokens: &[Token]| tokens.first().is_some_and(|token| token.kind != Kind::Minus);
         before(is_unsigned).ignore_then(power).or(others.map_with(|expr, extra| extra.expr(expr)).boxed())
     })
@@ -105,10 +106,8 @@ fn open_ended<'src>(rules: &Rules<'src>, body: Rule<'src, ExprId>) -> Rule<'src,
 
 fn chain<'src>(rules: &Rules<'src>, arm_body: Rule<'src, ExprId>) -> Rule<'src, ExprId> {
     let variable = token(Kind::Name).map_with(|token, extra| Expr::Name(extra.state().name(token).symbol));
-    let group = token(Kind::ParenOpen)
-        .ignore_then(rules.deeper.clone())
-        .then_ignore(expect(Kind::ParenClose, Expected::Paren))
-        .map(Expr::Group);
+    let group =
+        token(Kind::ParenOpen).ignore_then(rules.deeper.clone()).then_ignore(closer(Expected::Paren)).map(Expr::Group);
     let compound = choice([
         group.boxed(),
         list(rules),
@@ -157,9 +156,7 @@ fn step<'src>(rules: &Rules<'src>) -> Rule<'src, Step> {
 
 /// `[e]`, as an index or a key.
 fn bracketed<'src>(rules: &Rules<'src>) -> impl Parses<'src, ExprId> + use<'src> {
-    token(Kind::BracketOpen)
-        .ignore_then(rules.deeper.clone())
-        .then_ignore(expect(Kind::BracketClose, Expected::Bracket))
+    token(Kind::BracketOpen).ignore_then(rules.deeper.clone()).then_ignore(closer(Expected::Bracket))
 }
 
 fn list<'src>(rules: &Rules<'src>) -> Rule<'src, Expr> {
@@ -191,10 +188,10 @@ fn format<'src>(rules: &Rules<'src>) -> Rule<'src, Expr> {
     let hole = token(Kind::HoleOpen)
         .ignore_then(rules.deeper.clone())
         .then(format.or_not())
-        .then_ignore(expect(Kind::BraceClose, Expected::HoleEnd))
+        .then_ignore(closer(Expected::HoleEnd))
         .map(|(value, format)| Piece::Hole { value, format });
     let pieces = text.or(hole).repeated().collect();
-    token(Kind::FormatOpen).ignore_then(pieces).then_ignore(closer()).map(Expr::Format).boxed()
+    token(Kind::FormatOpen).ignore_then(pieces).then_ignore(closer(Expected::HoleEnd)).map(Expr::Format).boxed()
 }
 
 fn conditional<'src>(rules: &Rules<'src>) -> Rule<'src, Expr> {
@@ -215,12 +212,11 @@ fn matching<'src>(rules: &Rules<'src>, body: Rule<'src, ExprId>) -> Rule<'src, E
         .then_ignore(expect(Kind::Arrow, Expected::Arrow))
         .then(body)
         .map(|((pattern, guard), body)| Arm { pattern, guard, body });
-    let arms = recovering_list(arm.boxed(), |kind| matches!(kind, Kind::Comma | Kind::LineEnd), Expected::ArmEnd);
+    let arms = statement_list(arm.boxed(), |kind| matches!(kind, Kind::Comma | Kind::LineEnd), Expected::ArmEnd);
     token(Kind::Match)
         .then(rules.deeper.clone())
-        .then_ignore(expect(Kind::BlockOpen, Expected::Body))
-        .then(nested(arms))
-        .map(|((at, subject), arms)| Expr::Match { at: at.span, subject, arms })
+        .then(opened(Kind::BlockOpen, Expected::Body, nested(arms)))
+        .map(|((at, subject), arms)| Expr::Match { at: at.span, subject, arms: arms.unwrap_or_default() })
         .boxed()
 }
 

@@ -3,7 +3,7 @@
 use chumsky::prelude::*;
 
 use super::builder::{Build, Builder};
-use super::rule::{Cursor, Parses, Rule, ahead, before, comma_list, expect, missing, name, token, token_where};
+use super::rule::{Cursor, Parses, Rule, ahead, before, comma_list, expect, missing, name, opened, token, token_where};
 use crate::explain::{Expected, range_ends};
 use crate::token::{Kind, Token};
 use crate::tree::{Literal, Pattern, PatternId};
@@ -42,7 +42,7 @@ pub(super) fn key<'src>() -> Rule<'src, Literal> {
         let span = extra.covered();
         extra.state().key(key, span)
     });
-    choice((bare, scalar, missing(Expected::Key))).boxed()
+    choice((bare, scalar, missing(Expected::Key).to(Literal::Null))).boxed()
 }
 
 pub(super) fn pattern<'src>() -> Rule<'src, PatternId> {
@@ -53,15 +53,14 @@ pub(super) fn pattern<'src>() -> Rule<'src, PatternId> {
         let structure = before(starts_struct)
             .ignore_then(token(Kind::Name))
             .then(token(Kind::Dot).ignore_then(name(Expected::Name)).or_not())
-            .then_ignore(expect(Kind::ParenOpen, Expected::Fields))
-            .then(comma_list(pattern.clone(), Expected::CommaOrParen))
+            .then(opened(Kind::ParenOpen, Expected::Fields, comma_list(pattern.clone(), Expected::CommaOrParen)))
             .map_with(|((first, second), fields), extra| {
-                let first = extra.state().name(first);
+                let (first, fields) = (extra.state().name(first), fields.unwrap_or_default());
                 extra.pattern(Pattern::Struct { module: second.map(|_| first), name: second.unwrap_or(first), fields })
             });
         let binding = token(Kind::Name).map_with(|token, extra| extra.state().binding(token));
         let single =
-            choice((structure, binding, scalar(), list(pattern.clone()), map(pattern), missing(Expected::Pattern)))
+            choice((structure, binding, scalar(), list(pattern.clone()), map(pattern), no_pattern(Expected::Pattern)))
                 .boxed();
         let others = token(Kind::Bar).ignore_then(single.clone()).repeated().collect::<Vec<_>>();
         single.then(others).map_with(|(first, mut others), extra| {
@@ -76,6 +75,11 @@ pub(super) fn pattern<'src>() -> Rule<'src, PatternId> {
     .boxed()
 }
 
+/// Stands for a pattern that is not there.
+fn no_pattern<'src>(expected: Expected) -> impl Parses<'src, PatternId> {
+    missing(expected).map_with(|gap, extra| extra.state().pattern(Pattern::Wildcard, gap))
+}
+
 fn check_alternatives(builder: &mut Builder<'_>, alternatives: &[PatternId]) {
     let is_other = |&&id: &&PatternId| !matches!(builder.tree[id], Pattern::Literal(_) | Pattern::Range { .. });
     if let Some(&other) = alternatives.iter().find(is_other) {
@@ -87,7 +91,7 @@ fn check_alternatives(builder: &mut Builder<'_>, alternatives: &[PatternId]) {
 /// A literal or a range.
 fn scalar<'src>() -> Rule<'src, PatternId> {
     let dots = token_where(|kind| matches!(kind, Kind::Range | Kind::RangeInclusive));
-    let high = dots.then(literal().or(missing(Expected::RangeEnd)).map(Some));
+    let high = dots.then(literal().or(missing(Expected::RangeEnd).to(Literal::Int(0))).map(Some));
     let no_high = token(Kind::Range).then(before(follows_pattern).to(None));
     let no_low = before(starts_with_open_range).ignore_then(high.clone()).map(|rest| (None, Some(rest)));
     let scalar = literal().map(Some).then(no_high.or(high).or_not()).or(no_low).map_with(|(low, rest), extra| {
@@ -113,9 +117,10 @@ fn starts_with_open_range(tokens: &[Token]) -> bool {
 }
 
 fn list<'src>(pattern: Rule<'src, PatternId>) -> Rule<'src, PatternId> {
+    let binding = token(Kind::Name).map_with(|token, extra| extra.state().binding(token));
     let rest = token(Kind::Ellipsis)
-        .ignore_then(expect(Kind::Name, Expected::RestName))
-        .map_with(|token, extra| (extra.state().binding(token), Some(extra.covered())));
+        .ignore_then(binding.or(no_pattern(Expected::RestName)))
+        .map_with(|rest, extra| (rest, Some(extra.covered())));
     let item = rest.or(pattern.map(|pattern| (pattern, None::<Span>))).boxed();
     let list = token(Kind::BracketOpen).ignore_then(comma_list(item, Expected::CommaOrBracket));
     list.map_with(|items, extra| {

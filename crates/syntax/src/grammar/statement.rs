@@ -8,7 +8,8 @@ use super::builder::Build;
 use super::expression::expression;
 use super::pattern::pattern;
 use super::rule::{
-    Cursor, Rule, ahead, comma_list, expect, fail, missing, name, nested, recovering_list, token, token_where,
+    Cursor, Rule, ahead, comma_list, expect, fail, missing, missing_name, name, nested, opened, statement_list, token,
+    token_where,
 };
 use crate::explain::Expected;
 use crate::token::Kind;
@@ -36,16 +37,15 @@ impl<'src> Rules<'src> {
 /// Statements up to the end of the file.
 pub(super) fn file<'src>() -> Rule<'src, Vec<Statement>> {
     recursive(|statements| {
-        let block = expect(Kind::BlockOpen, Expected::Body)
-            .ignore_then(nested(statements.boxed()))
+        let block = opened(Kind::BlockOpen, Expected::Body, nested(statements.boxed()))
             .map_with(|statements, extra| {
                 let span = extra.covered();
-                extra.expr(Expr::Block(Block { statements, span }))
+                extra.expr(statements.map_or(Expr::Error, |statements| Expr::Block(Block { statements, span })))
             })
             .boxed();
         let pattern = pattern();
         let rules = Rules::new(expression(pattern.clone(), block.clone()), pattern, block);
-        recovering_list(statement(&rules), Kind::ends_statement, Expected::StatementEnd)
+        statement_list(statement(&rules), Kind::ends_statement, Expected::StatementEnd)
     })
     .boxed()
 }
@@ -64,10 +64,9 @@ fn statement<'src>(rules: &Rules<'src>) -> Rule<'src, Statement> {
         .map(|(name, value)| Statement::LazyLet { name, value });
     let function = token(Kind::Fn)
         .ignore_then(name(Expected::FunctionName))
-        .then_ignore(expect(Kind::ParenOpen, Expected::Parameters))
-        .then(rules.parameters.clone())
+        .then(opened(Kind::ParenOpen, Expected::Parameters, rules.parameters.clone()))
         .then(rules.block.clone())
-        .map(|((name, parameters), body)| Function { name, parameters, body })
+        .map(|((name, parameters), body)| Function { name, parameters: parameters.unwrap_or_default(), body })
         .boxed();
     choice([
         binding.boxed(),
@@ -81,14 +80,18 @@ fn statement<'src>(rules: &Rules<'src>) -> Rule<'src, Statement> {
 }
 
 fn structure<'src>(function: Rule<'src, Function>) -> Rule<'src, Statement> {
-    let method = function.or(missing(Expected::Method)).boxed();
-    let methods = recovering_list(method, Kind::ends_statement, Expected::StatementEnd);
+    let method = function.map(Some).or(missing(Expected::Method).map(|_| None)).boxed();
+    let methods = statement_list(method, Kind::ends_statement, Expected::StatementEnd);
+    let fields = comma_list(name(Expected::Name).boxed(), Expected::CommaOrParen);
     token(Kind::Struct)
         .ignore_then(name(Expected::Name))
-        .then_ignore(expect(Kind::ParenOpen, Expected::Fields))
-        .then(comma_list(name(Expected::Name).boxed(), Expected::CommaOrParen))
+        .then(opened(Kind::ParenOpen, Expected::Fields, fields))
         .then(token(Kind::BlockOpen).ignore_then(nested(methods)).or_not())
-        .map(|((name, fields), methods)| Statement::Struct { name, fields, methods: methods.unwrap_or_default() })
+        .map(|((name, fields), methods)| Statement::Struct {
+            name,
+            fields: fields.unwrap_or_default(),
+            methods: methods.into_iter().flatten().flatten().collect(),
+        })
         .boxed()
 }
 
@@ -101,10 +104,13 @@ fn import<'src>() -> Rule<'src, Statement> {
             cursor.skip();
             Ok(())
         }
-        _ => Err(fail(cursor, Expected::As)),
+        _ => {
+            fail(cursor, Expected::As);
+            Ok(())
+        }
     });
     token(Kind::Import)
-        .ignore_then(path.or(missing(Expected::Path)))
+        .ignore_then(path.or(missing_name(Expected::Path)))
         .then_ignore(word_as)
         .then(name(Expected::Name))
         .map(|(path, alias)| Statement::Import { path, alias })

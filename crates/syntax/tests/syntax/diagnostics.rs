@@ -167,6 +167,20 @@ fn slips_of_the_hand() {
 }
 
 #[test]
+fn a_habit_has_a_fix_only_if_it_can_mean_one_thing() {
+    for (text, expected) in [
+        ("a === b", Some(("===", "=="))),
+        ("a and b", Some(("and", "&&"))),
+        ("const a = 1", Some(("const", "let"))),
+        ("if a {} elif b {}", Some(("elif", "else if"))),
+        ("a or b", None),
+    ] {
+        let (_, errors, sources) = parsed(text);
+        assert_eq!(errors[0].fix.as_ref().map(|fix| (sources.text(fix.0), fix.1.as_str())), expected, "{text}");
+    }
+}
+
+#[test]
 fn several_errors_at_once() {
     assert_snapshot!(drawn(&["let xs = [\n  1\n  2\n]\nconst y = 1 +\nlet z = 1 < 2 < 3", "let total = 1 +\n"]));
 }

@@ -211,8 +211,8 @@ fn spans_cover_what_was_written() {
 }
 
 #[test]
-fn a_failed_statement_or_arm_is_left_out_and_the_rest_is_parsed() {
+fn each_statement_or_arm_reports_its_own_error() {
     let (tree, errors, sources) = parsed("a +* b\nfn f() { let = 1; c }\nmatch d { 1 2, 3 => 4 }\ne");
     assert_eq!(errors.iter().map(|error| sources.text(error.span)).collect::<Vec<_>>(), ["*", "=", "2"]);
-    assert_eq!(dump(&tree), "(fn f () {c}); (match d (3 - 4)); e");
+    assert_eq!(dump(&tree), "(+ a error); (fn f () {(let * 1); c}); (match d (1 - error) (3 - 4)); e");
 }

@@ -5,6 +5,7 @@ mod dump;
 mod editing;
 mod grammar;
 mod limits;
+mod recovery;
 mod soup;
 
 use tollgate_syntax::tree::Tree;

@@ -4,7 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
-use tollgate_syntax::{Diagnostic, KEYWORDS, MOST_ERRORS, Span, highlight, is_incomplete, render};
+use tollgate_syntax::{Diagnostic, KEYWORDS, MOST_ERRORS, Span, highlight, is_incomplete, parse_with_tokens, render};
 
 use crate::parsed;
 
@@ -16,7 +16,7 @@ fn words(list: &'static str) -> impl Strategy<Value = String> {
     select(list.split(' ').collect::<Vec<_>>()).prop_map(str::to_owned)
 }
 
-/// Mostly balanced, since the parser proper never sees text that is not.
+/// Mostly balanced, since only then are the parser's own errors reported.
 fn soup() -> impl Strategy<Value = String> {
     let word = prop_oneof![40 => words(WORDS), 20 => select(KEYWORDS).prop_map(str::to_owned), 1 => words(STRAYS)];
     let brackets =
@@ -48,9 +48,18 @@ proptest! {
         prop_assert!(errors.len() <= MOST_ERRORS);
         prop_assert!(errors.is_sorted_by_key(|error| error.span.start));
         prop_assert!(!is_incomplete(&text) || !errors.is_empty());
-        for &(_, span) in &tree.exprs {
-            prop_assert!(!sources.text(span).is_empty());
+        prop_assert!(tree.is_whole() || !errors.is_empty());
+        for (_, span) in &tree.exprs {
+            prop_assert!(span.start <= span.end && !(errors.is_empty() && sources.text(*span).is_empty()));
         }
+        let file = sources.file(sources.file_of(tree.top.span));
+        let mut end = file.start();
+        for token in parse_with_tokens(file).1 {
+            prop_assert!(end <= token.span.start && !sources.text(token.span).is_empty());
+            prop_assert!(sources.text(Span { start: end, end: token.span.start }).trim().is_empty(), "text is lost");
+            end = token.span.end;
+        }
+        prop_assert!(sources.text(Span { start: end, end: tree.top.span.end }).trim().is_empty(), "the end is lost");
         for error in &errors {
             let shown = render(error, &sources, false);
             prop_assert!(shown.contains("rule.toll:") && is_harmless(&shown), "{shown}");

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use tollgate_cost::{Builtin, Receiver};
-use tollgate_ir::Export;
+use tollgate_ir::{After, Document, Export, Target};
+use tollgate_syntax::tree::{Expr, ExprId, Literal, Step, StepKind};
 use tollgate_syntax::{KEYWORDS, TokenClass, highlight};
 use tollgate_vm::value::{Tag, Value as Raw};
 
@@ -19,16 +20,10 @@ pub struct Completions {
     pub words: Vec<String>,
 }
 
-type Token<'a> = (&'a str, TokenClass);
-
 /// What stands before a dot.
 enum Owner {
     Value(Raw),
     Module(tollgate_ir::ModuleId),
-}
-
-fn is_dot(token: &Token<'_>) -> bool {
-    matches!(token, ("." | "?.", TokenClass::Punctuation))
 }
 
 /// Whether a key can be written after a dot.
@@ -53,65 +48,67 @@ impl Session {
     /// ```
     pub fn complete(&self, before_cursor: &str) -> Completions {
         // With a letter added, the text ends in a name even where the word is still empty, and only if one may go there.
-        let text = format!("{before_cursor}_");
-        let pieces = highlight(&text);
-        let Some(((word, TokenClass::Name), before)) = pieces.split_last() else {
+        let document = Document::new("", &format!("{before_cursor}_"), &());
+        let word = document.as_ref().ok().and_then(|it| Some((it, it.word_at(it.text().len() as u32)?)));
+        let Some((document, word)) = word else {
             return Completions { start: before_cursor.len(), words: Vec::new() };
         };
-        let tokens = before.iter().filter(|(_, class)| *class != TokenClass::Comment);
-        let tokens: Vec<Token<'_>> = tokens.map(|(bytes, class)| (&text[bytes.clone()], *class)).collect();
-        let candidates = match tokens.split_last() {
-            Some((dot, owner)) if is_dot(dot) => self.members(owner),
-            _ => self.names_after(&tokens),
+        let candidates = match word.after {
+            After::Nothing => self.names_at(document, word.span.start),
+            After::Dot(Some((head, steps))) => self.members(document, head, steps),
+            After::Dot(None) => methods_of(&Receiver::ALL),
         };
-        let typed = &before_cursor[word.start..];
+        let start = before_cursor.len() - (word.span.end - word.span.start).saturating_sub(1) as usize;
+        let typed = &before_cursor[start..];
         let words: BTreeSet<_> = candidates.into_iter().filter(|word| word.starts_with(typed)).collect();
-        Completions { start: word.start, words: words.into_iter().collect() }
+        Completions { start, words: words.into_iter().collect() }
     }
 
-    /// The keywords, and the names of the session, the host, the builtins and the entry so far.
-    fn names_after(&self, tokens: &[Token<'_>]) -> Vec<String> {
+    /// The keywords, and the names of the session, the host, the builtins and those of the entry that are in scope.
+    fn names_at(&self, document: &Document, offset: u32) -> Vec<String> {
         let functions = Builtin::ALL.iter().filter(|builtin| builtin.receivers().is_empty());
         let fixed = (functions.map(|builtin| builtin.name()))
             .chain(Builtin::CONSTANTS.iter().map(|constant| constant.name))
             .chain(KEYWORDS.iter().copied())
             .chain(["input"]);
-        let is_variable = |at: usize| tokens[at].1 == TokenClass::Name && !tokens[..at].last().is_some_and(is_dot);
-        let typed = (0..tokens.len()).filter(|&at| is_variable(at)).map(|at| tokens[at].0);
+        let typed = document.in_scope(offset).into_iter().map(|id| &document.tree[document[id].name]);
         let defined =
             self.names.keys().map(|name| &**name).chain(self.empty.0.engine.0.names.keys().map(String::as_str));
         fixed.map(str::to_owned).chain(typed.chain(defined).map(str::to_owned)).collect()
     }
 
-    /// The fields and methods of what the tokens end in; every builtin method if that is not known.
-    fn members(&self, tokens: &[Token<'_>]) -> Vec<String> {
+    /// The fields and methods of what a chain gives; every builtin method if that is not known.
+    fn members(&self, document: &Document, head: ExprId, steps: &[Step]) -> Vec<String> {
         let machine = &self.vm.machine;
-        match self.owner(tokens) {
+        let is_string = matches!(document.tree[head], Expr::Literal(Literal::String(_)) | Expr::Format(_));
+        match self.owner(document, head, steps) {
             Some(Owner::Value(value)) => {
                 let fields = machine.field_names(value).into_iter().filter(|field| is_name(field));
                 fields.chain(machine.method_names(value)).collect()
             }
             Some(Owner::Module(module)) => self.ir().exports(module).map(|(name, _)| name.to_string()).collect(),
-            None if matches!(tokens.last(), Some((_, TokenClass::String))) => methods_of(&[Receiver::String]),
+            None if is_string && steps.is_empty() => methods_of(&[Receiver::String]),
             None => methods_of(&Receiver::ALL),
         }
     }
 
-    /// What a path such as `a.b.c` at the end of the tokens leads to.
-    fn owner(&self, mut tokens: &[Token<'_>]) -> Option<Owner> {
-        let mut fields = Vec::new();
-        while let [rest @ .., dot, (field, TokenClass::Name)] = tokens
-            && is_dot(dot)
-        {
-            fields.push(*field);
-            tokens = rest;
-        }
-        let Some((name, TokenClass::Name)) = tokens.last() else { return None };
+    /// What a path such as `a.b.c` leads to, if it starts at a name of the session's.
+    fn owner(&self, document: &Document, head: ExprId, steps: &[Step]) -> Option<Owner> {
+        let tree = &document.tree;
+        let Expr::Name(name) = tree[head] else { return None };
         let input = Export::Global { id: tollgate_ir::Program::INPUT, mutable: false, lazy: false };
-        let root = self.names.get(*name).copied().or((*name == "input").then_some(input))?;
-        fields.iter().rev().try_fold(self.exported(root)?, |owner, &field| match owner {
-            Owner::Value(value) => self.field(value, field).map(Owner::Value),
-            Owner::Module(module) => self.exported(*self.ir().exports(module).find(|(name, _)| ***name == *field)?.1),
+        let root = match document.occurrence_at(tree.span(head).start)?.target {
+            Target::Definition(_) => None,
+            target => self.names.get(&tree[name]).copied().or((target == Target::Input).then_some(input)),
+        };
+        steps.iter().try_fold(self.exported(root?)?, |owner, step| {
+            let StepKind::Field(field) = step.kind else { return None };
+            match owner {
+                Owner::Value(value) => self.field(value, &tree[field]).map(Owner::Value),
+                Owner::Module(module) => {
+                    self.exported(*self.ir().exports(module).find(|(name, _)| ***name == tree[field])?.1)
+                }
+            }
         })
     }
 

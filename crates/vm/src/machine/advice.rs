@@ -1,9 +1,10 @@
 //! What to do about a built-in error that nothing caught. A script never sees these words, and they cost it nothing.
 //!
-//! The machine is still at the instruction that failed, so the source around it can tell what was being attempted.
+//! The machine is still at the instruction that failed, so what the compiler noted of that place can tell what was being
+//! attempted.
 
 use tollgate_bytecode::Op;
-use tollgate_bytecode::ir::{self, Span};
+use tollgate_bytecode::ir::{self, Construct};
 use tollgate_syntax::closest;
 
 use super::Machine;
@@ -20,27 +21,6 @@ const COMPARED_BYTES: usize = 200;
 
 /// The most fields that are listed of a struct.
 const MOST_LISTED: usize = 8;
-
-/// The source on each side of the construct that failed, up to the ends of its file.
-struct Around<'a> {
-    before: &'a str,
-    after: &'a str,
-}
-
-impl Around<'_> {
-    fn follows_word(&self, word: &str) -> bool {
-        let rest = self.before.trim_end().trim_end_matches('.').strip_suffix(word);
-        rest.is_some_and(|rest| !rest.ends_with(|last: char| last.is_alphanumeric() || matches!(last, '_' | '.')))
-    }
-
-    fn is_updated(&self) -> bool {
-        self.after.trim_start().strip_prefix(['+', '-', '*', '/', '%']).is_some_and(|rest| rest.starts_with('='))
-    }
-
-    fn is_assigned(&self) -> bool {
-        self.after.trim_start().strip_prefix('=').is_some_and(|rest| !rest.starts_with(['=', '>']))
-    }
-}
 
 impl Machine {
     pub(super) fn advice(&self, kind: ErrorKind, hint: Hint) -> Option<String> {
@@ -70,20 +50,16 @@ impl Machine {
                 "the function is given each item alone, or by `fold` the total and the item; for positions, write \
                  `.enumerate().map(([i, x]) => …)`"
             }
-            Hint::None if kind == ErrorKind::Match => match self.around()? {
-                around if around.follows_word("for") => {
-                    "`for` walks a map's keys; for pairs, walk `map.entries()` or `list.enumerate()`"
-                }
-                around if around.follows_word("let") || around.follows_word("var") => {
-                    "a list pattern needs exactly its length, unless it has `...rest`, and a map pattern all its keys"
-                }
-                _ if self.construct().starts_with("match") => "a last arm `_ => …` takes every other value",
-                _ => return None,
-            },
-            Hint::None
-                if kind == ErrorKind::Type
-                    && ["min(", "max("].iter().any(|call| self.construct().starts_with(call)) =>
-            {
+            Hint::None if kind == ErrorKind::Match && self.is_in(Construct::LoopPattern) => {
+                "`for` walks a map's keys; for pairs, walk `map.entries()` or `list.enumerate()`"
+            }
+            Hint::None if kind == ErrorKind::Match && self.is_in(Construct::BindingPattern) => {
+                "a list pattern needs exactly its length, unless it has `...rest`, and a map pattern all its keys"
+            }
+            Hint::None if kind == ErrorKind::Match && self.is_in(Construct::Match) => {
+                "a last arm `_ => …` takes every other value"
+            }
+            Hint::None if kind == ErrorKind::Type && self.is_in(Construct::Extreme) => {
                 "for the items of a list, write `items.min()` or `items.max()`"
             }
             Hint::None | Hint::ArgumentCount => return None,
@@ -92,29 +68,17 @@ impl Machine {
     }
 
     fn reads_missing_input(&self) -> bool {
-        self.globals[ir::Program::INPUT.index()].tag == Tag::Null
-            && self.around().is_some_and(|around| around.follows_word("input"))
+        self.globals[ir::Program::INPUT.index()].tag == Tag::Null && self.is_in(Construct::OnInput)
     }
 
-    fn span(&self) -> Option<Span> {
+    /// Whether the instruction that failed is part of such a construct.
+    fn is_in(&self, construct: Construct) -> bool {
         let info = self.program.info(self.pc as usize);
-        info.function.map(|_| info.span)
-    }
-
-    fn construct(&self) -> &str {
-        self.span().map_or("", |span| self.program.ir.sources.text(span))
-    }
-
-    fn around(&self) -> Option<Around<'_>> {
-        let (sources, span) = (&self.program.ir.sources, self.span()?);
-        let file = sources.file(sources.file_of(span));
-        let [start, end] = [span.start, span.end].map(|offset| (offset - file.start()) as usize);
-        Some(Around { before: file.text().get(..start)?, after: file.text().get(end..)? })
+        info.function.is_some() && self.program.ir.is_part_of(info.span, construct)
     }
 
     fn member_advice(&self, owner: Value, name: Value, is_call: bool) -> Option<String> {
-        let around = self.around()?;
-        let is_written = around.is_assigned() || around.is_updated();
+        let is_written = self.is_in(Construct::Assigned);
         if owner.tag == Tag::Null {
             return (!is_written).then(|| OPTIONAL.into());
         }
