@@ -41,7 +41,11 @@ fn identity(path: &Path) -> PathBuf {
 /// The pair of a file that is named as one of cases. Its rule need not exist.
 fn pair_of(cases: &Path) -> Option<Pair> {
     let name = cases.file_name()?.to_str()?;
-    let stem = ENDINGS.iter().find_map(|ending| name.strip_suffix(ending).filter(|stem| stem.ends_with('.')))?;
+    let before = |ending: &&str| {
+        let (stem, end) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
+        (stem.ends_with('.') && end.eq_ignore_ascii_case(ending)).then_some(stem)
+    };
+    let stem = ENDINGS.iter().find_map(before)?;
     Some(Pair { cases: cases.to_owned(), rule: cases.with_file_name(format!("{stem}toll")) })
 }
 

@@ -24,7 +24,6 @@ pub mod update;
 
 use std::path::{Path, PathBuf};
 
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use tollgate::{ErrorKind, Json, Value};
 use tollgate_syntax::{closest, one_line};
@@ -93,8 +92,7 @@ impl CaseFile {
         let (json, nodes) = if yaml::is_yaml(path) {
             (only_document(&name, text)?, layout::of_yaml(text))
         } else {
-            let checked = Value::new(&Json(text)).and_then(|value| value.convert::<IgnoredAny>());
-            checked.map_err(|error| {
+            Value::new(&Json(text)).map_err(|error| {
                 let (line, column) = error.location().map(|place| (place.line, place.column)).unzip();
                 Problem::unusable(error.message(), &name, line, column)
             })?;

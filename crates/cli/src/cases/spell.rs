@@ -19,8 +19,11 @@ pub struct Speller {
     pub line_end: &'static str,
 }
 
-/// The items of a list, or the entries of a map, unless it is a scalar.
-fn parts(value: &Value) -> Option<(Vec<(Option<&Value>, &Value)>, [char; 2])> {
+/// An item of a list, or an entry of a map with its key.
+type Part<'a> = (Option<&'a Value>, &'a Value);
+
+/// The parts of a list or map, and its brackets.
+fn parts(value: &Value) -> Option<(Vec<Part<'_>>, [char; 2])> {
     match value {
         Value::List(items) => Some((items.iter().map(|item| (None, item)).collect(), ['[', ']'])),
         Value::Map(entries) => Some((entries.iter().map(|(key, item)| (Some(key), item)).collect(), ['{', '}'])),
@@ -90,7 +93,7 @@ impl Speller {
     /// A value in YAML's indented style, to start at `indent`.
     pub fn block(self, value: &Value, indent: &str) -> String {
         self.line(value, SHORT).unwrap_or_else(|| {
-            let row = |(key, item): (Option<&Value>, _)| match key {
+            let row = |(key, item): Part<'_>| match key {
                 Some(key) => format!("{}:{}", self.string(&spelling(key)), self.after_key(item, indent)),
                 None => format!("- {}", self.block(item, &deeper(indent))),
             };

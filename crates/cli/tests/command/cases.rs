@@ -163,6 +163,7 @@ fn rules_files_and_folders_lead_to_each_file_once() {
         assert!(ran.status == 0 && ran.out.ends_with(&format!("\n{passed} passed, 0 failed\n")), "{ran:#?}");
     }
     folder.tollgate(&["test"]).fails(0, &["sub/tsconfig.test.json is not run"]);
+    assert_eq!(Folder::new().with("é.toll", "1").with("é.Test.YAML", "- value: 2").tollgate(&["test"]).status, 1);
     folder.tollgate(&["test", "lone.toll"]).fails(2, &["found no cases"]);
     folder.tollgate(&["test", "gone"]).fails(2, &["gone: cannot read"]);
     assert_eq!(Folder::new().tollgate(&["test", "--json"]).report()["error"]["kind"], "input");
