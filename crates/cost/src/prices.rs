@@ -151,7 +151,7 @@ rates! {
     TextWritten "text_written" = 1 per 2 "byte";
     /// Reading a string character by character: to parse, decode, hash or reverse it.
     TextRead "text_read" = 2 per 1 "byte";
-    /// Changing the case of a string that is not all ASCII.
+    /// Normalizing, or changing the case of, a string that is not all ASCII.
     TextCased "text_cased" = 6 per 1 "byte";
     /// Finding a position in a string that is not all ASCII.
     Position "position" = 12 per 1 "position";
@@ -169,6 +169,8 @@ rates! {
     Time "time" = 20 per 1 "use";
     /// Reading or writing a time by a format.
     TimeFormat "time_format" = 8 per 1 "byte";
+    /// The part of a URL in which its host may stand, unless that is plain ASCII with no `%` or `--`.
+    HostName "host_name" = 48 per 1 "byte";
     /// Compiling a regex, by its pattern; and searching, by the pattern's weight for each byte read.
     RegexStep "regex_step" = 1 per 2 "step";
 }

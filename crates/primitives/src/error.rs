@@ -26,22 +26,29 @@ pub struct Error {
     pub kind: ErrorKind,
     /// What went wrong, for the script's author.
     pub message: String,
+    /// What to do about it. A script never sees this.
+    pub help: Option<&'static str>,
 }
 
 impl Error {
     #[cold]
     pub(crate) fn wrong_type(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Type, message: message.into() }
+        Self { kind: ErrorKind::Type, message: message.into(), help: None }
     }
 
     #[cold]
     pub(crate) fn value(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Value, message: message.into() }
+        Self { kind: ErrorKind::Value, message: message.into(), help: None }
     }
 
     #[cold]
     pub(crate) fn arithmetic(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Arithmetic, message: message.into() }
+        Self { kind: ErrorKind::Arithmetic, message: message.into(), help: None }
+    }
+
+    #[cold]
+    pub(crate) fn with_help(self, help: Option<&'static str>) -> Self {
+        Self { help, ..self }
     }
 
     #[cold]

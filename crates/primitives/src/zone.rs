@@ -57,8 +57,30 @@ impl Zone {
     pub fn named(name: &str) -> Result<Self, Error> {
         match TABLE.binary_search_by(|entry| compare_names(entry.name, name)) {
             Ok(index) => Ok(Self::Named(ZoneIndex(index as u16))),
-            Err(_) => Err(Error::value(format!("{} is not a time zone, such as \"Europe/Paris\"", quote(name)))),
+            Err(_) => Err(Error::value(format!("{} is not a time zone, such as \"Europe/Paris\"", quote(name)))
+                .with_help(Some("a zone is an IANA name, \"UTC\", or an offset such as \"+05:30\""))),
         }
+    }
+
+    /// Reads `Z`, `+05`, `+0530` or `+05:30`.
+    pub fn at_offset(text: &str) -> Option<Self> {
+        let (sign, hours, minutes) = match *text.as_bytes() {
+            [b'Z'] => return Some(Self::UTC),
+            [sign, a, b] => (sign, [a, b], *b"00"),
+            [sign, a, b, c, d] | [sign, a, b, b':', c, d] => (sign, [a, b], [c, d]),
+            _ => return None,
+        };
+        let number = |digits: [u8; 2], limit: i32| {
+            let [tens, ones] = digits.map(|digit| char::from(digit).to_digit(10));
+            Some((tens? * 10 + ones?) as i32).filter(|&number| number < limit)
+        };
+        let seconds = number(hours, 24)? * 3600 + number(minutes, 60)? * 60;
+        let seconds = match sign {
+            b'+' => seconds,
+            b'-' => -seconds,
+            _ => return None,
+        };
+        Offset::from_seconds(seconds).ok().map(Self::Fixed)
     }
 
     /// The lowest bit tells the two forms apart.

@@ -13,6 +13,8 @@ pub fn synonym(name: &str) -> Option<(&'static str, bool)> {
         "add" => akin("push"),
         "includes" | "has" | "contains_key" | "containsKey" | "has_key" | "hasOwnProperty" => alike("contains"),
         "indexOf" | "index" | "find" | "position" => akin("index_of"),
+        "lastIndexOf" | "rfind" | "rindex" => akin("last_index_of"),
+        "findIndex" => alike("find_index"),
         "forEach" | "for_each" => alike("each"),
         "reduce" => akin("fold"),
         "some" | "exists" => alike("any"),
@@ -24,6 +26,9 @@ pub fn synonym(name: &str) -> Option<(&'static str, bool)> {
         "max_by_key" => alike("max_by"),
         "reverse" | "rev" | "toReversed" => akin("reversed"),
         "distinct" | "uniq" | "dedup" => akin("unique"),
+        "intersect" => alike("intersection"),
+        "without" | "except" | "subtract" => akin("difference"),
+        "merge" | "deep_merge" | "update" | "assign" => akin("merged"),
         "at" | "nth" => akin("get"),
         "items" => alike("entries"),
         "delete" | "pop" | "splice" => akin("remove"),
@@ -31,6 +36,9 @@ pub fn synonym(name: &str) -> Option<(&'static str, bool)> {
         "strip" => alike("trim"),
         "lstrip" | "trimLeft" => alike("trim_start"),
         "rstrip" | "trimRight" => alike("trim_end"),
+        "removeprefix" | "removePrefix" | "trimPrefix" | "trim_prefix" | "ltrimstr" => alike("strip_prefix"),
+        "removesuffix" | "removeSuffix" | "trimSuffix" | "trim_suffix" | "rtrimstr" => alike("strip_suffix"),
+        "normalize" | "nfc" => akin("normalized"),
         "splitlines" => alike("lines"),
         "split_whitespace" => alike("words"),
         "replaceAll" | "replace_all" => alike("replace"),
@@ -78,6 +86,15 @@ fn idiom(receiver: Option<Receiver>, name: &str) -> Option<&'static str> {
         "iter" | "into_iter" | "collect" => "leave it out: methods such as `map` take a list and give one",
         "unwrap" | "unwrap_or" | "orValue" => "a value needs no unwrapping; `x ?? fallback` gives a default for null",
         "is_some" | "is_none" | "hasValue" => "write `x != null` or `x == null`",
+        "union" => "write `(a + b).unique()` for lists, or `a.merged(b)` for maps",
+        "round_ties_even" => "write `round_even(x)`",
+        "containsIP" => "write `in_network(address, network)`",
+        "isGreaterThan" | "isLessThan" | "compareTo" => {
+            "a `quantity` is a decimal, which `<` and `>` compare; for versions, write `compare_versions(a, b)`"
+        }
+        "getScheme" | "getHost" | "getHostname" | "getPort" | "getEscapedPath" | "getQuery" => {
+            "`parse_url(text)` gives a map of `scheme`, `host`, `port`, `path`, `query` and `fragment`"
+        }
         "clone" => "`copy(x)` makes a deep copy",
         "concat" => "`+` joins two lists or two strings",
         "pow" | "powi" | "powf" => "write `a ** b`",

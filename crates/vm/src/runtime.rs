@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tollgate_cost::{CostAccumulator, PriceList, Rate, Work};
 
 use crate::builtins::RegexCache;
-use crate::fault::{ErrorKind, Fault, Result};
+use crate::fault::{ErrorKind, Fault, Hint, Result};
 use crate::heap::Heap;
 use crate::value::{Tag, Value};
 
@@ -20,7 +20,7 @@ impl From<tollgate_primitives::Error> for Fault {
             tollgate_primitives::ErrorKind::Value => ErrorKind::Value,
             tollgate_primitives::ErrorKind::Arithmetic => ErrorKind::Arithmetic,
         };
-        Self::new(kind, error.message)
+        Self::new(kind, error.message).with_hint(error.help.map_or(Hint::None, Hint::Text))
     }
 }
 

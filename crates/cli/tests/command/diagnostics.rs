@@ -92,6 +92,30 @@ fn warnings() {
 }
 
 #[test]
+fn hints_for_arguments() {
+    assert_snapshot!(hints(&[
+        "time(1700000000000)",
+        "time('1700000000000000', '%s')",
+        "time('1700000000')",
+        "time('09:00 CET', '%R %Z')",
+        "time(0).in_zone('UTC+1')",
+        "[1.5d].group_by(x => x)",
+        "[time(0)].group_by(x => x)",
+        "[[1, 2]].group_by(x => x)",
+        "[1, null].sorted()",
+        "round(1.25, digits = 1)",
+        "quantity('64MB')",
+        "compare_versions('22.04', '1')",
+        "parse_url('a.example')",
+        "in_network('192.0.2.1:80', '::/0')",
+        "glob('[a')",
+        "'v1'.removeprefix('v')",
+        "({}).merge({})",
+        "encodeURIComponent('a')",
+    ]));
+}
+
+#[test]
 fn hints_for_names() {
     assert_snapshot!(hints(&[
         "nil",

@@ -170,6 +170,7 @@ walks! {
     All = ListAll,
     Count = ListCount,
     Find = ListFind,
+    FindIndex = ListFindIndex,
     Sum = ListSum,
     MinBy = ListMinBy,
     MaxBy = ListMaxBy,

@@ -11,10 +11,11 @@ use crate::formula::Measure::{
 use crate::formula::Operand::{Argument, Arguments, Returned};
 use crate::formula::Outcome::{
     Adds, Arithmetic, Bool, Count, Decimal, Duration, Either, Float, Forced, Int, Item, Key, List, Map, Null, Pair,
-    Parsed, Removes, Same, Text, Time, Within,
+    Parsed, Record, Removes, Same, Sign, Text, Time, Within,
 };
 use crate::formula::RegexMeasure::{
-    AllCaptures, AllMatches, Compiling, FirstCaptures, FirstMatch, Groups, Matches, ReplacedBytes, Replacing,
+    AllCaptures, AllMatches, Compiling, CompilingGlob, FirstCaptures, FirstMatch, Groups, Matches, ReplacedBytes,
+    Replacing,
 };
 use crate::formula::Size::{AnyDecimal, AnyFloat, Excess, Fixed, Halvings, Least, Of, OfRegex, Product, Quotient, Sum};
 use crate::formula::Term::{Each, Times, Traverse};
@@ -45,7 +46,7 @@ macro_rules! builtins {
         #[doc = $help:literal]
         $builtin:ident $name:literal $parameters:literal = $base:literal $(+ $formula:tt)? => $outcome:expr;
     )*})*) => {
-        /// A builtin function or method.
+        /// A builtin function or method. Instructions and caches hold one in a byte, so a 257th does not compile.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[repr(u8)]
         pub enum Builtin {
@@ -133,6 +134,18 @@ const PREFIX: Term = Each(Rate::TextCompared, Of(Bytes, Returned));
 const SORT: Term = Times(Halvings(&ITEMS), &[Each(Rate::Sort, ITEMS), Traverse(Compare, Returned)]);
 /// The map of one match: a key for each group's number and name, and the bytes of the names.
 const GROUP_MAP: Term = Times(ONE, &[Each(Rate::NewKey, GROUP_KEYS), Each(Rate::Piece, OfRegex(Groups)), REMADE]);
+const ROUNDING: Term = Times(ONE, &[Each(Rate::Decimal, AnyDecimal), Each(Rate::Rounding, Of(Nodes, SECOND))]);
+const AFFIX: Term = Each(Rate::TextCompared, Least(&[BYTES, SECOND_BYTES]));
+const BOTH_NODES: Size = Sum(&[NODES, Of(Nodes, SECOND)]);
+const BOTH_HASHED: Term = Times(
+    ONE,
+    &[
+        Each(Rate::Hash, BOTH_NODES),
+        Each(Rate::KeyBytes, BOTH_BYTES),
+        Each(Rate::NewKey, Sum(&[ITEMS, SECOND_ITEMS])),
+        Each(Rate::DecimalDivided, Product(&[BOTH_NODES, AnyDecimal])),
+    ],
+);
 const GROUP_TEXT: Term = Each(Rate::TextMade, Product(&[OfRegex(Groups), SECOND_BYTES]));
 
 const ITEM: Outcome = Item(&Same(FIRST));
@@ -161,6 +174,27 @@ const SMALL_LETTERS: Outcome = Within(
 const FILLED: Outcome =
     Within(Wide, Sum(&[WIDE, Of(Wide, THIRD)]), &Within(Items, Sum(&[ITEMS, Of(Amount, SECOND)]), &Text(PADDED)));
 const GROUPS: Outcome = Map(GROUP_KEYS, &Either(&[Count(OfRegex(Groups)), Text(BYTES)]), &Either(&[MATCH, Null]));
+const ROUNDED: Outcome = Either(&[Int, Arithmetic(Arguments)]);
+const BASE64: Outcome = Within(Wide, Fixed(0), &Text(Product(&[Fixed(4), Quotient(&BYTES, &Fixed(3))])));
+const DIGEST: Outcome = Within(Wide, Fixed(0), &Text(Fixed(64)));
+/// No character has a composed form of over three times its bytes, or of over three characters.
+const COMPOSED: Outcome =
+    Within(Wide, WIDE, &Within(Items, Least(&[CASED, Product(&[Fixed(3), ITEMS])]), &Text(CASED)));
+/// Each byte may become three, as `%20`.
+const ESCAPED: Outcome = Within(Wide, Fixed(0), &Text(Product(&[Fixed(3), BYTES])));
+const ESCAPED_OR_NULL: Outcome = Either(&[ESCAPED, Null]);
+/// `㌖`, of three bytes, is six characters, which Punycode spells in sixteen. And the host `1` is `0.0.0.1`.
+const HOST: Outcome = Within(Wide, Fixed(0), &Text(Product(&[Fixed(8), BYTES])));
+const URL: Outcome = Record(&[
+    ("scheme", Within(Wide, Fixed(0), &Text(ITEMS))),
+    ("username", ESCAPED_OR_NULL),
+    ("password", ESCAPED_OR_NULL),
+    ("host", Either(&[HOST, Null])),
+    ("port", Either(&[Count(Fixed(65_535)), Null])),
+    ("path", ESCAPED),
+    ("query", ESCAPED_OR_NULL),
+    ("fragment", ESCAPED_OR_NULL),
+]);
 
 builtins! {
     function for [] {
@@ -198,34 +232,57 @@ builtins! {
             + [Each(Rate::Show, Sum(&[NODES, Of(Keys, FIRST)])), Each(Rate::TextWritten, INDENTED)]
             => Text(INDENTED);
         /// The string's UTF-8 in base 64, with padding.
-        Base64 "base64" "(text)" = 20 + [Each(Rate::TextWritten, BYTES)]
-            => Within(Wide, Fixed(0), &Text(Product(&[Fixed(4), Quotient(&BYTES, &Fixed(3))])));
-        /// The string whose UTF-8 is given in base 64.
+        Base64 "base64" "(text)" = 20 + [Each(Rate::TextWritten, BYTES)] => BASE64;
+        /// The string's UTF-8 in the base 64 of URLs and JWTs: with `-` and `_`, and no padding.
+        Base64Url "base64_url" "(text)" = 20 + [Each(Rate::TextWritten, BYTES)] => BASE64;
+        /// The string whose UTF-8 is given in either kind of base 64, with or without padding.
         FromBase64 "from_base64" "(text)" = 24 + [Each(Rate::TextWritten, BYTES)] => Text(BYTES);
+        /// The string with `%` escapes for all but ASCII letters, digits and `-._~`.
+        UrlEncode "url_encode" "(text)" = 20 + [READ, Each(Rate::TextMade, Product(&[Fixed(3), BYTES]))] => ESCAPED;
+        /// The string with its `%` escapes undone; a `+` stays as it is.
+        UrlDecode "url_decode" "(text)" = 24 + [READ] => Within(Items, ITEMS, &Text(BYTES));
         /// The SHA-256 digest of the string's UTF-8, in hexadecimal.
-        Sha256 "sha256" "(text)" = 120 + [Each(Rate::TextWritten, BYTES)] => Within(Wide, Fixed(0), &Text(Fixed(64)));
+        Sha256 "sha256" "(text)" = 120 + [Each(Rate::TextWritten, BYTES)] => DIGEST;
+        /// The HMAC of the text under the key, by SHA-256, in hexadecimal.
+        HmacSha256 "hmac_sha256" "(key, text)" = 300 + [Each(Rate::TextWritten, BOTH_BYTES)] => DIGEST;
+        /// A URL's `scheme`, `username`, `password`, `host`, `port`, `path`, `query` and `fragment`, as a browser reads it.
+        ParseUrl "parse_url" "(text)" = 300 + [Each(Rate::TextRead, Product(&[Fixed(2), BYTES])), Each(Rate::HostName, BYTES)]
+            => URL;
+        /// Whether an IPv4 or IPv6 address lies in a network, such as `10.0.0.0/8`.
+        InNetwork "in_network" "(address, network)" = 40 + [Each(Rate::TextRead, BOTH_BYTES)] => Bool;
+        /// A quantity of Kubernetes, such as `500m` or `64Mi`, or a number, as a decimal.
+        Quantity "quantity" "(value)" = 100 + [READ] => Decimal;
+        /// -1, 0 or 1, as the first version comes before the second, with it or after it by SemVer.
+        CompareVersions "compare_versions" "(a, b)" = 60 + [Each(Rate::TextRead, BOTH_BYTES)] => Sign;
         /// A number or a duration without its sign.
         Abs "abs" "(x)" = 2 + [Each(Rate::Decimal, AnyDecimal)] => Arithmetic(Arguments);
         /// The least of the values; the first of equals.
         Min "min" "(a, b, ...)" = 2 + [Traverse(Compare, Arguments)] => Item(&Same(Arguments));
         /// The greatest of the values; the first of equals.
         Max "max" "(a, b, ...)" = 2 + [Traverse(Compare, Arguments)] => Item(&Same(Arguments));
+        /// `x`, or else the limit that it is beyond.
+        Clamp "clamp" "(x, low, high)" = 6 + [Traverse(Compare, Arguments)] => Item(&Same(Arguments));
         /// The quotient, rounded down.
         Div "div" "(a, b)" = 2 + [Each(Rate::Power, AnyFloat), Each(Rate::DecimalDivided, AnyDecimal)]
             => Arithmetic(Arguments);
-        /// The greatest int that is not above the number.
-        Floor "floor" "(x)" = 4 + [Each(Rate::Decimal, AnyDecimal)] => Int;
-        /// The least int that is not below the number.
-        Ceil "ceil" "(x)" = 4 + [Each(Rate::Decimal, AnyDecimal)] => Int;
+        /// The number rounded down: to an int, or with `digits` to so many places in its own type.
+        Floor "floor" "(x, digits?)" = 4 + [ROUNDING] => ROUNDED;
+        /// The number rounded up: to an int, or with `digits` to so many places in its own type.
+        Ceil "ceil" "(x, digits?)" = 4 + [ROUNDING] => ROUNDED;
+        /// The number rounded towards zero: to an int, or with `digits` to so many places in its own type.
+        Trunc "trunc" "(x, digits?)" = 4 + [ROUNDING] => ROUNDED;
         /// The nearest int, or with `digits` the nearest number of the same type; halves go away from zero.
-        Round "round" "(x, digits?)" = 4 + [Each(Rate::Decimal, AnyDecimal), Each(Rate::Rounding, Of(Nodes, SECOND))]
-            => Either(&[Int, Arithmetic(Arguments)]);
+        Round "round" "(x, digits?)" = 4 + [ROUNDING] => ROUNDED;
+        /// As `round`, but halves go to the even neighbour.
+        RoundEven "round_even" "(x, digits?)" = 4 + [ROUNDING] => ROUNDED;
         /// The square root.
         Sqrt "sqrt" "(x)" = 4 + [Each(Rate::DecimalDivided, AnyDecimal)] => Float;
         /// e to the power of the number.
         Exp "exp" "(x)" = 12 + [Each(Rate::DecimalDivided, AnyDecimal)] => Float;
         /// The natural logarithm.
         Ln "ln" "(x)" = 12 + [Each(Rate::DecimalDivided, AnyDecimal)] => Float;
+        /// The logarithm to base 2.
+        Log2 "log2" "(x)" = 12 + [Each(Rate::DecimalDivided, AnyDecimal)] => Float;
         /// The logarithm to base 10.
         Log10 "log10" "(x)" = 12 + [Each(Rate::DecimalDivided, AnyDecimal)] => Float;
         /// The sine of an angle in radians.
@@ -234,6 +291,12 @@ builtins! {
         Cos "cos" "(x)" = 24 + [Each(Rate::DecimalDivided, AnyDecimal)] => Float;
         /// The tangent of an angle in radians.
         Tan "tan" "(x)" = 24 + [Each(Rate::DecimalDivided, AnyDecimal)] => Float;
+        /// The angle in radians that has this sine.
+        Asin "asin" "(x)" = 20 + [Each(Rate::DecimalDivided, AnyDecimal)] => Float;
+        /// The angle in radians that has this cosine.
+        Acos "acos" "(x)" = 20 + [Each(Rate::DecimalDivided, AnyDecimal)] => Float;
+        /// The angle in radians that has this tangent.
+        Atan "atan" "(x)" = 20 + [Each(Rate::DecimalDivided, AnyDecimal)] => Float;
         /// The angle of the point (`x`, `y`), in radians.
         Atan2 "atan2" "(y, x)" = 20 + [Each(Rate::DecimalDivided, Product(&[Fixed(2), AnyDecimal]))] => Float;
         /// Whether the number is `nan`.
@@ -244,6 +307,8 @@ builtins! {
         Char "char" "(code)" = 4 => CHARACTER;
         /// Compiles a pattern, in the syntax of Rust's regex crate.
         Regex "regex" "(pattern)" = 24 + [Each(Rate::RegexStep, OfRegex(Compiling))] => Outcome::Regex;
+        /// A regex for the whole of a text, from a pattern such as `*.{png,jpg}`; only `**` crosses the separator.
+        Glob "glob" "(pattern, separator?)" = 48 + [READ, Each(Rate::RegexStep, OfRegex(CompilingGlob))] => Outcome::Regex;
         /// A time from RFC 3339, a date, a text in a strftime format, or seconds since 1970.
         Time "time" "(value, format?)" = 60 + [READ, Each(Rate::TimeFormat, SECOND_BYTES)] => Time;
         /// A duration from a text such as `1h30m` or `PT1H30M`.
@@ -287,6 +352,8 @@ builtins! {
         ListCount "count" "(test)" = 6 => Count(ITEMS);
         /// The first item for which `test` is true, or null.
         ListFind "find" "(test)" = 6 => ITEM_OR_NULL;
+        /// The index of the first item for which `test` is true, or null.
+        ListFindIndex "find_index" "(test)" = 6 => Either(&[Count(ITEMS), Null]);
         /// The total of the numbers or durations, or of what `f` gives for each item; 0 if there are none.
         ListSum "sum" "(f?)" = 6 + [Each(Rate::Visit, ITEMS), Each(Rate::Decimal, Product(&[ITEMS, AnyDecimal]))]
             => Either(&[Count(Fixed(0)), Arithmetic(Returned)]);
@@ -308,6 +375,10 @@ builtins! {
         ListUnique "unique" "()" = 32
             + [Each(Rate::Hash, NODES), Each(Rate::KeyBytes, BYTES), Each(Rate::NewKey, ITEMS), DECIMALS_HASHED]
             => SELECTION;
+        /// The items that are also in the other list, each once.
+        ListIntersection "intersection" "(other)" = 40 + [BOTH_HASHED] => SELECTION;
+        /// The items that are not in the other list, each once.
+        ListDifference "difference" "(other)" = 40 + [BOTH_HASHED] => SELECTION;
         /// The items of each of the lists, in one list.
         ListFlatten "flatten" "()" = 10 + [Each(Rate::Join, ITEMS), Each(Rate::ItemsCopied, Of(InnerItems, FIRST))]
             => Within(Bytes, BYTES, &Within(Nodes, NODES, &List(Of(InnerItems, FIRST), &Item(&ITEM))));
@@ -369,6 +440,12 @@ builtins! {
             => Within(Bytes, BYTES, &List(ITEMS, &Pair(&Key(&Same(FIRST)), &ITEM)));
         /// A map of the same keys, with what `f` gives for each value.
         MapMapValues "map_values" "(f)" = 20 + [Each(Rate::Visit, ITEMS)] => Map(ITEMS, &Key(&Same(FIRST)), &RETURNED);
+        /// A deep copy with the other map's entries put in; where both have a map under one key, those are merged too.
+        MapMerged "merged" "(other)" = 16
+            + [Each(Rate::Container, Sum(&[Of(Containers, FIRST), Of(Containers, SECOND)])), Each(Rate::Visit, BOTH_NODES),
+                Times(Of(Keys, SECOND), &[Each(Rate::Lookup, ONE), Each(Rate::KeyBytes, ONE), Each(Rate::NewKey, ONE)]),
+                Each(Rate::KeyBytes, SECOND_BYTES)]
+            => Outcome::Merged(FIRST, SECOND);
         /// Removes the key and gives its value, or null.
         MapRemove "remove" "(key)" = 32 + [LOOKUP] => Removes(&ITEM_OR_NULL);
         /// Removes every key.
@@ -391,11 +468,17 @@ builtins! {
         /// Whether the part occurs in the string.
         StringContains "contains" "(part)" = 10 + [SEARCHED] => Bool;
         /// Whether the string starts with the part.
-        StringStartsWith "starts_with" "(part)" = 6 + [Each(Rate::TextCompared, Least(&[BYTES, SECOND_BYTES]))] => Bool;
+        StringStartsWith "starts_with" "(part)" = 6 + [AFFIX] => Bool;
         /// Whether the string ends with the part.
-        StringEndsWith "ends_with" "(part)" = 6 + [Each(Rate::TextCompared, Least(&[BYTES, SECOND_BYTES]))] => Bool;
+        StringEndsWith "ends_with" "(part)" = 6 + [AFFIX] => Bool;
+        /// The string without the part, if it starts with that.
+        StringStripPrefix "strip_prefix" "(part)" = 12 + [AFFIX, REMADE] => PART;
+        /// The string without the part, if it ends with that.
+        StringStripSuffix "strip_suffix" "(part)" = 12 + [AFFIX, REMADE] => PART;
         /// The position at which the part first occurs, or null.
         StringIndexOf "index_of" "(part)" = 10 + [SEARCHED] => Either(&[Count(ITEMS), Null]);
+        /// The position at which the part last occurs, or null.
+        StringLastIndexOf "last_index_of" "(part)" = 16 + [SEARCHED] => Either(&[Count(ITEMS), Null]);
         /// The parts between the separators; the last of `most_parts` holds all the rest.
         StringSplit "split" "(separator, most_parts?)" = 24 + [SEARCHED, Each(Rate::Piece, OCCURRENCES)]
             => Within(InnerItems, ITEMS, &List(OCCURRENCES, &PART));
@@ -415,6 +498,8 @@ builtins! {
         StringUpper "upper" "()" = 12 + [REMADE, RECASED] => CAPITALS;
         /// The string in small letters.
         StringLower "lower" "()" = 12 + [REMADE, RECASED] => SMALL_LETTERS;
+        /// The string in Unicode's form NFC, in which an accent is the same however it was typed.
+        StringNormalized "normalized" "()" = 12 + [RECASED] => COMPOSED;
         /// The string with every `old` replaced by `new`.
         StringReplace "replace" "(old, new)" = 24
             + [SEARCHED, Each(Rate::Piece, OCCURRENCES),
@@ -471,7 +556,7 @@ builtins! {
         TimeWeekday "weekday" "()" = 20 => Count(Fixed(7));
         /// The whole seconds since the start of 1970.
         TimeUnix "unix" "()" = 6 => Int;
-        /// The same instant in an IANA zone, such as `Europe/Paris`.
+        /// The same instant in an IANA zone, such as `Europe/Paris`, or at an offset, such as `+05:30`.
         TimeInZone "in_zone" "(name)" = 120 => Time;
         /// The first instant of the same day.
         TimeStartOfDay "start_of_day" "()" = 80 => Time;
@@ -479,6 +564,10 @@ builtins! {
         TimeAddDays "add_days" "(days)" = 80 => Time;
         /// The same time on the wall clock, so many months later; the day is clamped to the month.
         TimeAddMonths "add_months" "(months)" = 80 => Time;
+        /// The whole days on this time's wall clock until the other; negative if that is earlier.
+        TimeDaysUntil "days_until" "(other)" = 240 => Int;
+        /// The whole months on this time's wall clock until the other; negative if that is earlier.
+        TimeMonthsUntil "months_until" "(other)" = 240 => Int;
         /// The time as text, by a strftime format.
         TimeFormat "format" "(format)" = 60 + [Each(Rate::TimeFormat, SECOND_BYTES)]
             => Text(Product(&[Fixed(16), SECOND_BYTES]));

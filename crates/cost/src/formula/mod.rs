@@ -79,6 +79,8 @@ named! {
     RegexMeasure {
         /// The steps of compiling the pattern.
         Compiling "compiling",
+        /// The steps of compiling the pattern that a glob stands for.
+        CompilingGlob "compiling_glob",
         /// The steps of finding the first match.
         FirstMatch "first_match",
         /// The steps of finding the first match, with its groups.
@@ -276,6 +278,8 @@ pub enum Outcome {
     Int,
     /// An int from zero to this.
     Count(Size),
+    /// -1, 0 or 1.
+    Sign,
     /// A float.
     Float,
     /// A decimal.
@@ -284,7 +288,7 @@ pub enum Outcome {
     Time,
     /// A duration.
     Duration,
-    /// A regex of the first argument.
+    /// A regex of the first argument, which is a pattern or a glob.
     Regex,
     /// The range of the arguments.
     Range,
@@ -298,6 +302,10 @@ pub enum Outcome {
     Pair(&'static Outcome, &'static Outcome),
     /// A new map of so many of these keys and values.
     Map(Size, &'static Outcome, &'static Outcome),
+    /// A new map of exactly these keys, in this order.
+    Record(&'static [(&'static str, Outcome)]),
+    /// A new map of what two maps hold, in which nothing is shared with them.
+    Merged(Operand, Operand),
     /// What JSON of so many bytes can hold.
     Parsed(Size),
     /// The operand itself, or `null` if it is left out.

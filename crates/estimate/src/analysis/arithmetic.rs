@@ -127,13 +127,18 @@ fn read_from(builtin: Builtin, arguments: &[Value], context: &Context) -> Value 
 
 /// What a builtin on numbers gives, if more is known of that than its declaration says.
 pub(super) fn numeric(builtin: Builtin, arguments: &[Value], context: &Context) -> Option<Value> {
-    use Builtin::{Abs, Ceil, Decimal, Div, Float, Floor, Int, Max, Min, Round, Sqrt};
+    use Builtin::{Abs, Ceil, Clamp, Decimal, Div, Float, Floor, Int, Max, Min, Round, RoundEven, Sqrt, Trunc};
     let first = arguments.first()?;
     let of = |each: &dyn Fn(&Interval) -> Value| first.number.as_deref().map_or(Value::never(), each);
     let (flags, is_whole) = (first.kinds.only(Kinds::FRACTION | Kinds::NAN), !first.may_be(Kinds::FRACTION));
     let whole =
         |round: &dyn Fn(&Interval) -> Interval| of(&|own| Value::int(if is_whole { own.clone() } else { round(own) }));
     let nearby = |own: &Interval| Interval { up: own.ceil().up, down: own.floor().down };
+    let truncated = |own: &Interval| match own {
+        _ if own.low() >= 0.0 => own.floor(),
+        _ if own.high() <= 0.0 => own.ceil(),
+        _ => own.floor().join(&own.ceil()).meet(&own.join(&Interval::point(0.0))),
+    };
     let converted = |kind: Kinds| {
         of(&|own| {
             Value::number(
@@ -144,23 +149,24 @@ pub(super) fn numeric(builtin: Builtin, arguments: &[Value], context: &Context) 
     };
     let or_read = |value: Value| value.join(&read_from(builtin, arguments, context), context);
     Some(match (builtin, arguments) {
-        (Int, _) => or_read(whole(&|own| match own {
-            _ if own.low() >= 0.0 => own.floor(),
-            _ if own.high() <= 0.0 => own.ceil(),
-            _ => own.floor().join(&own.ceil()).meet(&own.join(&Interval::point(0.0))),
-        })),
+        (Int, _) => or_read(whole(&truncated)),
+        (Trunc, [_]) => whole(&truncated),
         (Float, _) => or_read(converted(Kinds::FLOAT)),
         (Decimal, _) => or_read(converted(Kinds::DECIMAL)),
-        (Floor, _) => whole(&Interval::floor),
-        (Ceil, _) => whole(&Interval::ceil),
-        (Round, [_]) => whole(&nearby),
-        (Round, [_, digits]) if digits.ints()?.low() >= 0.0 => of(&|own| {
+        (Floor, [_]) => whole(&Interval::floor),
+        (Ceil, [_]) => whole(&Interval::ceil),
+        (Round | RoundEven, [_]) => whole(&nearby),
+        (Floor | Ceil | Trunc | Round | RoundEven, [_, digits]) if digits.ints()?.low() >= 0.0 => of(&|own| {
             Value::number(first.kinds.only(Kinds::NUMBER), if is_whole { own.clone() } else { nearby(own).rounded() })
         }),
         (Abs, _) => {
             let size =
                 |own: &Interval| if own.low() >= 0.0 { own.clone() } else { Interval::up_to(own.up.max(&own.down)) };
             of(&|own| Value::number(first.kinds.only(Kinds::NUMBER), size(own))).or(first.kinds.only(Kinds::DURATION))
+        }
+        (Clamp, [value, low, high]) => {
+            let below = numeric(Min, &[value.clone(), high.clone()], context)?;
+            numeric(Max, &[below, low.clone()], context)?
         }
         (Min | Max, _) => {
             let any = Value { constant: None, identity: 0, ..Value::any_of(arguments, context) };

@@ -64,7 +64,8 @@ impl<'a> Analysis<'a> {
         let flat = |value: &Value| Value { atoms: Default::default(), ..value.clone() };
         let list = |len: Interval, items: Value| Contents::list(len, items).seal(context).into();
         match (builtin, arguments) {
-            (Print | Str | Copy | Assert | Min | Max | ListExtend | ListZip, _) => arguments.to_vec(),
+            (Print | Str | Copy | Assert | Min | Max | Clamp, _)
+            | (ListExtend | ListZip | ListIntersection | ListDifference | MapMerged, _) => arguments.to_vec(),
             (Type, _) => vec![Text::of_bytes(&self.longest_struct_name().into(), true).into()],
             (StringSlice | ListSlice, [whole, from, to @ ..]) => {
                 let len = self.slice_len(&self.length(state, whole).unwrap_or_default(), from, to.first());
@@ -171,6 +172,7 @@ impl<'a> Analysis<'a> {
             (Regex, [pattern]) if pattern.text.is_some() => {
                 self.make(state, Contents::holder(Kind::Regex, pattern.only_text().with_identity(0)))
             }
+            (Glob, _) => self.glob(arguments).map_or(Value::never(), |regex| self.make(state, regex)),
             (Range, [from, to, step]) => {
                 let Some(((from, to), step)) = from.ints().zip(to.ints()).zip(step.ints()) else {
                     return Some(Value::never());
@@ -202,6 +204,9 @@ impl<'a> Analysis<'a> {
             state.chaos = Some(causes.clone());
             return Value::unknown(&causes);
         };
+        if let Some(record) = value.frozen(Kind::Map) {
+            return self.make(state, Contents::clone(record));
+        }
         let Some(list) = value.frozen(Kind::List) else { return value };
         // The pieces of a string have no more bytes between them than it has.
         let mut list = Contents::clone(list);
@@ -218,7 +223,7 @@ impl<'a> Analysis<'a> {
         self.make(state, list)
     }
 
-    /// A scalar, a string or a list of those that fits an outcome.
+    /// A scalar, a string, or a list or record of those, that fits an outcome.
     fn declared(&self, call: &Call<'_, '_>, outcome: Outcome, arguments: &[Value]) -> Option<Value> {
         let context = self.context;
         Some(match outcome {
@@ -230,6 +235,11 @@ impl<'a> Analysis<'a> {
             Outcome::Time => Kinds::TIME.into(),
             Outcome::Duration => Kinds::DURATION.into(),
             Outcome::Count(most) => Value::int(Interval::up_to(call.size(most))),
+            Outcome::Sign => Value::int(Interval::between(-1.0, 1.0)),
+            Outcome::Record(fields) => {
+                let field = |&(name, outcome)| Some((context.name(name), self.declared(call, outcome, arguments)?));
+                Contents::record(fields.iter().map(field).collect::<Option<Vec<_>>>()?).seal(context).into()
+            }
             Outcome::Text(bytes) => Text::of_bytes(&call.size(bytes), true).into(),
             Outcome::Regex => Value::never(),
             Outcome::Arithmetic(Operand::Arguments) => {

@@ -12,7 +12,7 @@ use crate::domain::{Atom, Bound, Container, Contents, Interval, Kind, Kinds, Nam
 use crate::reason::Reason;
 
 /// How many levels of a value `copy` follows.
-const MOST_COPIED_LEVELS: u32 = 6;
+pub(super) const MOST_COPIED_LEVELS: u32 = 6;
 
 impl Analysis<'_> {
     /// The lengths of what `slice` takes out of a whole.
@@ -85,12 +85,17 @@ impl Analysis<'_> {
                     for held in new.parts.iter_mut().map(|part| &mut part.1).chain([&mut new.items]) {
                         *held = self.copied(state, held, depth + 1);
                     }
-                    self.make_many(state, new, depth, Bound::at(if depth == 0 { 1.0 } else { f64::INFINITY }))
+                    self.make_many(state, new, depth, Self::copies_at(depth))
                 }
             };
             copy = copy.join(&one, context);
         }
         copy
+    }
+
+    /// How many containers a copy may make at some depth.
+    pub(super) fn copies_at(depth: u32) -> Bound {
+        Bound::at(if depth == 0 { 1.0 } else { f64::INFINITY })
     }
 
     /// Removes items or keys, and says whether that may succeed.
@@ -180,12 +185,15 @@ impl Analysis<'_> {
             (ListSlice, [from, to @ ..]) => list.selection(self.slice_len(&len, from, to.first()), context),
             (ListToList, _) => Contents::clone(&list),
             (ListSorted | ListReversed, _) => list.selection(len, context),
-            (ListUnique, _) => {
+            (ListUnique | ListIntersection | ListDifference, others) => {
                 let is_keys = list.items.atoms.is_empty()
                     && list.items.kinds.without(Kinds::NULL | Kinds::BOOL | Kinds::INT) == Kinds::NONE;
-                let len = Interval {
-                    up: len.up.capped(if is_keys { list.items.variety() } else { f64::INFINITY }),
-                    ..some()
+                let up = len.up.capped(if is_keys { list.items.variety() } else { f64::INFINITY });
+                let len = match others.first().map(|other| self.sequence(state, other)) {
+                    None => Interval { up, ..some() },
+                    Some(None) => return Some(Value::never()),
+                    Some(Some(other)) if builtin == ListIntersection => Interval::up_to(up.min(&other.len.up)),
+                    Some(Some(_)) => Interval::up_to(up),
                 };
                 Contents { distinct: true, ..list.selection(len, context) }
             }
@@ -240,6 +248,7 @@ impl Analysis<'_> {
             (MapKeys, _) => self.make(state, self.keys_of(&map)),
             (MapValues, _) => self.make(state, Contents { distinct: false, ..map.selection(map.len.clone(), context) }),
             (MapEntries, _) => self.pairs(state, &map, map.len.clone(), |_, key, item| [key, item]),
+            (MapMerged, [other]) => self.merged(state, owner, other, 0),
             (MapClear, _) => {
                 Kinds::NULL.when(self.remove(state, owner, Kind::Map, &|_| Some(Contents::record([])))).into()
             }

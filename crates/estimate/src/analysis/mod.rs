@@ -24,6 +24,7 @@ mod guess;
 mod identities;
 mod inputs;
 mod loops;
+mod merging;
 mod narrowing;
 mod operations;
 mod operators;

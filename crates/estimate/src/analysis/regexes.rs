@@ -64,7 +64,7 @@ impl Search {
 
     fn most(&self, weight: &Weight, measure: RegexMeasure) -> Bound {
         match measure {
-            RegexMeasure::Compiling => Bound::exactly(weight.compile_steps()),
+            RegexMeasure::Compiling | RegexMeasure::CompilingGlob => Bound::exactly(weight.compile_steps()),
             RegexMeasure::FirstMatch => self.steps(weight, Mode::Whole, &Bound::ONE, &Bound::ONE),
             RegexMeasure::FirstCaptures => self.steps(weight, Mode::Groups, &Bound::ONE, &Bound::ONE),
             RegexMeasure::AllMatches => self.all_matches(weight, Mode::Whole),
@@ -78,14 +78,43 @@ impl Search {
 }
 
 impl Analysis<'_> {
-    /// The pattern that a regex may have, or that a string may be.
-    fn pattern(&self, state: &State, value: &Value) -> Option<Text> {
-        let of_regex = self.contents(state, value, Kind::Regex).and_then(|regex| regex.items.text.clone());
-        of_regex.or(value.text.clone()).as_deref().cloned()
+    /// What a regex holds, or would if a string were its pattern.
+    fn regex(&self, state: &State, value: &Value) -> Option<Contents> {
+        let regex = self.contents(state, value, Kind::Regex).filter(|regex| regex.items.text.is_some());
+        let of_text = || value.text.as_ref().map(|_| Contents::holder(Kind::Regex, value.only_text()));
+        regex.map(|regex| Contents::clone(&regex)).or_else(of_text)
     }
 
-    fn weights_of(&self, pattern: Option<&Text>) -> Vec<Weight> {
-        let Some(known) = pattern.map(|pattern| pattern.known.as_ref()) else { return Vec::new() };
+    /// The regex that `glob` gives for some arguments, unless it must fail before it compiles one.
+    pub(super) fn glob(&self, arguments: &[Value]) -> Option<Contents> {
+        let (context, glob) = (self.context, arguments[0].text.as_ref()?);
+        let separator = match arguments.get(1) {
+            Some(separator) => separator.text.as_ref()?.single().map(|name| context.spelling(name).text.chars().next()),
+            None => Some(None),
+        };
+        let pattern = match glob.known.as_ref().zip(separator) {
+            Some((known, separator)) => known.iter().fold(Value::never(), |all, &name| {
+                let glob = &context.spelling(name).text;
+                let pattern = context.step(1 + glob.len() / 4).then(|| regex::glob_pattern(glob, separator).ok());
+                pattern
+                    .flatten()
+                    .map_or(all.clone(), |it| all.join(&Value::literal(context, context.name(&it)), context))
+            }),
+            None => {
+                let bytes = regex::glob_pattern_bytes(glob.chars.up.count()).min(regex::MAX_PATTERN_BYTES as u64);
+                Text::of_bytes(&Bound::exactly(bytes), true).into()
+            }
+        };
+        let len = Interval::up_to(glob.chars.up.plain().capped(regex::MAX_PATTERN_BYTES as f64));
+        (!pattern.is_never()).then(|| Contents { is_glob: true, len, ..Contents::holder(Kind::Regex, pattern) })
+    }
+
+    fn weights_of(&self, regex: Option<&Contents>) -> Vec<Weight> {
+        let Some((regex, pattern)) = regex.and_then(|regex| Some((regex, regex.items.text.as_ref()?))) else {
+            return Vec::new();
+        };
+        let known = pattern.known.as_ref();
+        let any = if regex.is_glob { Weight::of_any_glob(regex.len.up.count()) } else { Weight::MAX };
         let weigh = |&name: &Name| {
             let text = &self.context.spelling(name).text;
             let known = self.weights.borrow().get(&name).copied();
@@ -93,7 +122,7 @@ impl Analysis<'_> {
             *self.weights.borrow_mut().entry(name).or_insert(weight)
         };
         self.context.allowance.spend(8 * known.map_or(1, |known| known.len()));
-        known.map_or(vec![Weight::MAX], |known| known.iter().filter_map(weigh).collect())
+        known.map_or(vec![any], |known| known.iter().filter_map(weigh).collect())
     }
 
     fn search(&self, arguments: &[Value]) -> Search {
@@ -107,12 +136,17 @@ impl Analysis<'_> {
     }
 
     pub(super) fn of_regex(&self, state: &State, arguments: &[Value], measure: RegexMeasure) -> Bound {
-        let (pattern, search) = (self.pattern(state, &arguments[0]), self.search(arguments));
+        let is_glob = measure == RegexMeasure::CompilingGlob;
+        let regex = if is_glob { self.glob(arguments) } else { self.regex(state, &arguments[0]) };
+        let (pattern, search) = (regex.as_ref().and_then(|regex| regex.items.text.as_ref()), self.search(arguments));
         // A text that is no pattern has no weight, but is read before it is refused.
-        let bytes = pattern.as_ref().map_or(0, |pattern| pattern.bytes.count().min(regex::MAX_PATTERN_BYTES as u64));
-        let refusal =
-            Bound::exactly(if measure == RegexMeasure::Compiling { regex::parse_steps(bytes as usize) } else { 0 });
-        self.weights_of(pattern.as_ref()).iter().fold(refusal, |most, weight| most.max(&search.most(weight, measure)))
+        let bytes = pattern.map_or(0, |pattern| pattern.bytes.count().min(regex::MAX_PATTERN_BYTES as u64));
+        let refusal = Bound::exactly(if is_glob || measure == RegexMeasure::Compiling {
+            regex::parse_steps(bytes as usize)
+        } else {
+            0
+        });
+        self.weights_of(regex.as_ref()).iter().fold(refusal, |most, weight| most.max(&search.most(weight, measure)))
     }
 
     /// What a method of a regex gives, unless its declaration says all.
@@ -121,12 +155,12 @@ impl Analysis<'_> {
         if !matches!(builtin, RegexTest | RegexFind | RegexCaptures | RegexCapturesAll | RegexReplace) {
             return None;
         }
-        let (context, Some(pattern), Some(text)) =
-            (self.context, self.pattern(state, &arguments[0]), &arguments[1].text)
+        let (context, regex) = (self.context, self.regex(state, &arguments[0]));
+        let (Some(pattern), Some(text)) = (regex.as_ref().and_then(|it| it.items.text.as_ref()), &arguments[1].text)
         else {
             return Some(Value::never());
         };
-        let (weights, search) = (self.weights_of(Some(&pattern)), self.search(arguments));
+        let (weights, search) = (self.weights_of(regex.as_ref()), self.search(arguments));
         let most =
             |each: &dyn Fn(&Weight) -> Bound| weights.iter().fold(Bound::ZERO, |most, weight| most.max(&each(weight)));
         let shortest = weights.iter().map(|weight| weight.shortest.min(1 << 32)).min().unwrap_or(0) as f64;

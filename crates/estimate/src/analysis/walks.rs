@@ -72,7 +72,7 @@ impl<'a> Analysis<'a> {
             let mut state = state.clone();
             if self.assume(&mut state, returned, truth) { state.resolve(item) } else { Value::never() }
         };
-        let is_test = matches!(walk, Walk::Filter | Walk::Any | Walk::All | Walk::Count | Walk::Find);
+        let is_test = matches!(walk, Walk::Filter | Walk::Any | Walk::All | Walk::Count | Walk::Find | Walk::FindIndex);
         let result = match walk {
             _ if is_test && !returned.may_be(Kinds::BOOL) => return None,
             Walk::Each => so_far.clone(),
@@ -92,7 +92,7 @@ impl<'a> Analysis<'a> {
             Walk::All | Walk::Find => so_far.join(&given(true), context),
             Walk::Any => so_far.join(&given(false), context),
             Walk::MinBy | Walk::MaxBy => so_far.join(item, context),
-            Walk::Count => so_far.clone(),
+            Walk::Count | Walk::FindIndex => so_far.clone(),
             Walk::Sum => {
                 let sum = arithmetic(BinaryOperator::Add, so_far, returned, context);
                 Some(sum.or(returned.kinds.only(Kinds::DURATION) | so_far.kinds.only(Kinds::DURATION)))
@@ -114,7 +114,7 @@ impl<'a> Analysis<'a> {
         let first = match walk {
             Walk::Fold => arguments[1].clone(),
             Walk::Sum => Value::int(Interval::point(0.0)),
-            Walk::Each | Walk::Count | Walk::Find | Walk::MinBy | Walk::MaxBy => Value::null(),
+            Walk::Each | Walk::Count | Walk::Find | Walk::FindIndex | Walk::MinBy | Walk::MaxBy => Value::null(),
             Walk::Any | Walk::All => Kinds::ABSENT.into(),
             Walk::Map | Walk::Filter | Walk::FlatMap | Walk::SortedBy | Walk::GroupBy | Walk::MapValues => empty(),
         };
@@ -165,6 +165,7 @@ impl<'a> Analysis<'a> {
         let made = match walk {
             Walk::Each | Walk::Fold | Walk::Sum | Walk::Find | Walk::MinBy | Walk::MaxBy => return result,
             Walk::Count => return Value::int(some),
+            Walk::FindIndex => return Value::int(Interval::up_to(some.up.offset(-1.0).natural())).or(Kinds::NULL),
             Walk::Any | Walk::All if is_unchanged => {
                 let every = Term::Every {
                     source: source.clone(),

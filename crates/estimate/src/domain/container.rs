@@ -54,6 +54,8 @@ pub(crate) struct Contents {
     pub distinct: bool,
     /// Whether no object of the heap is among its items or values twice, or twice at the same part of them.
     pub unshared: bool,
+    /// Whether a regex is that of a glob, whose characters `len` then counts. That limits its weight.
+    pub is_glob: bool,
 }
 
 /// Contents that no longer change, with what is known of them as a whole.

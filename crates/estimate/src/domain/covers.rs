@@ -56,7 +56,7 @@ impl Container {
         if Rc::ptr_eq(own, other) {
             return true;
         }
-        let Contents { kind, site, len, parts, keys, items, totals, distinct, unshared } = &***own;
+        let Contents { kind, site, len, parts, keys, items, totals, distinct, unshared, is_glob } = &***own;
         context.unite(*site, other.site);
         // A key that has a part in the other alone must be among those that have none here.
         let is_among_the_rest = |(name, value): &(u32, Value)| {
@@ -68,6 +68,7 @@ impl Container {
         other.len.is_within(len)
             && (other.distinct || !distinct)
             && (other.unshared || !unshared)
+            && (other.is_glob || !is_glob)
             && keys.covers(&other.keys, context)
             && items.covers(&other.items, context)
             && (*kind == Kind::Map || parts.is_empty() || parts.len() == other.parts.len())

@@ -135,6 +135,7 @@ impl Container {
             items: one.items.merge(&other.items, context, how),
             distinct: one.distinct && other.distinct,
             unshared: one.unshared && other.unshared,
+            is_glob: one.is_glob && other.is_glob,
             ..Contents::default()
         };
         if one.kind == Kind::Map || one.parts.len() == other.parts.len() {

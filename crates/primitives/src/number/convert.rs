@@ -1,4 +1,4 @@
-//! Rounding, conversion between the types, and reading numbers from text.
+//! Conversion between the types, and reading numbers from text.
 //!
 //! A number too large for its type, infinity included, is an `arithmetic` error. Text that is no number, and `nan`
 //! where a type has none, is a `value` error.
@@ -7,58 +7,14 @@ use std::num::IntErrorKind;
 
 use rust_decimal::Decimal;
 
-use super::compare::INT_LIMIT;
-use super::digits::power_of_ten;
-use super::{Digits, Number};
+use super::{Digits, Number, Rounding};
 use crate::Error;
 use crate::error::quote;
 
 impl Number {
     /// `int(self)`, which truncates.
     pub fn to_int(self) -> Result<i64, Error> {
-        self.to_int_by(|float| float, |mantissa, unit| mantissa / unit)
-    }
-
-    /// `floor(self)`.
-    pub fn floor(self) -> Result<i64, Error> {
-        self.to_int_by(libm::floor, i128::div_euclid)
-    }
-
-    /// `ceil(self)`.
-    pub fn ceil(self) -> Result<i64, Error> {
-        self.to_int_by(libm::ceil, |mantissa, unit| -(-mantissa).div_euclid(unit))
-    }
-
-    /// `round(self)`, with halves going away from zero.
-    pub fn round(self) -> Result<i64, Error> {
-        self.to_int_by(libm::round, |mantissa, unit| (mantissa + mantissa.signum() * (unit / 2)) / unit)
-    }
-
-    #[inline]
-    fn to_int_by(self, round: impl Fn(f64) -> f64, divide: impl Fn(i128, i128) -> i128) -> Result<i64, Error> {
-        let int = match self {
-            Self::Int(int) => Some(int),
-            Self::Float(float) => (-INT_LIMIT..INT_LIMIT).contains(&float).then(|| round(float) as i64),
-            Self::Decimal(decimal) => power_of_ten(decimal.scale().into())
-                .and_then(|unit| i64::try_from(divide(decimal.mantissa(), unit as i128)).ok()),
-        };
-        int.ok_or_else(|| self.does_not_fit("an int"))
-    }
-
-    /// `round(self, places)`, which keeps the type. A float rounds by its shortest spelling, and a decimal gets exactly
-    /// that scale. Negative `places` round to tens, hundreds and so on.
-    pub fn round_to(self, places: i64) -> Result<Self, Error> {
-        let Some(digits) = Digits::of(self) else { return Ok(self) };
-        let rounded = digits.round(places);
-        let result = match self {
-            Self::Int(_) => rounded.scaled(0).and_then(|whole| i64::try_from(whole).ok()).map(Self::Int),
-            Self::Float(_) => Some(Self::Float(rounded.to_float())),
-            Self::Decimal(_) if places > Decimal::MAX_SCALE.into() => {
-                return Err(Error::value(format!("a decimal has at most 28 places, not {places}")));
-            }
-            Self::Decimal(_) => rounded.to_decimal_at(places.max(0) as u32).map(Self::Decimal),
-        };
-        result.ok_or_else(|| Error::arithmetic(format!("{self} does not fit its type at {places} places")))
+        self.to_int_by(Rounding::Truncate)
     }
 
     /// `float(self)`: the nearest float. A decimal next to the midpoint of two floats takes up to a microsecond.

@@ -7,7 +7,7 @@ use std::io::Write;
 
 use rust_decimal::Decimal;
 
-use super::Number;
+use super::{Number, Rounding};
 
 /// More digits than a decimal keeps, so that the first one to be rounded away is always known.
 const MAX_DIGITS: u32 = 36;
@@ -87,11 +87,17 @@ impl Digits {
 
     /// Keeps at most `places` digits after the point, with halves going away from zero.
     pub fn round(self, places: i64) -> Self {
+        self.round_by(Rounding::HalfAway, places)
+    }
+
+    /// Keeps at most `places` digits after the point.
+    #[inline]
+    pub fn round_by(self, rounding: Rounding, places: i64) -> Self {
         let exponent = -places.clamp(-EXPONENT_LIMIT, EXPONENT_LIMIT);
         if self.exponent >= exponent {
             return self;
         }
-        let significand = power_of_ten(exponent - self.exponent).map_or(0, |unit| (self.significand + unit / 2) / unit);
+        let significand = rounding.divide(self.negative, self.significand, power_of_ten(exponent - self.exponent));
         Self { significand, exponent, ..self }
     }
 
@@ -126,6 +132,11 @@ impl Digits {
     pub fn scaled(self, scale: u32) -> Option<i128> {
         let magnitude = i128::try_from(self.significand_at(-i64::from(scale))?).ok()?;
         Some(if self.negative { -magnitude } else { magnitude })
+    }
+
+    /// The int of exactly this value, if there is one.
+    pub fn to_int(self) -> Option<i64> {
+        self.scaled(0).and_then(|whole| i64::try_from(whole).ok())
     }
 
     /// The decimal of exactly this value and `scale`, if there is one.
@@ -181,7 +192,7 @@ impl Digits {
 }
 
 /// Takes a leading `+` or `-` off `bytes`, and says whether it was `-`.
-fn split_sign(bytes: &[u8]) -> (bool, &[u8]) {
+pub(super) fn split_sign(bytes: &[u8]) -> (bool, &[u8]) {
     match bytes {
         [b'-', rest @ ..] => (true, rest),
         [b'+', rest @ ..] => (false, rest),
@@ -189,7 +200,7 @@ fn split_sign(bytes: &[u8]) -> (bool, &[u8]) {
     }
 }
 
-fn parse_exponent(bytes: &[u8]) -> Option<i64> {
+pub(super) fn parse_exponent(bytes: &[u8]) -> Option<i64> {
     let (negative, digits) = split_sign(bytes);
     if digits.is_empty() || !digits.iter().all(u8::is_ascii_digit) {
         return None;

@@ -24,6 +24,11 @@ pub fn log10(x: f64) -> f64 {
     libm::log10(x)
 }
 
+/// The logarithm to base 2.
+pub fn log2(x: f64) -> f64 {
+    libm::log2(x)
+}
+
 /// The sine of `radians`. Beyond ±10⁶ it takes some ten times as long, to reduce the angle exactly.
 pub fn sin(radians: f64) -> f64 {
     libm::sin(radians)
@@ -37,6 +42,21 @@ pub fn cos(radians: f64) -> f64 {
 /// The tangent of `radians`, in the time of [`sin`].
 pub fn tan(radians: f64) -> f64 {
     libm::tan(radians)
+}
+
+/// The angle from -π/2 to π/2 whose sine is `x`.
+pub fn asin(x: f64) -> f64 {
+    libm::asin(x)
+}
+
+/// The angle from 0 to π whose cosine is `x`.
+pub fn acos(x: f64) -> f64 {
+    libm::acos(x)
+}
+
+/// The angle from -π/2 to π/2 whose tangent is `x`.
+pub fn atan(x: f64) -> f64 {
+    libm::atan(x)
 }
 
 /// The angle of the point (`x`, `y`), from -π to π.

@@ -10,13 +10,17 @@ mod convert;
 mod decimal;
 mod digits;
 mod maths;
+mod quantity;
+mod rounding;
 mod spell;
 
 pub use arithmetic::{float_floor_divide, float_remainder, int_floor_divide, int_power, int_remainder};
 pub use compare::NumberKey;
 pub use convert::{exact_decimal, may_parse_slowly, parse_decimal, parse_float, parse_int};
 pub(crate) use digits::Digits;
-pub use maths::{atan2, cos, exp, ln, log10, sin, sqrt, tan};
+pub use maths::{acos, asin, atan, atan2, cos, exp, ln, log2, log10, sin, sqrt, tan};
+pub use quantity::parse_quantity;
+pub use rounding::Rounding;
 pub(crate) use spell::float_spelling;
 pub use spell::{MAX_SPELLING_BYTES, write_decimal, write_float, write_int};
 

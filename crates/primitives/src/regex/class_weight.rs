@@ -9,7 +9,7 @@ use regex_syntax::ast::{
 };
 
 pub(super) const MERGE_STEPS_PER_RANGE: u64 = 3;
-const ITEM_STEPS: u64 = 30;
+pub(super) const ITEM_STEPS: u64 = 30;
 const TABLE_STEPS_PER_RANGE: u64 = 3;
 /// `\p{age=…}` merges a table for each version of Unicode.
 const VALUED_PROPERTY_STEPS: u64 = 48_000;

@@ -25,6 +25,7 @@
 //! the callback ends it. Positions are byte offsets on character boundaries.
 
 mod class_weight;
+mod glob;
 mod matches;
 mod part;
 mod program;
@@ -39,6 +40,7 @@ use std::ops::Range;
 use regex_syntax::ast::{self, Ast};
 use regex_syntax::hir::translate::Translator;
 
+pub use glob::{glob_pattern, glob_pattern_bytes};
 pub use matches::{Captures, Matches, Split};
 pub use search::Scratch;
 pub use weight::{

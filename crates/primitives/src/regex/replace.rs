@@ -1,8 +1,8 @@
 //! Replaces every match by a template, in which `$1`, `$name` and `${name}` stand for groups and `$$` for a dollar.
 //!
-//! The rules are the regex crate's: a name without braces is as long as it can be, a group that is unknown or took no
-//! part is empty, and any other `$` is itself. That crate's own expansion can neither be stopped nor be kept from
-//! taking quadratic time over many an unclosed `${`.
+//! A name without braces is as long as it can be; if that names no group and starts with digits, they alone are the
+//! number, so `$1px` is group 1 and `px`. A group that took no part is empty. What names no group, such as `$5.00` when
+//! there are four, stays as it is written. Time is linear, even over many an unclosed `${`.
 
 use super::weight::{COPIED_BYTES_PER_STEP, PIECE_STEPS, TEMPLATE_STEPS_PER_BYTE};
 use super::{Mode, Regex, Scratch};
@@ -48,9 +48,14 @@ impl<'a> Iterator for Pieces<'a> {
             self.rest = after.strip_prefix('$').unwrap_or(after);
             return Some(Piece::Text("$"));
         };
-        self.rest = rest;
-        let group = name.parse().ok().or_else(|| self.regex.group_number(name));
-        Some(group.filter(|&group| group < self.regex.group_count()).map_or(Piece::Text(""), Piece::Group))
+        let digits = after.bytes().take_while(u8::is_ascii_digit).count();
+        let found = [(name, rest), after.split_at(digits)].into_iter().find_map(|(name, rest)| {
+            let group = name.parse().ok().or_else(|| self.regex.group_number(name));
+            Some((Piece::Group(group.filter(|&group| group < self.regex.group_count())?), rest))
+        });
+        let piece;
+        (piece, self.rest) = found.unwrap_or((Piece::Text(&self.rest[..self.rest.len() - rest.len()]), rest));
+        Some(piece)
     }
 }
 

@@ -5,9 +5,9 @@ use std::num::Saturating;
 use regex_syntax::ast::{self, AssertionKind, Ast, Flag, RepetitionKind, RepetitionRange};
 
 use super::Names;
-use super::class_weight::{ClassWeigher, Flags, MERGE_STEPS_PER_RANGE, Set};
+use super::class_weight::{ClassWeigher, Flags, ITEM_STEPS, MERGE_STEPS_PER_RANGE, Set};
 use super::part::Part;
-use super::weight::{Weight, parse_steps};
+use super::weight::{MAX_NESTING, Weight, parse_steps};
 
 // Steps of a search, for each byte.
 const READ_STEPS: u64 = 4;
@@ -81,6 +81,20 @@ pub(super) fn weigh_tree(tree: &Ast, pattern_bytes: usize) -> (Weight, Names) {
     };
     weigher.names.sort_unstable();
     (weight, weigher.names.into())
+}
+
+/// The most steps for each byte that a glob of so many characters reads: a `*` is a class and a branch.
+pub(super) fn most_search_steps_of_glob(characters: u64) -> u64 {
+    READ_STEPS + 2 * LOOK_STEPS + characters * (CHARACTER_STEPS + 1)
+}
+
+/// The most steps of building it. Beside the flags, the two anchors and their sequence, each character gives at most two
+/// nodes, two levels and three copies, an item of a class, and three ranges that each later branch or class may merge.
+pub(super) fn most_build_steps_of_glob(characters: u64) -> u64 {
+    let depth = (2 * characters + 1).min(u64::from(MAX_NESTING) + 1);
+    let nodes = (2 * characters + 4) * (BUILD_STEPS_PER_NODE + BUILD_STEPS_PER_LEVEL * depth);
+    let classes = characters * (3 * ITEM_STEPS + 3 * characters * MERGE_STEPS_PER_RANGE);
+    BUILD_STEPS + nodes + (3 * characters + 4) * BUILD_STEPS_PER_COPY + classes
 }
 
 impl Weigher {

@@ -1,5 +1,6 @@
 use proptest::prelude::*;
 use tollgate_primitives::format::{MAX_NUMBER_BYTES, MAX_WIDTH};
+use tollgate_primitives::number::Rounding;
 use tollgate_primitives::{Error, FormatSpec, Number};
 
 use crate::numbers::numbers;
@@ -136,7 +137,7 @@ proptest! {
         prop_assert_eq!(&out, &value.to_string());
         out.clear();
         FormatSpec::parse(&format!(".{places}")).unwrap().write_number(value, &mut out).unwrap();
-        match value.round_to(places) {
+        match value.round_to(Rounding::HalfAway, places) {
             Ok(Number::Decimal(rounded)) => prop_assert_eq!(out, rounded.to_string()),
             Ok(rounded) if !rounded.is_nan() => prop_assert_eq!(out.parse(), Ok(rounded.to_float())),
             _ => {}

@@ -1,6 +1,7 @@
 //! The crate's behaviour through its public interface, one module for each topic.
 
 mod formats;
+mod globs;
 mod json;
 mod json_peer;
 mod numbers;

@@ -1,6 +1,7 @@
 use std::cmp::Ordering;
 
 use proptest::prelude::*;
+use tollgate_primitives::number::Rounding;
 use tollgate_primitives::number::{self, MAX_SPELLING_BYTES, parse_decimal, parse_float, parse_int};
 use tollgate_primitives::{Decimal, Error, ErrorKind, Number, clip};
 
@@ -15,7 +16,7 @@ fn apply(left: Number, operator: &str, right: Number) -> Result<Number, Error> {
         "%" => left.remainder(right),
         "div" => left.floor_divide(right),
         "**" => left.power(right),
-        "round" => left.round_to(right.to_int()?),
+        "round" => left.round_to(Rounding::HalfAway, right.to_int()?),
         _ => panic!("unknown operator {operator}"),
     }
 }
@@ -190,7 +191,12 @@ fn rounding_to_an_int() {
         nan Value Value Value Value";
     for [literal, expected @ ..] in rows::<5>(table) {
         let value = number(literal);
-        assert_eq!([value.to_int(), value.floor(), value.ceil(), value.round()].map(shown), expected, "{literal}");
+        assert_eq!(
+            [Rounding::Truncate, Rounding::Floor, Rounding::Ceiling, Rounding::HalfAway]
+                .map(|way| shown(value.to_int_by(way))),
+            expected,
+            "{literal}"
+        );
     }
 }
 

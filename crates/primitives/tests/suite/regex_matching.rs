@@ -26,6 +26,23 @@ pub fn find_all(regex: &Regex, text: &str, scratch: &mut Scratch) -> (Vec<Range<
     metered(|mut pay| std::iter::from_fn(|| matches.next(&mut pay).transpose()).collect())
 }
 
+/// The template by which the regex crate, which drops what names no group, does as we do.
+fn in_their_terms(template: &str, regex: &regex::Regex) -> String {
+    let is_group = |name: &str| match name.parse::<usize>() {
+        Ok(number) => number < regex.captures_len(),
+        Err(_) => regex.capture_names().any(|own| own == Some(name)),
+    };
+    let references = regex::Regex::new(r"\$(?:\$|\{([^}]*)\}|([0-9]+|[0-9A-Za-z_]+))?").unwrap();
+    let spelled = references.replace_all(template, |found: &regex::Captures<'_>| {
+        match found.get(1).or(found.get(2)).map(|name| name.as_str()) {
+            Some(name) if is_group(name) => format!("${{{name}}}"),
+            Some(_) => found[0].replace('$', "$$"),
+            None => "$$".to_owned(),
+        }
+    });
+    spelled.into_owned()
+}
+
 fn check(pattern: &str, text: &str, template: &str) {
     let context = format!("{pattern:?} on {text:?}");
     let Ok(theirs) = regex::Regex::new(pattern) else {
@@ -57,7 +74,7 @@ fn check(pattern: &str, text: &str, template: &str) {
     assert_eq!(pieces.collect::<Vec<_>>(), theirs.split(text).collect::<Vec<_>>(), "{context}");
 
     let (replaced, steps) = metered(|mut pay| ours.replace(text, template, scratch, &mut pay, |_| Ok(())));
-    assert_eq!(replaced, theirs.replace_all(text, template), "{context} with {template:?}");
+    assert_eq!(replaced, theirs.replace_all(text, in_their_terms(template, &theirs)), "{context} with {template:?}");
     assert!(replaced.len() as u64 <= weight.replaced_bytes(bytes, template.len() as u64), "{context}");
     assert!(steps <= weight.replace_steps(bytes, template.len() as u64), "{context}");
 

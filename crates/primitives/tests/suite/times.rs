@@ -47,7 +47,7 @@ fn times_are_read_by_a_format() {
         86400.5 %s%.f 1970-01-02T00:00:00.5Z
         2024-07-01_Nowhere %F_%Q Value
         2024 %d/%m Value
-        13:45 %H:%M Value
+        13:45 %H:%M 1970-01-01T13:45:00Z
         2024 % Value";
     for [text, format, expected] in rows(table) {
         assert_eq!(shown(Time::parse_with_format(text, format)), expected, "{text}");
@@ -214,6 +214,20 @@ proptest! {
             prop_assert!(text.len() <= Time::MAX_TEXT_BYTES);
             prop_assert_eq!(time(&text), value);
             prop_assert_eq!(format!("{:?}", Time::from_words(value.to_words())), format!("{value:?}"));
+        }
+    }
+
+    #[test]
+    fn the_steps_until_a_time_reach_it_and_one_more_passes_it(start in times(), other in times(), near in -99..99_i64) {
+        let near = start.add(duration(&format!("{}h", near * near * near / 300))).unwrap_or(start);
+        // No one call of `add_months` can cross the whole range.
+        let other = if start.year().abs_diff(other.year()) < 19_990 { other } else { start };
+        type Unit = (fn(Time, Time) -> i64, fn(Time, i64) -> Result<Time, Error>);
+        let units: [Unit; 2] = [(Time::days_until, Time::add_days), (Time::months_until, Time::add_months)];
+        for ((until, add), end) in units.into_iter().flat_map(|unit| [(unit, other), (unit, near)]) {
+            let (count, way) = (until(start, end), end.cmp(&start));
+            prop_assert!(way.is_eq() && count == 0 || add(start, count).unwrap().cmp(&end) != way);
+            prop_assert!(add(start, count + way as i64).map_or(true, |beyond| beyond.cmp(&end) == way));
         }
     }
 

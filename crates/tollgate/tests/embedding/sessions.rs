@@ -181,3 +181,14 @@ fn naming_another_host_value_leaves_the_earlier_ones_as_they_are() {
     shown(&mut session, "tags.push(8); SEEN.push(1)");
     assert_eq!(shown(&mut session, "[MAX, plan, tags, SEEN]"), r#"[5, "free", [7, 8], [0, 1]]"#);
 }
+
+#[test]
+fn the_names_of_a_host_a_module_and_an_earlier_entry_come_before_builtins() {
+    let engine = Engine::builder()
+        .function("in_network", Price::flat(1), |name: String| name == "office")
+        .resolver(|_: &str| Ok("fn clamp(x) { 'module' }\nlet glob = clamp(in_network('home'))".to_owned()))
+        .build();
+    let mut session = session_of(&engine, &["let quantity = 3", "fn trunc(x) { 'entry' }", "import 'm' as m"]);
+    let names = "[in_network('office'), quantity, trunc(1.5), m.clamp(1), m.glob, clamp(5, 0, 1)]";
+    assert_eq!(shown(&mut session, names), r#"[true, 3, "entry", "module", "module", 1]"#);
+}

@@ -4,6 +4,7 @@ mod bounds;
 mod ceilings;
 mod guards;
 mod inputs;
+mod library;
 mod plugins;
 mod recursion;
 mod rules;

@@ -20,14 +20,18 @@ const FORMS: [(char, &str); 13] = [
            ¦ ($S.index_of($S) ?? 0) ¦ $G.values().sum(g# => g#.count(x# => x# < $I)) ¦ $R.size() ¦ ceil($N) ¦ down($I) ¦ leaves($A) \
            ¦ ($I ^ $I) ¦ ($I >> $I) ¦ ($I << $I) ¦ int($S, 16) ¦ (cost() % 3) ¦ ($L.first() ?? 0) ¦ ($L.min() ?? 0) ¦ ($L.index_of($I) ?? 0) ¦ $L.get($I, $I) \
            ¦ ($L.find(x# => $B) ?? 0) ¦ ($L.min_by($F) ?? 0) ¦ ($L.max_by(x# => $S) ?? 0) ¦ $T.year() ¦ $T.month() ¦ $T.day() ¦ $T.hour() ¦ $T.minute() \
-           ¦ $T.second() ¦ $T.weekday() ¦ $T.unix() ¦ (match $I { 0..=5 => $i, x# if x# > $I => x#, _ => 0 }) ¦ { $Z\n$I }",
+           ¦ $T.second() ¦ $T.weekday() ¦ $T.unix() ¦ (match $I { 0..=5 => $i, x# if x# > $I => x#, _ => 0 }) ¦ { $Z\n$I } \
+           ¦ trunc($N) ¦ round_even($N) ¦ clamp($I, -2, $I) ¦ ($S.last_index_of($S) ?? 0) ¦ ($L.find_index(x# => $B) ?? -1) ¦ $T.days_until($T) \
+           ¦ $T.months_until($T) ¦ compare_versions(f\"1.{abs($I)}\", \"1.2-a\") ¦ (match $N { ..=0 => 0, 5.. => 1, ..2.5 => $i, _ => 2 })",
     ),
     (
         'N',
         "$I ¦ $n ¦ input.x ¦ 1.5 ¦ 0.25d ¦ ($N + $N) ¦ ($N - $N) ¦ ($N * $N) ¦ ($N / $N) ¦ ($N % 3) ¦ ($N ** $I) ¦ (-$N) ¦ abs($N) \
            ¦ round($N, $I) ¦ decimal($N) ¦ float($N) ¦ sqrt($N) ¦ max($N, $N) ¦ min($N, $N) ¦ div($N, $N) ¦ $L.sum(x# => $N) ¦ INF \
            ¦ (duration(\"1h\") * $N).hours() ¦ ($T - $T).seconds() ¦ ($T - $T).minutes() ¦ ($T - $T).days() ¦ exp($N) ¦ ln($N) ¦ log10($N) ¦ sin($N) \
-           ¦ cos($N) ¦ tan($N) ¦ atan2($N, $N) ¦ ($N % $N) ¦ $L.map(x# => $N).sum() ¦ 0.1 ¦ 9007199254740993 ¦ float($S)",
+           ¦ cos($N) ¦ tan($N) ¦ atan2($N, $N) ¦ ($N % $N) ¦ $L.map(x# => $N).sum() ¦ 0.1 ¦ 9007199254740993 ¦ float($S) \
+           ¦ floor($N, $I) ¦ ceil($N, $I) ¦ trunc($N, 1) ¦ round_even($N, $I) ¦ clamp($N, $N, $N) ¦ log2($N) ¦ asin($N) ¦ acos($N) ¦ atan($N) \
+           ¦ quantity($N) ¦ quantity(f\"{($I)}Ki\")",
     ),
     (
         'B',
@@ -36,7 +40,9 @@ const FORMS: [(char, &str); 13] = [
            ¦ ($s.len() < $I) ¦ ($l.len() <= $I) ¦ ($r.count < $I) ¦ regex(r\"a+,?\").test($S) ¦ regex(\"(?s)...\").test($S) ¦ ($s == \"a\") ¦ (input?.extra == null) \
            ¦ is_nan($N) ¦ same($L, $l) ¦ $L.all(x# => x# < $I) ¦ $w.all(w# => w#.len() < $I) ¦ input.rows.any(r# => r#.name.len() > $I) ¦ $S.contains($S) \
            ¦ $M.contains($S) ¦ $m.is_empty() ¦ $s.is_empty() ¦ $S.starts_with($S) ¦ $S.ends_with($S) ¦ ($i in $I..$I) ¦ (type($A) == \"list\") \
-           ¦ (input.text.len() <= $I) ¦ (input.numbers.len() > $I) ¦ ($i + $i < $I) ¦ ($n != $N) ¦ ($n == $I) ¦ ($l.get(0) == $I) ¦ ($m?.a == null)",
+           ¦ (input.text.len() <= $I) ¦ (input.numbers.len() > $I) ¦ ($i + $i < $I) ¦ ($n != $N) ¦ ($n == $I) ¦ ($l.get(0) == $I) ¦ ($m?.a == null) \
+           ¦ glob($S).test($S) ¦ [\"*a*\", \"{a,1}?\"].any(p# => glob(p#, \",\").test($S)) ¦ (if $B { glob($S, \"é\") } else { regex(\"a{9}\") }).test($S) \
+           ¦ in_network(f\"192.0.2.{abs($I)}\", \"192.0.2.0/30\")",
     ),
     (
         'S',
@@ -46,7 +52,9 @@ const FORMS: [(char, &str); 13] = [
            ¦ $W.fold($S, (t#, w#) => t# + w#) ¦ base64($S) ¦ $R.name ¦ regex(\"(a)|1\").replace($S, $S) ¦ (if $B { $S } else { $S }) \
            ¦ (try { $Z\n$S } catch e# { str(e#) }) ¦ { let i# = $I\n$S.slice(i#, i# + 2) } ¦ $S.trim_start() \
            ¦ $S.trim_end() ¦ $S.reversed() ¦ $S.pad_end($I, \"é\") ¦ char(abs($I)) ¦ sha256($S) ¦ from_base64(base64($S)) ¦ $T.format(\"%B %d\") \
-           ¦ (regex(\"a+\").find($S) ?? \"\") ¦ regex(r\"[a.]+,[a1]+ \").replace($S, \"$$0$$0\") ¦ f\"{($N):09,}\"",
+           ¦ (regex(\"a+\").find($S) ?? \"\") ¦ regex(r\"[a.]+,[a1]+ \").replace($S, \"$$0$$0\") ¦ f\"{($N):09,}\" \
+           ¦ $S.strip_prefix($S) ¦ $S.strip_suffix($S) ¦ $S.normalized() ¦ base64_url($S) ¦ url_encode($S) ¦ url_decode($S) ¦ hmac_sha256($S, $S) \
+           ¦ parse_url(\"ws://a/\" + $S).path ¦ glob($S + \"*\").replace($S, \"$$0$$1px\")",
     ),
     (
         'L',
@@ -54,7 +62,8 @@ const FORMS: [(char, &str); 13] = [
            ¦ $L.filter(x# => $B) ¦ $L.sorted() ¦ $L.sorted_by(x# => $N) ¦ $L.unique() ¦ $L.reversed() ¦ $L.slice($I, $I) ¦ $L.slice($I) \
            ¦ $L.repeat(2) ¦ $L.flat_map(x# => $L) ¦ $M.values() ¦ $G.values().flatten() ¦ $G.get($S, $L) ¦ $S.code_points() ¦ $R.items \
            ¦ $L.fold([], (t#, x#) => t# + [x#]) ¦ copy($L) ¦ (if $B { $L } else { $L }) ¦ ($L.chunks(2).last() ?? []) ¦ gather($A) \
-           ¦ $L.chunks($I).flatten() ¦ $L.zip($L).flatten() ¦ (match $L { [_, ...r#] => r#, [] => $l }) ¦ (if $B { keep } else { skip })($l, $I)",
+           ¦ $L.chunks($I).flatten() ¦ $L.zip($L).flatten() ¦ (match $L { [_, ...r#] => r#, [] => $l }) ¦ (if $B { keep } else { skip })($l, $I) \
+           ¦ $L.intersection($L) ¦ $L.difference($I..$I) ¦ $L.sorted_by(x# => [$B, null, x#])",
     ),
     (
         'W',
@@ -62,17 +71,18 @@ const FORMS: [(char, &str); 13] = [
            ¦ $W.unique() ¦ $L.map(str) ¦ $W.map(w# => w# + $S) ¦ $W.flat_map(w# => w#.chars()) ¦ [...$W, ...$W] ¦ regex(\"a|1\").find_all($S) \
            ¦ regex(\",\").split($S) ¦ $W.enumerate().map(([i#, w#]) => w#.upper()) ¦ input.rows.map(r# => r#.name) \
            ¦ $W.map(w# => {name: w#, more: $S}).filter(r# => $B).map(r# => r#.name + r#.more) ¦ $W.group_by(w# => w#).keys() \
-           ¦ regex(\"(a+|1)(,)?\").captures_all($S).map(c# => c#[0] + c#[1]) ¦ [$S.replace(\"a\", \",,\").replace(\",\", $S)]",
+           ¦ regex(\"(a+|1)(,)?\").captures_all($S).map(c# => c#[0] + c#[1]) ¦ [$S.replace(\"a\", \",,\").replace(\",\", $S)] \
+           ¦ $W.intersection($W) ¦ $W.difference([$A])",
     ),
     (
         'M',
         "$m ¦ $m ¦ input.table ¦ {} ¦ {a: $I, b: $I} ¦ {...$M, [$S]: $I} ¦ {a: 1, ...$M, ...$M} ¦ $W.zip($L).to_map() ¦ $M.map_values($F) \
            ¦ $G.map_values(g# => g#.sum()) ¦ $M.entries().to_map() ¦ copy($M) ¦ $W.map(w# => [w#, $I]).to_map() \
-           ¦ $W.group_by(w# => w#).map_values(g# => g#.len())",
+           ¦ $W.group_by(w# => w#).map_values(g# => g#.len()) ¦ $M.merged($M) ¦ {a: $M}.merged({a: $M, b: $M}).a",
     ),
     (
         'G',
-        "$g ¦ $g ¦ $L.group_by(x# => str(x# % 3)) ¦ $L.group_by(x# => $S) ¦ {a: $L, b: $l} ¦ $M.map_values(x# => $L)",
+        "$g ¦ $g ¦ $L.group_by(x# => str(x# % 3)) ¦ $L.group_by(x# => $S) ¦ {a: $L, b: $l} ¦ $M.map_values(x# => $L) ¦ $G.merged($G)",
     ),
     ('R', "$r ¦ $r ¦ Box($I, $S, $L) ¦ (input.rows.map(r# => Box(r#.count, r#.name, $L)).last() ?? $r)"),
     ('T', "time(0) ¦ time($I) ¦ $T.in_zone(\"Europe/Paris\") ¦ $T.start_of_day() ¦ $T.add_days(1) ¦ $T.add_months(1)"),
@@ -80,7 +90,8 @@ const FORMS: [(char, &str); 13] = [
     (
         'A',
         "$I ¦ $N ¦ $B ¦ $S ¦ $L ¦ $W ¦ $M ¦ $G ¦ $R ¦ null ¦ input ¦ input.rows ¦ input?.extra ¦ [$A, $A] ¦ {key: $A} ¦ ($I..=$I) ¦ $F \
-           ¦ parse_json(to_json($A)) ¦ time($I) ¦ regex(\"(?<x>a)(1)?\").captures($S) ¦ $G.entries() ¦ pruned($A) ¦ copy($A)",
+           ¦ parse_json(to_json($A)) ¦ time($I) ¦ regex(\"(?<x>a)(1)?\").captures($S) ¦ $G.entries() ¦ pruned($A) ¦ copy($A) \
+           ¦ {key: $A}.merged({key: $A}) ¦ input.merged({table: $M, extra: $A}) ¦ $G.merged(input) ¦ input.merged(input) ¦ parse_url(\"ws:é\" + url_encode($S))",
     ),
     (
         'Z',

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tollgate_cost::{Builtin, Receiver};
+use tollgate_cost::{Builtin, Rate, Receiver};
 use tollgate_primitives::Number;
 
 use crate::data::{Sequence, clipped, described};
@@ -61,6 +61,21 @@ impl<'a> Call<'a> {
     pub(super) fn string(self, rt: &Runtime, index: usize) -> Result<Value> {
         let value = self.get(index);
         if value.is_string() { Ok(value) } else { Err(self.wrong_type(rt, index, "a string")) }
+    }
+
+    /// A string, having paid `rate` for its bytes.
+    #[inline(always)]
+    pub(super) fn paid_string(self, rt: &mut Runtime, index: usize, rate: Rate) -> Result<Value> {
+        let text = self.string(rt, index)?;
+        rt.till.pay(rate, text.byte_len())?;
+        Ok(text)
+    }
+
+    /// The first two arguments as strings, having paid `rate` for their bytes together.
+    pub(super) fn paid_strings(self, rt: &mut Runtime, rate: Rate) -> Result<[Value; 2]> {
+        let texts = [self.string(rt, 0)?, self.string(rt, 1)?];
+        rt.till.pay(rate, texts[0].byte_len() + texts[1].byte_len())?;
+        Ok(texts)
     }
 
     #[inline(always)]

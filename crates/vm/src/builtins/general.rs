@@ -1,8 +1,5 @@
 //! The functions that take any value, and the conversions to and from text.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use sha2::{Digest, Sha256};
 use tollgate_cost::Rate;
 
 use super::Call;
@@ -71,37 +68,10 @@ pub(super) fn to_json(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     rt.build_text(|rt, out| data::write_json(rt, call.get(0), indent, out))
 }
 
-/// The string to encode or decode, paid for.
-fn coded_text(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
-    let text = call.string(rt, 0)?;
-    rt.till.pay(Rate::TextWritten, text.byte_len())?;
-    Ok(text)
-}
-
-pub(super) fn base64(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
-    let text = coded_text(rt, call)?;
-    rt.heap.check_room(text.byte_len().div_ceil(3) * 4)?;
-    rt.build_text(|rt, out| {
-        STANDARD.encode_string(&*rt.heap.bytes(text), out);
-        Ok(())
-    })
-}
-
-pub(super) fn from_base64(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
-    let text = coded_text(rt, call)?;
-    rt.heap.check_room(text.byte_len() / 4 * 3)?;
-    let bytes = STANDARD.decode(&*rt.heap.bytes(text)).map_err(|_| call.wrong_value(rt, 0, "padded base 64"))?;
-    let decoded = str::from_utf8(&bytes).map_err(|_| call.wrong_value(rt, 0, "the base 64 of UTF-8 text"))?;
-    rt.heap.new_text(decoded)
-}
-
-pub(super) fn sha256(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
-    let text = coded_text(rt, call)?;
-    rt.build_text(|rt, out| {
-        let digits = Sha256::digest(&*rt.heap.bytes(text)).into_iter().flat_map(|byte| [byte >> 4, byte & 0xf]);
-        out.extend(digits.filter_map(|digit| char::from_digit(digit.into(), 16)));
-        Ok(())
-    })
+pub(super) fn compare_versions(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+    let [a, b] = call.paid_strings(rt, Rate::TextRead)?;
+    rt.heap.check_room(a.byte_len() + b.byte_len())?;
+    Ok(Value::int(tollgate_primitives::compare_versions(&rt.heap.text(a), &rt.heap.text(b))? as i64))
 }
 
 pub(super) fn range(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {

@@ -4,11 +4,12 @@ use tollgate_cost::Rate;
 
 use super::Call;
 use super::reshape::{list_of, pairs};
+use crate::data;
 use crate::fault::Result;
 use crate::heap::{Heap, Position};
 use crate::operators::check_key;
 use crate::runtime::Runtime;
-use crate::value::Value;
+use crate::value::{Tag, Value};
 
 /// Where the receiver has the key that is the next argument.
 #[inline(always)]
@@ -46,6 +47,13 @@ pub(super) fn values(rt: &mut Runtime, map: Value) -> Result<Value> {
 pub(super) fn entries(rt: &mut Runtime, map: Value) -> Result<Value> {
     let mut next = stepper(map);
     pairs(rt, rt.heap.map_len(map) as u64, |heap, _| next(heap))
+}
+
+pub(super) fn merged(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+    if call.get(1).tag != Tag::Map {
+        return Err(call.wrong_type(rt, 1, "a map"));
+    }
+    data::merged(rt, call.get(0), call.get(1))
 }
 
 pub(super) fn remove(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {

@@ -4,7 +4,9 @@
 //! builtin pays the rest before the work, within its declared formula, and changes nothing that a script can see until
 //! it can no longer fail.
 
+mod address;
 mod arguments;
+mod encoding;
 mod general;
 mod list;
 mod map;
@@ -18,8 +20,10 @@ pub mod walk;
 
 use std::cmp::Ordering::{Greater, Less};
 
+use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use tollgate_cost::Builtin;
-use tollgate_primitives::{Duration, Number, Time, number as maths};
+use tollgate_primitives::number::Rounding;
+use tollgate_primitives::{Duration, Time, number as maths};
 
 use self::arguments::Call;
 pub(crate) use self::regex::RegexCache;
@@ -45,11 +49,19 @@ pub fn call(rt: &mut Runtime, builtin: Builtin, args: &[Value]) -> Result<Value>
         B::Cost => count_value(rt.till.account.total_cost()),
         B::ParseJson => general::parse_json(rt, call),
         B::ToJson => general::to_json(rt, call),
-        B::Base64 => general::base64(rt, call),
-        B::FromBase64 => general::from_base64(rt, call),
-        B::Sha256 => general::sha256(rt, call),
         B::Range => general::range(rt, call),
         B::Char => general::character(rt, call),
+
+        B::Base64 => encoding::base64(rt, call, &STANDARD),
+        B::Base64Url => encoding::base64(rt, call, &URL_SAFE_NO_PAD),
+        B::FromBase64 => encoding::from_base64(rt, call),
+        B::UrlEncode => encoding::url_encode(rt, call),
+        B::UrlDecode => encoding::url_decode(rt, call),
+        B::Sha256 => encoding::sha256(rt, call),
+        B::HmacSha256 => encoding::hmac_sha256(rt, call),
+        B::ParseUrl => address::parse_url(rt, call),
+        B::InNetwork => address::in_network(rt, call),
+        B::CompareVersions => general::compare_versions(rt, call),
 
         B::Int => number::int(rt, call),
         B::Float => number::float(rt, call),
@@ -58,16 +70,24 @@ pub fn call(rt: &mut Runtime, builtin: Builtin, args: &[Value]) -> Result<Value>
         B::Min => number::extreme(rt, args, Less),
         B::Max => number::extreme(rt, args, Greater),
         B::Div => number::div(rt, call),
-        B::Floor => number::whole(rt, call, Number::floor),
-        B::Ceil => number::whole(rt, call, Number::ceil),
-        B::Round => number::round(rt, call),
+        B::Clamp => number::clamp(rt, call),
+        B::Quantity => number::quantity(rt, call),
+        B::Floor => number::round(rt, call, Rounding::Floor),
+        B::Ceil => number::round(rt, call, Rounding::Ceiling),
+        B::Trunc => number::round(rt, call, Rounding::Truncate),
+        B::Round => number::round(rt, call, Rounding::HalfAway),
+        B::RoundEven => number::round(rt, call, Rounding::HalfEven),
         B::Sqrt => number::maths(rt, call, maths::sqrt),
         B::Exp => number::maths(rt, call, maths::exp),
         B::Ln => number::maths(rt, call, maths::ln),
+        B::Log2 => number::maths(rt, call, maths::log2),
         B::Log10 => number::maths(rt, call, maths::log10),
         B::Sin => number::maths(rt, call, maths::sin),
         B::Cos => number::maths(rt, call, maths::cos),
         B::Tan => number::maths(rt, call, maths::tan),
+        B::Asin => number::maths(rt, call, maths::asin),
+        B::Acos => number::maths(rt, call, maths::acos),
+        B::Atan => number::maths(rt, call, maths::atan),
         B::Atan2 => number::atan2(rt, call),
         B::IsNan => Ok(Value::bool(call.number(rt, 0)?.is_nan())),
 
@@ -93,6 +113,8 @@ pub fn call(rt: &mut Runtime, builtin: Builtin, args: &[Value]) -> Result<Value>
         B::ListReversed => reshape::reversed(rt, call),
         B::ListSorted => reshape::sorted(rt, call),
         B::ListUnique => data::unique(rt, call.sequence(rt, 0)?),
+        B::ListIntersection => data::intersection(rt, call.sequence(rt, 0)?, call.sequence(rt, 1)?),
+        B::ListDifference => data::difference(rt, call.sequence(rt, 0)?, call.sequence(rt, 1)?),
         B::ListFlatten => reshape::flatten(rt, call),
         B::ListZip => reshape::zip(rt, call),
         B::ListEnumerate => reshape::enumerate(rt, call),
@@ -108,6 +130,7 @@ pub fn call(rt: &mut Runtime, builtin: Builtin, args: &[Value]) -> Result<Value>
         B::MapKeys => map::keys(rt, first),
         B::MapValues => map::values(rt, first),
         B::MapEntries => map::entries(rt, first),
+        B::MapMerged => map::merged(rt, call),
         B::MapRemove => map::remove(rt, call),
         B::MapClear => map::clear(rt, first),
 
@@ -117,8 +140,12 @@ pub fn call(rt: &mut Runtime, builtin: Builtin, args: &[Value]) -> Result<Value>
         B::StringChars => string::characters(rt, first, Value::char),
         B::StringCodePoints => string::characters(rt, first, |character| Value::int(u32::from(character).into())),
         B::StringContains => Ok(Value::bool(find_text(rt, first, call.string(rt, 1)?)?.is_some())),
-        B::StringStartsWith => string::has_at(rt, call, End::Start),
-        B::StringEndsWith => string::has_at(rt, call, End::Finish),
+        B::StringStartsWith => string::has_at(rt, call, End::Start).map(Value::bool),
+        B::StringEndsWith => string::has_at(rt, call, End::Finish).map(Value::bool),
+        B::StringStripPrefix => string::strip(rt, call, End::Start),
+        B::StringStripSuffix => string::strip(rt, call, End::Finish),
+        B::StringLastIndexOf => string::last_index_of(rt, call),
+        B::StringNormalized => string::normalized(rt, first),
         B::StringIndexOf => string::index_of(rt, call),
         B::StringSplit => string::split(rt, call),
         B::StringWords => string::words(rt, first),
@@ -135,6 +162,7 @@ pub fn call(rt: &mut Runtime, builtin: Builtin, args: &[Value]) -> Result<Value>
         B::StringPadEnd => string::pad(rt, call, End::Finish),
 
         B::Regex => regex::compile(rt, call),
+        B::Glob => regex::glob(rt, call),
         B::RegexTest => regex::test(rt, call),
         B::RegexFind => regex::find(rt, call),
         B::RegexFindAll => regex::find_all(rt, call),
@@ -156,6 +184,8 @@ pub fn call(rt: &mut Runtime, builtin: Builtin, args: &[Value]) -> Result<Value>
         B::TimeStartOfDay => rt.heap.new_time(rt.heap.time(first).start_of_day()?),
         B::TimeAddDays => time::add(rt, call, Time::add_days),
         B::TimeAddMonths => time::add(rt, call, Time::add_months),
+        B::TimeDaysUntil => time::until(rt, call, Time::days_until),
+        B::TimeMonthsUntil => time::until(rt, call, Time::months_until),
         B::TimeFormat => time::format(rt, call),
         B::Duration => time::duration(rt, call),
         B::DurationSeconds => time::total(rt, first, Duration::seconds),
@@ -174,6 +204,7 @@ pub fn call(rt: &mut Runtime, builtin: Builtin, args: &[Value]) -> Result<Value>
         | B::ListAll
         | B::ListCount
         | B::ListFind
+        | B::ListFindIndex
         | B::ListMinBy
         | B::ListMaxBy
         | B::ListSortedBy

@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use tollgate_cost::Rate;
-use tollgate_primitives::number::{self, parse_decimal, parse_float, parse_int};
-use tollgate_primitives::{Error, Number};
+use tollgate_primitives::Number;
+use tollgate_primitives::number::{self, Rounding, parse_decimal, parse_float, parse_int, parse_quantity};
 
 use super::Call;
 use crate::data;
@@ -35,7 +35,7 @@ fn converts_text(rt: &mut Runtime, call: Call<'_>) -> Result<bool> {
 pub(super) fn int(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     let radix = if call.has(1) { call.string(rt, 0).and(call.int(rt, 1))? } else { 10 };
     if !converts_text(rt, call)? {
-        return whole(rt, call, Number::to_int);
+        return whole(rt, call, Rounding::Truncate);
     }
     Ok(Value::int(parse_int(&rt.heap.text(call.get(0)), radix)?))
 }
@@ -59,6 +59,15 @@ pub(super) fn decimal(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     rt.heap.new_number(decimal.into())
 }
 
+/// A number is read by its spelling, so that YAML's `0.5` and `"0.5"` are one quantity.
+pub(super) fn quantity(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+    let quantity = match converts_text(rt, call)? {
+        true => parse_quantity(&rt.heap.text(call.get(0)))?,
+        false => parse_quantity(&call.number(rt, 0)?.to_string())?,
+    };
+    rt.heap.new_number(quantity.into())
+}
+
 pub(super) fn abs(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     let value = call.get(0);
     if value.tag == Tag::Duration {
@@ -77,6 +86,18 @@ pub(super) fn extreme(rt: &mut Runtime, args: &[Value], wanted: Ordering) -> Res
         .try_fold(first, |best, &next| Ok(if data::total_order(rt, next, best)? == wanted { next } else { best }))
 }
 
+/// Each argument is on the left of one comparison, so none is paid for twice.
+pub(super) fn clamp(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+    let [value, low, high] = [0, 1, 2].map(|index| call.get(index));
+    if data::total_order(rt, low, high)?.is_gt() {
+        return Err(call.wrong_value(rt, 1, "at most `high`"));
+    }
+    if data::total_order(rt, value, low)?.is_lt() {
+        return Ok(low);
+    }
+    Ok(if data::total_order(rt, high, value)?.is_lt() { high } else { value })
+}
+
 pub(super) fn div(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     let (dividend, divisor) = (call.number(rt, 0)?, call.number(rt, 1)?);
     match (dividend, divisor) {
@@ -87,18 +108,19 @@ pub(super) fn div(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     rt.heap.new_number(dividend.floor_divide(divisor)?)
 }
 
-#[inline]
-pub(super) fn whole(rt: &mut Runtime, call: Call<'_>, round: fn(Number) -> Result<i64, Error>) -> Result<Value> {
-    Ok(Value::int(round(paid_number(rt, call, 0, Rate::Decimal)?)?))
+#[inline(always)]
+fn whole(rt: &mut Runtime, call: Call<'_>, rounding: Rounding) -> Result<Value> {
+    Ok(Value::int(paid_number(rt, call, 0, Rate::Decimal)?.to_int_by(rounding)?))
 }
 
-pub(super) fn round(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+#[inline]
+pub(super) fn round(rt: &mut Runtime, call: Call<'_>, rounding: Rounding) -> Result<Value> {
     if !call.has(1) {
-        return whole(rt, call, Number::round);
+        return whole(rt, call, rounding);
     }
     let (number, places) = (paid_number(rt, call, 0, Rate::Decimal)?, call.int(rt, 1)?);
     rt.till.pay(Rate::Rounding, 1)?;
-    rt.heap.new_number(number.round_to(places)?)
+    rt.heap.new_number(number.round_to(rounding, places)?)
 }
 
 #[inline]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tollgate_cost::Rate;
 use tollgate_primitives::Regex;
-use tollgate_primitives::regex::{Mode, Pattern, Scratch, parse_steps};
+use tollgate_primitives::regex::{Mode, Pattern, Scratch, glob_pattern, parse_steps};
 
 use super::Call;
 use super::pieces::Pieces;
@@ -47,16 +47,32 @@ impl<'a> Steps<'a> {
 
 pub(super) fn compile(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     let pattern = call.string(rt, 0)?;
-    let (text, mut steps) = (&*rt.heap.text(pattern), Steps::new(&mut rt.till));
-    let cache = &mut rt.regexes.get_or_insert_default().compiled;
+    let regex = compiled(&rt.heap, &mut rt.till, rt.regexes.get_or_insert_default(), &rt.heap.text(pattern))?;
+    rt.heap.new_regex(regex)
+}
+
+pub(super) fn glob(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+    let glob = call.paid_string(rt, 0, Rate::TextRead)?;
+    let separator = call.has(1).then(|| call.string(rt, 1)).transpose()?;
+    if separator.is_some_and(|separator| rt.heap.char_len(separator) != 1) {
+        return Err(call.wrong_value(rt, 1, "one character"));
+    }
+    let separator = separator.and_then(|separator| rt.heap.text(separator).chars().next());
+    let pattern = glob_pattern(&rt.heap.text(glob), separator)?;
+    let regex = compiled(&rt.heap, &mut rt.till, rt.regexes.get_or_insert_default(), &pattern)?;
+    rt.heap.new_regex(regex)
+}
+
+fn compiled(heap: &Heap, till: &mut Till, cache: &mut RegexCache, text: &str) -> Result<Arc<Regex>> {
+    let (cache, mut steps) = (&mut cache.compiled, Steps::new(till));
     steps.pay(parse_steps(text.len()))?;
-    let regex = if let Some(regex) = cache.iter().find(|regex| regex.pattern() == text) {
+    Ok(if let Some(regex) = cache.iter().find(|regex| regex.pattern() == text) {
         steps.pay(regex.weight().build_steps)?;
         Arc::clone(regex)
     } else {
         let pattern = Pattern::parse(text)?;
         steps.pay(pattern.weight().build_steps)?;
-        rt.heap.check_room(saturate(pattern.weight().build_bytes))?;
+        heap.check_room(saturate(pattern.weight().build_bytes))?;
         let regex = Arc::new(pattern.build()?);
         if regex.bytes() <= MOST_CACHED_BYTES {
             if cache.len() == MOST_CACHED {
@@ -65,8 +81,7 @@ pub(super) fn compile(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
             cache.push(Arc::clone(&regex));
         }
         regex
-    };
-    rt.heap.new_regex(regex)
+    })
 }
 
 /// What a method of a regex works with.

@@ -1,7 +1,9 @@
 //! The methods of a string. Each takes time linear in the bytes that it reads and writes.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
+use icu_normalizer::ComposingNormalizerBorrowed;
 use memchr::memmem;
 use tollgate_cost::Rate;
 
@@ -43,18 +45,40 @@ pub(crate) fn find_text(rt: &mut Runtime, string: Value, part: Value) -> Result<
     })
 }
 
-pub(super) fn index_of(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
-    let string = call.get(0);
-    let Some(offset) = find_text(rt, string, call.string(rt, 1)?)? else { return Ok(Value::NULL) };
+/// The position of the character at a byte offset, or null. The search that found it has paid for the count.
+#[inline]
+fn position(rt: &Runtime, string: Value, offset: Option<usize>) -> Value {
+    let Some(offset) = offset else { return Value::NULL };
     let index = if rt.heap.is_ascii(string) { offset } else { rt.heap.text(string)[..offset].chars().count() };
-    Ok(Value::int(index as i64))
+    Value::int(index as i64)
 }
 
-pub(super) fn has_at(rt: &mut Runtime, call: Call<'_>, end: End) -> Result<Value> {
+pub(super) fn index_of(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+    let offset = find_text(rt, call.get(0), call.string(rt, 1)?)?;
+    Ok(position(rt, call.get(0), offset))
+}
+
+pub(super) fn last_index_of(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
+    let [string, part] = call.paid_strings(rt, Rate::TextSearched)?;
+    Ok(position(rt, string, memmem::rfind(&rt.heap.bytes(string), &rt.heap.bytes(part))))
+}
+
+#[inline]
+pub(super) fn has_at(rt: &mut Runtime, call: Call<'_>, end: End) -> Result<bool> {
     let (string, part) = (call.get(0), call.string(rt, 1)?);
     rt.till.pay(Rate::TextCompared, string.byte_len().min(part.byte_len()))?;
     let (text, part) = (rt.heap.bytes(string), rt.heap.bytes(part));
-    Ok(Value::bool(if end == End::Start { text.starts_with(&part) } else { text.ends_with(&part) }))
+    Ok(if end == End::Start { text.starts_with(&part) } else { text.ends_with(&part) })
+}
+
+pub(super) fn strip(rt: &mut Runtime, call: Call<'_>, end: End) -> Result<Value> {
+    let string = call.get(0);
+    if !has_at(rt, call, end)? {
+        return Ok(string);
+    }
+    let (whole, stripped) = (string.byte_len(), call.get(1).byte_len());
+    rt.till.pay(Rate::TextMade, whole - stripped)?;
+    rt.heap.substring(string, if end == End::Start { stripped..whole } else { 0..whole - stripped })
 }
 
 pub(super) fn slice(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
@@ -189,6 +213,21 @@ pub(super) fn change_case(rt: &mut Runtime, string: Value, case: Case) -> Result
         }
         Ok(())
     })
+}
+
+pub(super) fn normalized(rt: &mut Runtime, string: Value) -> Result<Value> {
+    if rt.heap.is_ascii(string) {
+        return Ok(string);
+    }
+    rt.till.pay(Rate::TextCased, string.byte_len())?;
+    // A run of combining marks is sorted in a buffer, at up to four bytes for each of its own, beside as much again for
+    // the sort and a result that can triple. Marks have under 256 classes, so the sort is linear.
+    rt.heap.check_room(string.byte_len().saturating_mul(8))?;
+    let changed = match ComposingNormalizerBorrowed::new_nfc().normalize(&rt.heap.text(string)) {
+        Cow::Borrowed(_) => return Ok(string),
+        Cow::Owned(changed) => changed,
+    };
+    rt.heap.new_text(&changed)
 }
 
 pub(super) fn replace(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {

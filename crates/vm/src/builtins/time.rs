@@ -6,30 +6,18 @@ use tollgate_primitives::{Duration, Error, Time};
 use super::Call;
 use crate::fault::Result;
 use crate::runtime::Runtime;
-use crate::value::Value;
-
-/// The first argument, as a string that is paid for.
-fn text_to_read(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
-    let text = call.string(rt, 0)?;
-    rt.till.pay(Rate::TextRead, text.byte_len())?;
-    Ok(text)
-}
-
-/// The second argument, as a format that is paid for.
-fn strftime(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
-    let format = call.string(rt, 1)?;
-    rt.till.pay(Rate::TimeFormat, format.byte_len())?;
-    Ok(format)
-}
+use crate::value::{Tag, Value};
 
 pub(super) fn time(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     let time = if call.has(1) {
-        let (text, format) = (text_to_read(rt, call)?, strftime(rt, call)?);
+        let (text, format) = (call.paid_string(rt, 0, Rate::TextRead)?, call.paid_string(rt, 1, Rate::TimeFormat)?);
+        rt.heap.check_room(text.byte_len() + format.byte_len())?;
         Time::parse_with_format(&rt.heap.text(text), &rt.heap.text(format))?
     } else if let Some(seconds) = rt.heap.number(call.get(0)) {
         Time::from_unix(seconds)?
     } else if call.get(0).is_string() {
-        let text = text_to_read(rt, call)?;
+        let text = call.paid_string(rt, 0, Rate::TextRead)?;
+        rt.heap.check_room(text.byte_len())?;
         Time::parse(&rt.heap.text(text))?
     } else {
         return Err(call.wrong_type(rt, 0, "a string or a number of seconds"));
@@ -38,7 +26,7 @@ pub(super) fn time(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
 }
 
 pub(super) fn duration(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
-    let text = text_to_read(rt, call)?;
+    let text = call.paid_string(rt, 0, Rate::TextRead)?;
     let duration = Duration::parse(&rt.heap.text(text))?;
     rt.heap.new_duration(duration)
 }
@@ -61,8 +49,15 @@ pub(super) fn add(rt: &mut Runtime, call: Call<'_>, add: fn(Time, i64) -> Result
     rt.heap.new_time(time)
 }
 
+pub(super) fn until(rt: &Runtime, call: Call<'_>, until: fn(Time, Time) -> i64) -> Result<Value> {
+    if call.get(1).tag != Tag::Time {
+        return Err(call.wrong_type(rt, 1, "a time"));
+    }
+    Ok(Value::int(until(rt.heap.time(call.get(0)), rt.heap.time(call.get(1)))))
+}
+
 pub(super) fn format(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
-    let format = strftime(rt, call)?;
+    let format = call.paid_string(rt, 1, Rate::TimeFormat)?;
     rt.heap.check_room(format.byte_len().saturating_mul(Time::FORMAT_GROWTH))?;
     rt.build_text(|rt, out| Ok(rt.heap.time(call.get(0)).format(&rt.heap.text(format), out)?))
 }

@@ -1,8 +1,8 @@
 //! What each builtin that calls back does with the callback's results. The dispatch loop does the stepping.
 //!
 //! A walk's state is two values, which live in registers. The first is the result so far, or what it will be made from.
-//! The second starts as [`Value::ABSENT`]: `sum` clears that at its first item, and `min_by` and `max_by` keep their best
-//! key there. The price of a step covers pushing one item; all else is charged here.
+//! The second starts as [`Value::ABSENT`]: `sum` clears that at its first item, `min_by` and `max_by` keep their best
+//! key there, and `find_index` its count. The price of a step covers pushing one item; all else is charged here.
 
 use std::cmp::Ordering;
 
@@ -43,7 +43,7 @@ pub fn start(rt: &mut Runtime, walk: Walk, receiver: Value, args: &[Value]) -> R
         Walk::Fold => Ok(argument(0)),
         Walk::Any | Walk::All => Ok(Value::bool(walk == Walk::All)),
         Walk::Count | Walk::Sum => Ok(Value::int(0)),
-        Walk::Each | Walk::Find | Walk::MinBy | Walk::MaxBy => Ok(Value::NULL),
+        Walk::Each | Walk::Find | Walk::FindIndex | Walk::MinBy | Walk::MaxBy => Ok(Value::NULL),
     }
 }
 
@@ -73,6 +73,14 @@ pub fn absorb(rt: &mut Runtime, walk: Walk, state: &mut [Value; 2], item: Value,
                 state[0] = item;
                 return Ok(true);
             }
+        }
+        Walk::FindIndex => {
+            let index = state[1].as_int().unwrap_or(0);
+            if test(rt)? {
+                state[0] = Value::int(index);
+                return Ok(true);
+            }
+            state[1] = Value::int(index + 1);
         }
         Walk::Sum => {
             let ints = state[0].as_int().zip(result.as_int()).and_then(|(total, int)| total.checked_add(int));
@@ -104,7 +112,7 @@ fn add(rt: &mut Runtime, [total, mark]: [Value; 2], item: Value) -> Result<Value
 fn is_better(rt: &mut Runtime, walk: Walk, key: Value, best: Value) -> Result<bool> {
     let wanted = if walk == Walk::MinBy { Ordering::Less } else { Ordering::Greater };
     rt.till.pay(Rate::Visit, 1)?;
-    Ok(best.tag == Tag::Absent || data::total_order(rt, key, best)? == wanted)
+    Ok(best.tag == Tag::Absent || data::key_order(rt, key, best)? == wanted)
 }
 
 #[inline(never)]

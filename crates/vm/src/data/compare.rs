@@ -141,7 +141,7 @@ pub fn order(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering>> {
         (Tag::Int, Tag::Int) => Ok(Some((a.bits as i64).cmp(&(b.bits as i64)))),
         (Tag::Float, Tag::Float) => Ok(a.as_float().partial_cmp(&b.as_float())),
         (Tag::Short, Tag::Short) => Ok(Some(short_rank(a).cmp(&short_rank(b)))),
-        (Tag::List, Tag::List) => order_lists(rt, a, b),
+        (Tag::List, Tag::List) => order_lists(rt, a, b, order),
         _ => order_scalars(rt, a, b),
     }
 }
@@ -150,6 +150,22 @@ pub fn order(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering>> {
 #[inline]
 pub fn total_order(rt: &mut Runtime, a: Value, b: Value) -> Result<Ordering> {
     order(rt, a, b)?.ok_or_else(nan_has_no_order)
+}
+
+/// As [`total_order`], for the keys of a sort. There false comes before true, and in lists two nulls are level, so that
+/// `[x == null, x]` orders what may be null.
+#[inline]
+pub(crate) fn key_order(rt: &mut Runtime, a: Value, b: Value) -> Result<Ordering> {
+    let order_items = |rt: &mut Runtime, a: Value, b: Value| match (a.tag, b.tag) {
+        (Tag::Null, Tag::Null) => Ok(Some(Ordering::Equal)),
+        (Tag::Bool, Tag::Bool) => Ok(Some(a.bits.cmp(&b.bits))),
+        _ => order(rt, a, b),
+    };
+    match (a.tag, b.tag) {
+        (Tag::Bool, Tag::Bool) => Ok(a.bits.cmp(&b.bits)),
+        (Tag::List, Tag::List) => order_lists(rt, a, b, order_items)?.ok_or_else(nan_has_no_order),
+        _ => total_order(rt, a, b),
+    }
 }
 
 #[cold]
@@ -180,7 +196,13 @@ fn order_scalars(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering
     })
 }
 
-fn order_lists(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering>> {
+/// `order` is asked about each pair of items that are not both lists.
+fn order_lists(
+    rt: &mut Runtime,
+    a: Value,
+    b: Value,
+    order: impl Fn(&mut Runtime, Value, Value) -> Result<Option<Ordering>>,
+) -> Result<Option<Ordering>> {
     let mut path = Path::new();
     rt.till.pay_for(Work::ComparingBoxed)?;
     enter(&mut path, (a, b, 0))?;
@@ -210,6 +232,11 @@ fn order_lists(rt: &mut Runtime, a: Value, b: Value) -> Result<Option<Ordering>>
 
 #[cold]
 fn unordered(rt: &Runtime, a: Value, b: Value) -> Fault {
+    let help = if a.tag == Tag::Null || b.tag == Tag::Null {
+        "null has no order: give a default with `??`, or sort by the key `[x == null, x]`, which puts nulls last"
+    } else {
+        "numbers, strings, lists, times and durations are ordered, each among their own kind"
+    };
     Fault::new(ErrorKind::Type, format!("cannot order {} and {}", described(rt, a), described(rt, b)))
-        .with_hint(Hint::Text("numbers, strings, lists, times and durations are ordered, each among their own kind"))
+        .with_hint(Hint::Text(help))
 }

@@ -1,10 +1,10 @@
-//! The deep copy. Each container is copied flat, and then the containers in that copy are replaced by their own.
+//! The deep copy and the deep merge. Each container is copied flat, and then the containers in that copy are replaced by their own.
 
 use tollgate_cost::Rate;
 
-use super::cursor::{Cursor, Path, enter, is_container};
+use super::cursor::{Child, Cursor, Path, enter, is_container};
 use crate::fault::Result;
-use crate::heap::Position;
+use crate::heap::{KeyOrigin, Position};
 use crate::runtime::Runtime;
 use crate::value::{Tag, Value};
 
@@ -30,6 +30,32 @@ pub(crate) fn copy(rt: &mut Runtime, value: Value) -> Result<Value> {
                 _ => rt.heap.set_slot(parent.low() + child.at, twin),
             }
             enter(&mut path, Cursor::new(twin))?;
+        }
+    }
+    Ok(root)
+}
+
+/// `base.merged(other)`, of two maps. Their copies are trees of bounded depth that no script has seen, so one can be
+/// poured into the other, and a failure half way changes nothing.
+pub(crate) fn merged(rt: &mut Runtime, base: Value, other: Value) -> Result<Value> {
+    let (root, other) = (copy(rt, base)?, copy(rt, other)?);
+    let mut path = Path::new();
+    enter(&mut path, (root, Cursor::new(other)))?;
+    while let Some(&mut (target, ref mut source)) = path.last_mut() {
+        let Some(Child { key, value, .. }) = source.next(&rt.heap, &rt.structs) else {
+            path.pop();
+            continue;
+        };
+        rt.till.pay_lookup(key)?;
+        match rt.heap.find(target, key).map(|position| (position, rt.heap.value_at(target, position))) {
+            Some((_, old)) if old.tag == Tag::Map && value.tag == Tag::Map => {
+                enter(&mut path, (old, Cursor::new(value)))?
+            }
+            Some((position, _)) => rt.heap.set_value_at(target, position, value),
+            None => {
+                rt.till.pay(Rate::NewKey, 1)?;
+                rt.heap.add_key(target, key, value, KeyOrigin::Data)?;
+            }
         }
     }
     Ok(root)

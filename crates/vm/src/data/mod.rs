@@ -14,13 +14,14 @@ mod sort;
 mod unique;
 mod writer;
 
+pub(crate) use self::compare::key_order;
 pub use self::compare::{equal, order, short_rank, total_order};
-pub(crate) use self::copy::copy;
+pub(crate) use self::copy::{copy, merged};
 pub use self::cursor::MOST_DEPTH;
 pub use self::handover::{pay_for_handover, pay_for_uncaught};
 pub use self::json::{read_input, read_json};
 pub(crate) use self::sequence::{Sequence, count_value, from_either_end, saturate};
 pub use self::show::{clipped, clipped_to, concat, described, literal, show, write_json};
 pub(crate) use self::sort::sorted_order;
-pub(crate) use self::unique::unique;
+pub(crate) use self::unique::{difference, intersection, unique};
 pub(crate) use self::writer::Writer;

@@ -9,7 +9,7 @@ use std::cmp::Ordering;
 use tollgate_cost::Rate;
 use tollgate_cost::formula::halvings;
 
-use super::compare::{nan_has_no_order, short_rank, total_order};
+use super::compare::{key_order, nan_has_no_order, short_rank};
 use super::saturate;
 use crate::fault::Result;
 use crate::heap::Heap;
@@ -53,7 +53,7 @@ pub(crate) fn sorted_order(
         let mut out_of_order = |earlier: Entry, later: Entry| {
             rt.till.pay(Rate::Visit, 1)?;
             let (earlier, later) = (key(&rt.heap, earlier as u64), key(&rt.heap, later as u64));
-            Ok(total_order(rt, earlier, later)? == wrong_way)
+            Ok(key_order(rt, earlier, later)? == wrong_way)
         };
         let mut aside = Vec::new();
         for tied in entries.chunk_by_mut(|a, b| a >> 64 == b >> 64) {

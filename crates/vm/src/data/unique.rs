@@ -1,4 +1,4 @@
-//! Finds duplicates by hashing whole values, with a random key.
+//! Finds duplicates, within a list or between two, by hashing whole values, with a random key.
 //!
 //! Hashing an item pays for one comparison as well. Comparisons themselves are free, since which are made depends on
 //! the hashes; with 64 bits, all but a vanishing few confirm a duplicate.
@@ -13,6 +13,7 @@ use super::Sequence;
 use super::compare::{Equality, range_identity};
 use super::cursor::{Cursor, Path, enter, is_container};
 use crate::fault::Result;
+use crate::heap::Heap;
 use crate::runtime::Runtime;
 use crate::value::{Tag, Value, function, machinery};
 
@@ -25,28 +26,108 @@ pub(crate) fn unique(rt: &mut Runtime, items: Sequence) -> Result<Value> {
         rt.till.pay_many(Rate::ItemsCopied, range.len)?;
         return items.copy(&mut rt.heap, 0..range.len);
     }
+    Seen::new(items, items).keep_new(rt)
+}
+
+/// A list of the items that equal none of `others`, and no earlier one.
+pub(crate) fn difference(rt: &mut Runtime, items: Sequence, others: Sequence) -> Result<Value> {
+    Seen::all_of(rt, items, others)?.keep_new(rt)
+}
+
+/// A list of the items that equal one of `others`, and no earlier one.
+pub(crate) fn intersection(rt: &mut Runtime, items: Sequence, others: Sequence) -> Result<Value> {
+    let mut seen = Seen::all_of(rt, items, others)?;
     let kept = rt.heap.new_list_for(items.len().min(8) as usize)?;
-    let mut seen = HashTable::<(u64, u64)>::with_capacity(items.len().min(256) as usize);
     for index in 0..items.len() {
         let item = items.item(&rt.heap, index);
-        let mut hashing = Hashing { rt, met_nan: false };
-        let hash = hashing.nested(item)?;
-        // What holds a nan equals nothing, and its copies would all pile up under one hash.
-        if !hashing.met_nan {
-            let mut equality = Equality { heap: &rt.heap, structs: &rt.structs, till: None };
-            let is_same = |&(other_hash, other): &(u64, u64)| {
-                other_hash == hash && matches!(equality.equal(item, items.item(&rt.heap, other)), Ok(true))
-            };
-            if seen.find(hash, is_same).is_some() {
-                continue;
-            }
-            rt.till.pay(Rate::NewKey, 1)?;
-            rt.heap.check_room(seen.len() * TABLE_BYTES)?;
-            seen.insert_unique(hash, (hash, index), |&(hash, _)| hash);
+        if seen.remove(rt, item)? {
+            rt.heap.push(kept, item)?;
         }
-        rt.heap.push(kept, item)?;
     }
     Ok(kept)
+}
+
+/// The place of an item: its index, with the top bit set if it is in the other list. No run can pay for so many items
+/// that an index reaches that bit.
+#[derive(Clone, Copy)]
+struct Place(u64);
+
+impl Place {
+    const IN_OTHERS: u64 = 1 << 63;
+
+    #[inline(always)]
+    fn item(self, heap: &Heap, lists: &[Sequence; 2]) -> Value {
+        lists[usize::from(self.0 >= Self::IN_OTHERS)].item(heap, self.0 & !Self::IN_OTHERS)
+    }
+}
+
+/// A set of items of two lists: the one that a result is drawn from, and another.
+struct Seen {
+    lists: [Sequence; 2],
+    table: HashTable<(u64, Place)>,
+}
+
+impl Seen {
+    fn new(items: Sequence, others: Sequence) -> Self {
+        Self { lists: [items, others], table: HashTable::with_capacity(others.len().min(256) as usize) }
+    }
+
+    /// The set of all the `others`.
+    fn all_of(rt: &mut Runtime, items: Sequence, others: Sequence) -> Result<Self> {
+        let mut seen = Self::new(items, others);
+        for index in 0..others.len() {
+            seen.insert(rt, Place(Place::IN_OTHERS | index))?;
+        }
+        Ok(seen)
+    }
+
+    /// A list of the items that are new to the set as they are added to it.
+    fn keep_new(mut self, rt: &mut Runtime) -> Result<Value> {
+        let items = self.lists[0];
+        let kept = rt.heap.new_list_for(items.len().min(8) as usize)?;
+        for index in 0..items.len() {
+            if self.insert(rt, Place(index))? {
+                rt.heap.push(kept, items.item(&rt.heap, index))?;
+            }
+        }
+        Ok(kept)
+    }
+
+    /// Adds an item, and says whether it is new.
+    #[inline]
+    fn insert(&mut self, rt: &mut Runtime, place: Place) -> Result<bool> {
+        let item = place.item(&rt.heap, &self.lists);
+        let Some(hash) = hash_of(rt, item)? else { return Ok(true) };
+        if self.table.find(hash, is_entry_of(rt, &self.lists, item, hash)).is_some() {
+            return Ok(false);
+        }
+        rt.till.pay(Rate::NewKey, 1)?;
+        rt.heap.check_room(self.table.len() * TABLE_BYTES)?;
+        self.table.insert_unique(hash, (hash, place), |&(hash, _)| hash);
+        Ok(true)
+    }
+
+    /// Takes out what equals an item, and says whether there was such a thing.
+    fn remove(&mut self, rt: &mut Runtime, item: Value) -> Result<bool> {
+        let Some(hash) = hash_of(rt, item)? else { return Ok(false) };
+        Ok(self.table.find_entry(hash, is_entry_of(rt, &self.lists, item, hash)).map(|entry| entry.remove()).is_ok())
+    }
+}
+
+/// None for what holds a nan. That equals nothing, and its copies would all pile up under one hash.
+#[inline]
+fn hash_of(rt: &mut Runtime, item: Value) -> Result<Option<u64>> {
+    let mut hashing = Hashing { rt, met_nan: false };
+    let hash = hashing.nested(item)?;
+    Ok((!hashing.met_nan).then_some(hash))
+}
+
+#[inline]
+fn is_entry_of(rt: &Runtime, lists: &[Sequence; 2], item: Value, hash: u64) -> impl FnMut(&(u64, Place)) -> bool {
+    let mut equality = Equality { heap: &rt.heap, structs: &rt.structs, till: None };
+    move |&(other_hash, other)| {
+        other_hash == hash && matches!(equality.equal(item, other.item(&rt.heap, lists)), Ok(true))
+    }
 }
 
 /// Numbers with one [`Number::key`] hash alike. The key of a float takes its spelling, which is slow, so here it is the

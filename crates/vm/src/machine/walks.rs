@@ -108,7 +108,7 @@ impl Machine {
         let has_stopped = state[WalkSlot::Cursor].tag == Tag::Null;
         let index = self.runtime.till.account.loops().next()?.pass.saturating_sub(1);
         let settled_by = has_stopped.then_some((index, state[WalkSlot::Item]));
-        let is_search = has_stopped || matches!(walk, Walk::Any | Walk::All | Walk::Find);
+        let is_search = has_stopped || matches!(walk, Walk::Any | Walk::All | Walk::Find | Walk::FindIndex);
         is_search.then_some(Sight::Search { result: state[WalkSlot::State], settled_by })
     }
 

@@ -11,7 +11,20 @@ use crate::value::{Tag, Value};
 /// Refuses a value that cannot be a map's key.
 #[inline(always)]
 pub fn check_key(rt: &Runtime, key: Value) -> Result<()> {
-    if key.is_key() { Ok(()) } else { Err(wrong_type(rt, "a key must be null, a bool, an int or a string, not", key)) }
+    if key.is_key() { Ok(()) } else { Err(wrong_key(rt, key)) }
+}
+
+#[cold]
+fn wrong_key(rt: &Runtime, key: Value) -> Fault {
+    wrong_type(rt, "a key must be null, a bool, an int or a string, not", key).with_hint(Hint::Text(match key.tag {
+        Tag::Decimal | Tag::Float => {
+            "make the key a string with a fixed number of places, as in f\"{x:.2}\", or an int, as in `round(x * 100)`"
+        }
+        Tag::Time => {
+            "make the key a string, as in `t.format(\"%F\")` for its day or `str(t)`, or an int with `t.unix()`"
+        }
+        _ => "make the key a string with `str(x)`, which also makes one key of several values: `str([a, b])`",
+    }))
 }
 
 #[cold]

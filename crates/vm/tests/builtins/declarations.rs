@@ -125,7 +125,7 @@ impl Measured {
 
 struct Call {
     args: Vec<Measured>,
-    /// Measured only for a builtin that takes any number of arguments.
+    /// Measured only for a builtin whose declaration speaks of all its arguments at once.
     all: Option<Measured>,
     returned: Option<Measured>,
     weight: Option<regex::Weight>,
@@ -154,7 +154,7 @@ impl Measures for Call {
         let [pattern, text, template] = [0, 1, 2].map(|index| self.most(Measure::Bytes, Operand::Argument(index)));
         let Some(weight) = self.weight else { return parse_steps(pattern as usize) };
         match measure {
-            RegexMeasure::Compiling => weight.compile_steps(),
+            RegexMeasure::Compiling | RegexMeasure::CompilingGlob => weight.compile_steps(),
             RegexMeasure::FirstMatch => weight.first_match_steps(Mode::Whole, text),
             RegexMeasure::FirstCaptures => weight.first_match_steps(Mode::Groups, text),
             RegexMeasure::AllMatches => weight.all_matches_steps(Mode::Whole, text),
@@ -201,6 +201,20 @@ fn fits(rt: &mut Runtime, value: Value, outcome: Outcome, call: &Call) -> bool {
         Outcome::Null | Outcome::Adds(..) => value.tag == Tag::Null,
         Outcome::Bool => value.tag == Tag::Bool,
         Outcome::Int => value.tag == Tag::Int,
+        Outcome::Sign => matches!(value.as_int(), Some(-1..=1)),
+        Outcome::Record(fields) => {
+            let entries: Vec<_> = rt.heap.entries(value).collect();
+            entries.len() == fields.len()
+                && entries
+                    .into_iter()
+                    .zip(fields)
+                    .all(|((key, part), &(name, outcome))| &*rt.heap.text(key) == name && fits(rt, part, outcome, call))
+        }
+        Outcome::Merged(one, other) => {
+            let most = |which| call.most(which, one) + call.most(which, other);
+            value.tag == Tag::Map
+                && [Measure::Nodes, Measure::Bytes].into_iter().all(|which| measure(rt, which, value) <= most(which))
+        }
         Outcome::Float => value.tag == Tag::Float,
         Outcome::Decimal => value.tag == Tag::Decimal,
         Outcome::Time => value.tag == Tag::Time,
@@ -259,9 +273,14 @@ fn check(rt: &mut Runtime, builtin: Builtin, args: &[Measured], returned: Option
     let weight = match first.tag {
         Tag::Regex => Some(*rt.heap.regex(first).weight()),
         _ if builtin == Builtin::Regex && first.is_string() => regex::weigh(&rt.heap.text(first)).ok(),
+        _ if builtin == Builtin::Glob && first.is_string() => {
+            let separator = values.get(1).filter(|it| it.is_string()).and_then(|&it| rt.heap.text(it).chars().next());
+            regex::glob_pattern(&rt.heap.text(first), separator).and_then(|pattern| regex::weigh(&pattern)).ok()
+        }
         _ => None,
     };
-    let all = builtin.takes(9).then(|| list(rt, &values)).map(|all| Measured::new(rt, all));
+    let all =
+        (builtin.takes(9) || builtin == Builtin::Clamp).then(|| list(rt, &values)).map(|all| Measured::new(rt, all));
     let call = Call { args: args.to_vec(), all, returned, weight };
     if let Outcome::Adds(..) | Outcome::Removes(_) = builtin.outcome() {
         values[0] = if first.tag == Tag::Map { rt.heap.copy_map(first).unwrap() } else { list(rt, &items(rt, first)) };
@@ -288,13 +307,19 @@ fn every_builtin_keeps_to_its_declaration() {
     for &builtin in Builtin::ALL.iter().filter(|builtin| !matches!(builtin, Builtin::Force | Builtin::Budget)) {
         let rt = &mut runtime();
         let mut pool = measured_samples(rt);
-        let wanted = match builtin {
-            Builtin::Time => "2024-01-02",
-            Builtin::Duration => "90m",
-            _ => "Asia/Tokyo",
+        let wanted: &[_] = match builtin {
+            Builtin::Time => &["2024-01-02"],
+            Builtin::Duration => &["90m"],
+            Builtin::ParseUrl => &["ws:1", "a:é", "ws://é:é@㌖.㎯.¼:1/é?é#é", "file:"],
+            Builtin::InNetwork => &["::1"],
+            Builtin::CompareVersions => &["1.2.3-a", "v1"],
+            Builtin::StringNormalized => &["\u{1d160}", "\u{fb2c}"],
+            _ => &["Asia/Tokyo"],
         };
-        let wanted = text(rt, wanted);
-        pool.push(Measured::new(rt, wanted));
+        for wanted in wanted {
+            let wanted = text(rt, wanted);
+            pool.push(Measured::new(rt, wanted));
+        }
         // A third argument is drawn from fewer values, to keep the test quick.
         let few: Vec<_> = [1, 3, 5, 10, 13].map(|index| pool[index]).into();
         let receivers = usize::from(!builtin.receivers().is_empty());
@@ -348,4 +373,24 @@ fn every_traversal_keeps_to_its_formula() {
             assert!(cost <= most, "{traversal:?} of {} costs {cost}, over {most}", literal(rt, a));
         }
     }
+}
+
+/// Every short text of the pieces on which a URL's parser branches, since that must not panic or outgrow its declaration.
+#[test]
+fn awkward_urls_keep_to_the_declaration() {
+    let pieces = ["/", "\\", "..", "%2e", "C|", "C:", "@", ":", "\t", "?", "[", "1", "é", "xn--"];
+    let mut tails = vec![String::new()];
+    for _ in 0..4 {
+        tails = tails.iter().flat_map(|tail| pieces.map(|piece| [tail, piece].concat())).collect();
+    }
+    let mut successes = 0;
+    for start in ["file:", "file://h/", "ws:", "a:", "a:/"] {
+        let rt = &mut runtime();
+        for tail in &tails {
+            let url = text(rt, &[start, tail].concat());
+            let url = Measured::new(rt, url);
+            successes += usize::from(check(rt, Builtin::ParseUrl, &[url], None));
+        }
+    }
+    assert!(successes > tails.len());
 }

@@ -4,20 +4,21 @@
 //! `9999-12-31`, the usual way to write "no end", is a time; hence the instant is held as a length since 1970.
 //! Equality, order and hash look at the instant alone.
 
+mod read;
+
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use jiff::civil::DateTime;
+use jiff::civil::{Date, DateTime};
 use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
 use jiff::fmt::temporal::{DateTimePrinter, Pieces, PiecesOffset};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Span, Timestamp, ZonedDateTime};
 
 use crate::error::quote;
-use crate::number::Digits;
 use crate::zone::Zone;
-use crate::{Duration, Error, Number};
+use crate::{Duration, Error};
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
@@ -53,39 +54,6 @@ impl Time {
 
     fn with_clock(self, clock: DateTime) -> Result<Self, Error> {
         Self::from_clock(clock, self.zone.offset_for_clock(clock), self.zone)
-    }
-
-    /// `time(text)`: RFC 3339 or a date, in UTC if it has no offset. Time is linear in the text.
-    pub fn parse(text: &str) -> Result<Self, Error> {
-        let pieces = Pieces::parse(text).ok().filter(|pieces| pieces.time_zone_annotation().is_none());
-        let pieces = pieces.ok_or_else(|| {
-            Error::value(format!("{} is not a time, such as \"2024-03-09\" or \"2024-03-09T17:00:00Z\"", quote(text)))
-        })?;
-        let offset = pieces.to_numeric_offset().unwrap_or(Offset::UTC);
-        Self::from_clock(pieces.date().to_datetime(pieces.time().unwrap_or_default()), offset, Zone::Fixed(offset))
-    }
-
-    /// `time(text, format)`, by strftime's directives, which must settle a date. Time is linear in the two lengths.
-    pub fn parse_with_format(text: &str, format: &str) -> Result<Self, Error> {
-        let mismatch = |_| Error::value(format!("{} is not a time in the format {}", quote(text), quote(format)));
-        let fields = BrokenDownTime::parse(format, text).map_err(mismatch)?;
-        let zone = match fields.iana_time_zone() {
-            Some(name) => Zone::named(name)?,
-            None => fields.offset().map_or(Zone::UTC, Zone::Fixed),
-        };
-        if let Some(timestamp) = fields.timestamp() {
-            let fraction = SignedDuration::from_nanos(fields.subsec_nanosecond().unwrap_or(0).into());
-            let fraction = if timestamp.as_second() < 0 { -fraction } else { fraction };
-            return Self::new(timestamp.as_duration().checked_add(fraction), zone);
-        }
-        let clock = fields.to_datetime().map_err(mismatch)?;
-        Self::from_clock(clock, fields.offset().unwrap_or_else(|| zone.offset_for_clock(clock)), zone)
-    }
-
-    /// `time(seconds)`: so long after the start of 1970, in UTC, to the nearest nanosecond.
-    pub fn from_unix(seconds: Number) -> Result<Self, Error> {
-        let digits = Digits::of(seconds).ok_or_else(|| seconds.does_not_fit("a time"))?;
-        Self::new(digits.round(9).scaled(9).and_then(SignedDuration::try_from_nanos_i128), Zone::UTC)
     }
 
     /// Packs the time, for [`Time::from_words`] in a build with the same zone database.
@@ -142,9 +110,9 @@ impl Time {
         length.as_secs() - i64::from(length.subsec_nanos() < 0)
     }
 
-    /// The same instant in the IANA zone `name`.
+    /// The same instant in the IANA zone `name`, or at an offset such as `+05:30`.
     pub fn in_zone(self, name: &str) -> Result<Self, Error> {
-        Self::new(Some(self.since_epoch.length()), Zone::named(name)?)
+        Self::new(Some(self.since_epoch.length()), Zone::at_offset(name).map_or_else(|| Zone::named(name), Ok)?)
     }
 
     /// The first instant of this day, which is not midnight where a clock change skips that.
@@ -163,6 +131,36 @@ impl Time {
     /// The same wall clock, `months` later, on the month's last day if it is too short.
     pub fn add_months(self, months: i64) -> Result<Self, Error> {
         self.add_to_calendar(Span::new().try_months(months))
+    }
+
+    /// The most days that [`add_days`](Self::add_days) can go towards `other` without passing it.
+    pub fn days_until(self, other: Self) -> i64 {
+        self.steps_until(other, Self::add_days, |from, to| to.duration_since(from).as_hours() / 24)
+    }
+
+    /// The most months that [`add_months`](Self::add_months) can go towards `other` without passing it.
+    pub fn months_until(self, other: Self) -> i64 {
+        let months = |date: Date| i64::from(date.year()) * 12 + i64::from(date.month());
+        // No span of jiff's holds all the months between the first time and the last.
+        let add = |time: Self, count: i64| {
+            time.add_to_calendar(Span::new().try_years(count / 12).and_then(|span| span.try_months(count % 12)))
+        };
+        self.steps_until(other, add, |from, to| months(to) - months(from))
+    }
+
+    /// `apart` counts the steps between two dates, which is within two of the answer.
+    fn steps_until(
+        self,
+        other: Self,
+        add: fn(Self, i64) -> Result<Self, Error>,
+        apart: impl Fn(Date, Date) -> i64,
+    ) -> i64 {
+        let way = other.cmp(&self);
+        let there = other.clock_at(Self { zone: self.zone, ..other }.offset()).unwrap_or_else(|| other.clock());
+        // A change of the clocks at midnight can move a time to another date, so the search starts one step beyond.
+        let most = apart(self.clock().date(), there.date()) * way as i64 + 1;
+        let mut counts = (1..=most).rev().map(|count| count * way as i64);
+        counts.find(|&count| add(self, count).is_ok_and(|reached| reached.cmp(&other) != way)).unwrap_or(0)
     }
 
     fn add_to_calendar(self, span: Result<Span, jiff::Error>) -> Result<Self, Error> {
