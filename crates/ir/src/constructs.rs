@@ -14,6 +14,8 @@ pub enum Construct {
     OnInput,
     /// The field or index that is assigned, by `=` or by the like of `+=`.
     Assigned,
+    /// The `.b` of `a.b?.c`: a field or index that must be there, although the step after it need not.
+    BeforeOptional,
     /// The pattern of a `for`.
     LoopPattern,
     /// The pattern of a `let` or a `var`.

@@ -56,6 +56,10 @@ impl Lowerer<'_> {
                 true if index + 1 == steps.len() => Missing::Null,
                 true => Missing::Absent,
             };
+            let reads_member = matches!(step.kind, StepKind::Field(_) | StepKind::Index(_));
+            if reads_member && missing == Missing::Error && steps.get(index + 1).is_some_and(|next| next.optional) {
+                self.note(span, Construct::BeforeOptional);
+            }
             value = match &step.kind {
                 &StepKind::Field(name) => {
                     self.charge_named(Rate::Field, name, span);

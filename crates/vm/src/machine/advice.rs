@@ -15,6 +15,8 @@ use crate::value::{Tag, Value};
 use crate::{data, habits};
 
 const OPTIONAL: &str = "if it may be missing, read it with `?.`, or give a default with `??`";
+const OPTIONAL_TOO_LATE: &str = "`?.` allows for a missing member after it, not before it: write `a?.b?.c` for \
+                                 `a.b?.c`, or `a?.[i]?.c` for `a[i]?.c`";
 
 /// The most bytes that are shown of each side of a failed `assert`.
 const COMPARED_BYTES: usize = 200;
@@ -62,6 +64,11 @@ impl Machine {
             Hint::None if kind == ErrorKind::Type && self.is_in(Construct::Extreme) => {
                 "for the items of a list, write `items.min()` or `items.max()`"
             }
+            Hint::None
+                if matches!(kind, ErrorKind::Key | ErrorKind::Index) && self.is_in(Construct::BeforeOptional) =>
+            {
+                OPTIONAL_TOO_LATE
+            }
             Hint::None | Hint::ArgumentCount => return None,
         };
         Some(fixed.to_owned())
@@ -79,14 +86,15 @@ impl Machine {
 
     fn member_advice(&self, owner: Value, name: Value, is_call: bool) -> Option<String> {
         let is_written = self.is_in(Construct::Assigned);
+        let optional = if self.is_in(Construct::BeforeOptional) { OPTIONAL_TOO_LATE } else { OPTIONAL };
         if owner.tag == Tag::Null {
-            return (!is_written).then(|| OPTIONAL.into());
+            return (!is_written).then(|| optional.into());
         }
         if owner.tag == Tag::Constructor {
             return Some("this is the struct itself; call it to make one, as in `Point(1, 2).norm()`".into());
         }
         if !name.is_string() {
-            return Some(OPTIONAL.into());
+            return Some(optional.into());
         }
         let (name, fields) = (&*self.runtime.heap.text(name), self.field_names(owner));
         let close_field = closest(name, fields.iter().map(String::as_str));
@@ -101,10 +109,10 @@ impl Machine {
                 format!("`{name}` holds no function: read it without `()`")
             }
             (_, Some(field), _) if !is_call => format!("did you mean `{field}`?"),
-            (Tag::Map, _, Some(method)) if !is_call => format!("did you mean the method `.{method}()`? Or, {OPTIONAL}"),
+            (Tag::Map, _, Some(method)) if !is_call => format!("did you mean the method `.{method}()`? Or, {optional}"),
             (_, _, Some(method)) => format!("did you mean the method `.{method}()`?"),
             (Tag::Map, ..) if is_written => "a new key needs a first value, as in `m[k] = (m[k] ?? 0) + 1`".into(),
-            (Tag::Map, ..) if !is_call => OPTIONAL.into(),
+            (Tag::Map, ..) if !is_call => optional.into(),
             (Tag::Struct, ..) if !is_call && (1..=MOST_LISTED).contains(&fields.len()) => {
                 format!("its fields are `{}`", fields.join("`, `"))
             }
