@@ -18,6 +18,9 @@ use crate::error::quote;
 
 const START: &str = "(?s)^";
 
+/// What means something in a pattern or in a class. The regex crate's own list may grow, which would move a price.
+const ESCAPED: &str = r"\.+*?()|[]{}^$#&-~";
+
 /// The most bytes in the pattern of a glob of so many characters. The longest is a `*` with a wide separator.
 pub fn glob_pattern_bytes(characters: u64) -> u64 {
     characters.saturating_mul("[^😀]*".len() as u64).saturating_add(START.len() as u64 + 1)
@@ -73,7 +76,10 @@ impl Translator<'_> {
     }
 
     fn plain(&mut self, character: char) {
-        regex_syntax::escape_into(character.encode_utf8(&mut [0; 4]), &mut self.out);
+        if ESCAPED.contains(character) {
+            self.out.push('\\');
+        }
+        self.out.push(character);
     }
 
     /// The character that one stands for, which for a backslash is the next.

@@ -207,7 +207,11 @@ fn completed_date(fields: &mut BrokenDownTime, has_clock: bool) -> Option<Date> 
     let week = fields.sunday_based_week().map(|week| (week, Weekday::Sunday));
     let week = week.or(fields.monday_based_week().map(|week| (week, Weekday::Monday)));
     let has_day = fields.day().is_some() || fields.day_of_year().is_some();
-    if !has_day && (fields.iso_week_year().is_some() || fields.iso_week().is_some()) {
+    if fields.iso_week_year().is_some() || fields.iso_week().is_some() {
+        // `%G-%m-%d` and `%Y-W%V` mix two calendars, and a part that was read would be dropped.
+        if has_day || year.is_some() || fields.month().is_some() {
+            return None;
+        }
         fields.set_iso_week(fields.iso_week().or(Some(1))).ok()?;
         fields.set_weekday(weekday.or(Some(Weekday::Monday)));
         return fields.to_date().ok();
