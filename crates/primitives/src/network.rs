@@ -13,12 +13,12 @@ const MAPPING_BITS: u32 = 96;
 
 /// `in_network(address, network)`. Time is linear in the two lengths.
 pub fn in_network(address: &str, network: &str) -> Result<bool, Error> {
+    let (start, prefix) = parse_network(network).ok_or_else(|| {
+        Error::value(format!("{} is not a network, such as \"192.0.2.0/24\" or \"2001:db8::/32\"", quote(network)))
+    })?;
     let address = parse_address(address).ok_or_else(|| {
         Error::value(format!("{} is not an IP address, such as \"192.0.2.1\" or \"2001:db8::1\"", quote(address)))
             .with_help(Some("an address has no port, prefix or zone, and the numbers of IPv4 no leading zeros"))
-    })?;
-    let (start, prefix) = parse_network(network).ok_or_else(|| {
-        Error::value(format!("{} is not a network, such as \"192.0.2.0/24\" or \"2001:db8::/32\"", quote(network)))
     })?;
     // A network as wide as `::/0` is of IPv6, although it holds the mapped addresses.
     let is_of_its_family = address.is_ipv6() || prefix >= MAPPING_BITS;
