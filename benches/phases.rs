@@ -19,6 +19,7 @@ fn phases(criterion: &mut Criterion, name: &str, source: &str, input: &serde_jso
     group.bench_function("lex", |bench| bench.iter(|| tollgate_syntax::count_tokens(black_box(source))));
     group.bench_function("parse", |bench| bench.iter(|| tollgate_syntax::parse(black_box(sources.file(file)))));
     group.bench_function("compile", |bench| bench.iter(|| engine.compile(name, black_box(source))));
+    group.bench_function("format", |bench| bench.iter(|| tollgate_format::format(black_box(source))));
     group.finish();
 }
 

@@ -6,6 +6,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use tollgate::Program;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::problem::Problem;
 use crate::yaml::{self, Document, Use};
@@ -20,6 +21,21 @@ pub fn is_standard_input(path: &Path) -> bool {
 /// What messages call a file.
 pub fn name(path: &Path) -> String {
     if is_standard_input(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+/// All that a folder holds, at any depth and in order of name, apart from what is hidden or in `node_modules`.
+pub fn within(folder: &Path) -> impl Iterator<Item = Result<PathBuf, Problem>> {
+    let is_searched = |entry: &DirEntry| {
+        let name = entry.file_name();
+        entry.depth() == 0 || !name.as_encoded_bytes().starts_with(b".") && name != "node_modules"
+    };
+    WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_searched).map(move |entry| {
+        let entry = entry.map_err(|error| {
+            let name = name(error.path().unwrap_or(folder));
+            Problem::unreadable(&name, &error.into_io_error().unwrap_or_else(|| io::ErrorKind::Other.into()))
+        })?;
+        Ok(entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned())
+    })
 }
 
 /// An open file, or standard input.

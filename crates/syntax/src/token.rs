@@ -169,7 +169,7 @@ impl Kind {
     }
 
     /// How tightly a binary operator binds: the higher, the tighter.
-    pub(crate) fn precedence(self) -> Option<u16> {
+    pub fn precedence(self) -> Option<u16> {
         use Kind::*;
         Some(match self {
             Or => 0,

@@ -3,8 +3,6 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use walkdir::{DirEntry, WalkDir};
-
 use crate::problem::Problem;
 use crate::{files, terminal};
 
@@ -57,17 +55,9 @@ fn named(path: &Path) -> Vec<Pair> {
 }
 
 fn within(folder: &Path) -> Result<Vec<Pair>, Problem> {
-    let is_searched = |entry: &DirEntry| {
-        let name = entry.file_name();
-        entry.depth() == 0 || !name.as_encoded_bytes().starts_with(b".") && name != "node_modules"
-    };
     let mut found = Vec::new();
-    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_searched) {
-        let entry = entry.map_err(|error| {
-            let name = files::name(error.path().unwrap_or(folder));
-            Problem::unreadable(&name, &error.into_io_error().unwrap_or_else(|| std::io::ErrorKind::Other.into()))
-        })?;
-        let path = entry.path().strip_prefix(".").unwrap_or(entry.path());
+    for path in files::within(folder) {
+        let path = &path?;
         match pair_of(path).filter(|_| path.is_file()) {
             Some(pair) if pair.rule.is_file() => found.push(pair),
             // It may be another tool's, such as `tsconfig.test.json`.

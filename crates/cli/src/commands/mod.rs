@@ -3,6 +3,7 @@
 pub mod check;
 pub mod completions;
 pub mod estimate;
+pub mod fmt;
 pub mod guide;
 pub mod inspect;
 pub mod prices;

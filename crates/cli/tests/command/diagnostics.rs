@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::Folder;
+use crate::{Folder, tollgate};
 
 /// What a command says of each script on standard error.
 fn told(words: &[&str], scripts: &[&str]) -> String {
@@ -185,4 +185,17 @@ fn hints_for_operands_and_patterns() {
         "max([1, 2])",
         "f'{1.5:.2f}'",
     ]));
+}
+
+#[test]
+fn advice_follows_the_construct_and_not_the_text_around_it() {
+    for (code, help) in [
+        ("let m = {}; m.k /* count */ += 1", "a new key needs a first value"),
+        ("input // the order\n  .total", "`input` is null unless"),
+        ("let input = null; input.total", "if it may be missing"),
+        ("for /* pair */ [k, v] in {a: 1} {}", "`for` walks a map's keys"),
+        ("min ([1, 2])", "write `items.min()`"),
+    ] {
+        tollgate(&["run", "-e", code]).fails(1, &[help]);
+    }
 }

@@ -7,6 +7,7 @@ mod door;
 mod estimate;
 mod explain;
 mod files;
+mod fmt;
 mod guide;
 mod inspect;
 #[cfg(unix)]
