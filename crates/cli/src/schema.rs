@@ -68,6 +68,12 @@ pub fn read_file(path: &Path) -> Result<Schema, Problem> {
     read(path, Source::values_up_to, Schema::parse)
 }
 
+/// The same, for `FILE#/pointer` too.
+pub fn read_part(named: &Path) -> Result<Schema, Problem> {
+    let (path, pointer) = split_pointer(named);
+    read(path, Source::values_up_to, |json| Schema::parse_at(json, pointer))
+}
+
 /// The file and the pointer in `FILE#/pointer`. A `#` may be part of a file's name too.
 fn split_pointer(named: &Path) -> (&Path, &str) {
     let text = named.to_str().unwrap_or_default();

@@ -6,6 +6,7 @@
 //! | `domain` | describes sets of values and states, and checks that one description covers another |
 //! | `analysis` | runs the unoptimised graph on descriptions, and adds up the prices |
 //! | `ceilings` | reads a bound for each line out of that |
+//! | `mistakes` | watches the analysis for operations that cannot be what was meant |
 //! | `usual`, `rough` | turn that into an expected cost |
 //!
 //! `docs/bounds.md` has the model and the argument that it is sound.
@@ -31,6 +32,9 @@ use std::sync::atomic::AtomicBool;
 use tollgate_ir::{Export, FunctionId, HostId, HostName, Namespace, Program, Span};
 
 use crate::allowance::Allowance;
+pub use crate::analysis::mistakes::{
+    Checked, InputPath, Inquiry, Known, Member, Parameter, PathStep, Shape, check, input_paths,
+};
 use crate::analysis::{Lessons, analyse};
 pub use crate::ceilings::Ceiling;
 pub use crate::description::{Description, Holding};

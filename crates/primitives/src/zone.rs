@@ -83,6 +83,10 @@ impl Zone {
         Offset::from_seconds(seconds).ok().map(Self::Fixed)
     }
 
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        TABLE.iter().map(|entry| entry.name)
+    }
+
     /// The lowest bit tells the two forms apart.
     pub fn to_bits(self) -> u32 {
         match self {

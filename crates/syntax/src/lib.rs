@@ -23,5 +23,5 @@ pub use grammar::{MOST_ERRORS, MOST_NESTING, parse, parse_with_tokens};
 pub use lexer::count_tokens;
 pub use render::{one_line, render};
 pub use source::{FileId, Position, SourceFile, SourceMap, SourceTooLarge, Span};
-pub use suggest::closest;
+pub use suggest::{closest, edits, is_name};
 pub use token::{KEYWORDS, Kind as TokenKind, Token};

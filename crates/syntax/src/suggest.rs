@@ -31,6 +31,17 @@ pub fn closest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) 
     near.min().map(|(.., candidate)| candidate)
 }
 
+/// How many characters must be added, dropped, changed or swapped to make one name the other, as [`closest`] counts.
+pub fn edits(one: &str, other: &str) -> usize {
+    strsim::osa_distance(&fold(one).collect::<String>(), &fold(other).collect::<String>())
+}
+
+/// Whether a text can be written after a dot, as the name of a field.
+pub fn is_name(text: &str) -> bool {
+    let mut tokens = <crate::token::Kind as logos::Logos>::lexer(text);
+    crate::KEYWORDS.contains(&text) || tokens.next() == Some(Ok(crate::token::Kind::Name)) && tokens.slice() == text
+}
+
 fn fold(name: &str) -> impl Iterator<Item = char> {
     name.chars().filter(|&character| character != '_').flat_map(char::to_lowercase)
 }

@@ -1,4 +1,4 @@
-//! Places in the source, and what the compiler has to say about them.
+//! Places in the source, and what the compiler and the checker have to say about them.
 
 use std::fmt;
 use std::sync::Arc;
@@ -34,12 +34,52 @@ impl fmt::Display for Location {
     }
 }
 
-/// One error or warning of the compiler. It shows as one line: the place and the message.
+/// A change to a script that mends a [`Diagnostic`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fix {
+    /// The first character that is replaced.
+    pub start: Location,
+    /// The place just after the last.
+    pub end: Location,
+    /// What takes their place.
+    pub text: String,
+}
+
+impl Fix {
+    /// The text of a file with some of its fixes applied, and how many were. One that touches an earlier one is left out.
+    /// All else stays as it is, line ends and a BOM included.
+    pub fn apply<'f>(source: &str, fixes: impl IntoIterator<Item = &'f Self>) -> (String, usize) {
+        let place = |at: &Location| (at.line, at.column);
+        let mut fixes = Vec::from_iter(fixes);
+        fixes.sort_by_key(|fix| place(&fix.start));
+        let (mut offset, mut reached) =
+            (if source.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 }, (1, 1));
+        let mut seek = |wanted: (usize, usize)| {
+            while let Some(next) = source[offset..].chars().next().filter(|_| reached < wanted) {
+                offset += if source[offset..].starts_with("\r\n") { 2 } else { next.len_utf8() };
+                reached = if matches!(next, '\n' | '\r') { (reached.0 + 1, 1) } else { (reached.0, reached.1 + 1) };
+            }
+            (reached == wanted).then_some(offset)
+        };
+        let (mut text, mut copied, mut count) = (String::new(), 0, 0);
+        for fix in fixes {
+            let Some(start) = seek(place(&fix.start)).filter(|&start| count == 0 || start > copied) else { continue };
+            let Some(end) = seek(place(&fix.end)) else { continue };
+            text.extend([&source[copied..start], &fix.text]);
+            (copied, count) = (end, count + 1);
+        }
+        (text + &source[copied..], count)
+    }
+}
+
+/// One error or warning of the compiler or the [`Checker`](crate::Checker). It shows as one line: the place and the message.
 #[derive(Clone)]
 pub struct Diagnostic {
-    found: tollgate_syntax::Diagnostic,
+    pub(crate) found: tollgate_syntax::Diagnostic,
     location: Location,
     end: Location,
+    fix: Option<Box<Fix>>,
     sources: Arc<SourceMap>,
 }
 
@@ -49,6 +89,10 @@ impl Diagnostic {
         let place = |found: tollgate_syntax::Diagnostic| Self {
             location: Location::of(found.span, sources),
             end: Location::of(Span { start: found.span.end, ..found.span }, sources),
+            fix: found.fix.as_deref().map(|(span, text)| {
+                let end = Location::of(Span { start: span.end, ..*span }, sources);
+                Box::new(Fix { start: Location::of(*span, sources), end, text: text.clone() })
+            }),
             sources: Arc::clone(shared.get_or_insert_with(|| Arc::new(sources.clone()))),
             found,
         };
@@ -72,6 +116,16 @@ impl Diagnostic {
 
     pub(crate) fn severity(&self) -> Severity {
         self.found.severity
+    }
+
+    /// Whether it keeps the script from compiling. If not, it is a warning.
+    pub fn is_error(&self) -> bool {
+        self.severity() == Severity::Error
+    }
+
+    /// The change that mends it, where that is certain.
+    pub fn fix(&self) -> Option<&Fix> {
+        self.fix.as_deref()
     }
 
     /// What to do about it.

@@ -44,6 +44,7 @@ impl Engine {
             functions: Vec::new(),
             values: Vec::new(),
             schemas: BTreeMap::new(),
+            parameters: BTreeMap::new(),
             resolver: None,
             prices: PriceList::default(),
             options: Options::default(),
@@ -86,6 +87,7 @@ pub struct EngineBuilder {
     pub(crate) functions: Vec<Function>,
     pub(crate) values: Vec<HostValue>,
     pub(crate) schemas: BTreeMap<String, crate::Schema>,
+    pub(crate) parameters: BTreeMap<String, Vec<(String, crate::Schema)>>,
     resolver: Option<Box<dyn Resolver>>,
     pub(crate) prices: PriceList,
     pub(crate) options: Options,
@@ -200,7 +202,7 @@ impl tollgate_ir::Host for Environment<'_> {
     }
 
     fn parameters(&self, function: HostId) -> Option<usize> {
-        Some(self.0.functions[function.index()].arity)
+        Some(self.0.functions[function.index()].parameters.len())
     }
 
     fn locate(&self, path: &str, importer: &str) -> Result<String, String> {

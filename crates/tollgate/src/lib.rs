@@ -23,6 +23,7 @@
 //! - A [`Program`] is a compiled script. Threads share it.
 //! - An [`Estimate`] says what a program can cost for the inputs that fit a [`Schema`], without running it.
 //!   [`Program::with_schema`] refuses all other inputs.
+//! - A [`Report`] lists the mistakes that a [`Checker`] finds in a program without running it.
 //! - A [`Vm`] runs one program any number of times, at one go, in slices or as a future.
 //! - A [`Session`] runs entries one after another, for a console.
 //! - Data goes in as [`ToScript`] and comes out as [`FromScript`]: any serde type, a [`Value`], or [`Json`] text.
@@ -30,6 +31,7 @@
 
 #![forbid(unsafe_code)]
 
+mod check;
 mod compiler;
 mod convert;
 mod diagnostic;
@@ -52,9 +54,10 @@ mod table;
 mod value;
 mod vm;
 
+pub use check::{Checker, Report, Uses};
 pub use compiler::Compiler;
 pub use convert::{Arguments, DecimalJson, FromScript, Json, Literal, ToScript};
-pub use diagnostic::{Diagnostic, Location};
+pub use diagnostic::{Diagnostic, Fix, Location};
 pub use engine::{Engine, EngineBuilder, RegisterAlloc};
 pub use error::{Error, ErrorKind, Frame, Loop, Result};
 pub use estimate::{Estimate, Estimator, Unbounded};
@@ -69,5 +72,8 @@ pub use resolver::Resolver;
 pub use rust_decimal::Decimal;
 pub use schema::Schema;
 pub use session::{Completions, Session};
+pub use tollgate_estimate::{InputPath, PathStep};
+#[doc(hidden)]
+pub use tollgate_estimate::{Known, Member, Shape};
 pub use value::Value;
 pub use vm::{CancelHandle, Outcome, Step, Vm};

@@ -7,7 +7,7 @@ use tollgate_syntax::Severity;
 
 use crate::convert::foreign::is_serde_json;
 use crate::convert::on_ample_stack;
-use crate::{Diagnostic, Error, ErrorKind, Estimate, Json, LineCost, Location, Unbounded, Value};
+use crate::{Diagnostic, Error, ErrorKind, Estimate, Fix, Json, LineCost, Location, Unbounded, Value};
 
 /// Adds the three keys of a place, which are null if there is none.
 pub(crate) fn place<M: SerializeMap>(map: &mut M, place: Option<&Location>) -> Result<(), M::Error> {
@@ -62,20 +62,35 @@ impl Serialize for AsJson<'_> {
 }
 
 /// As `{"severity", "message", "help", "file", "line", "column", "end_line", "end_column"}`. The severity is `"error"`
-/// or `"warning"`.
+/// or `"warning"`. One that has a [`Fix`] also has `"fix"`.
 impl Serialize for Diagnostic {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let severity = match self.severity() {
             Severity::Error => "error",
             Severity::Warning => "warning",
         };
-        let mut map = serializer.serialize_map(Some(8))?;
+        let mut map = serializer.serialize_map(Some(8 + usize::from(self.fix().is_some())))?;
         map.serialize_entry("severity", severity)?;
         map.serialize_entry("message", self.message())?;
         map.serialize_entry("help", &self.help())?;
         place(&mut map, Some(self.location()))?;
         map.serialize_entry("end_line", &self.end().line)?;
         map.serialize_entry("end_column", &self.end().column)?;
+        if let Some(fix) = self.fix() {
+            map.serialize_entry("fix", fix)?;
+        }
+        map.end()
+    }
+}
+
+/// As `{"text", "file", "line", "column", "end_line", "end_column"}`.
+impl Serialize for Fix {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(6))?;
+        map.serialize_entry("text", &self.text)?;
+        place(&mut map, Some(&self.start))?;
+        map.serialize_entry("end_line", &self.end.line)?;
+        map.serialize_entry("end_column", &self.end.column)?;
         map.end()
     }
 }

@@ -85,6 +85,7 @@ impl Plan {
 /// A call in progress.
 #[derive(Clone)]
 pub(super) struct Frame<'a> {
+    id: FunctionId,
     function: &'a Function,
     plan: Rc<Plan>,
     /// Whether a caller could catch a failure.
@@ -94,10 +95,14 @@ pub(super) struct Frame<'a> {
 impl<'a> Analysis<'a> {
     /// The paths out of a function, whose first locals are set in `entry`.
     pub(super) async fn run_function(&self, id: FunctionId, entry: State) -> Paths {
+        self.run_function_from(id, BlockId(0), entry).await
+    }
+
+    pub(super) async fn run_function_from(&self, id: FunctionId, first: BlockId, entry: State) -> Paths {
         let (function, place, earlier) = (&self.program[id], self.place.get(), self.thrown.take());
         let plan = Rc::clone(self.plans.borrow_mut().entry(id).or_insert_with(|| Rc::new(Plan::of(function))));
-        let paths = Paths::from([(Target::Block(BlockId(0)), entry)]);
-        let frame = Frame { function, plan, guarded: place.guarded };
+        let paths = Paths::from([(Target::Block(first), entry)]);
+        let frame = Frame { id, function, plan, guarded: place.guarded };
         self.context.allowance.spend(FRAME_STEPS);
         let paths = self.stack.call(self.shared().blocks_in_frame(frame, paths)).await;
         self.place.set(place);
@@ -115,6 +120,8 @@ impl<'a> Analysis<'a> {
             let (Target::Block(id), state) = next.remove_entry() else { break };
             if !self.context.step(2) {
                 return Paths::new();
+            } else if self.inspector.is_some() && !self.inspect_block(frame.id, id, &state) {
+                continue;
             }
             match frame.plan.loops.get(&id) {
                 Some(&last) => Box::pin(self.run_loop(frame, id, last, state, &mut paths)).await,
@@ -240,18 +247,19 @@ impl<'a> Analysis<'a> {
             let operands: SmallVec<[_; 2]> = op.operands.iter().map(|&operand| self.operand(&state, operand)).collect();
             let can_fail = !op.kind.is_pure() && !matches!(op.kind, OpKind::Catch { .. });
             let before = (can_fail && self.place.get().guarded).then(|| Box::new(state.clone()));
+            let built = || op.reads().next().filter(|_| frame.plan.building.contains(&(id, at)));
             let (value, is_call) = match op.kind {
                 _ if self.context.allowance.is_spent() => return,
+                _ if self.inspector.is_some() => {
+                    Box::pin(self.inspect((frame.id, id), op, built(), &mut state, &operands)).await
+                }
                 OpKind::CallFunction(id) => {
                     (Box::pin(self.call_function(&mut state, id, operands.into_vec())).await, true)
                 }
                 OpKind::Call | OpKind::CallFound(_) | OpKind::CallMethod(_) | OpKind::Force => {
                     (Box::pin(self.call(&mut state, op.kind, &operands)).await, true)
                 }
-                _ => {
-                    let built = op.reads().next().filter(|_| frame.plan.building.contains(&(id, at)));
-                    (self.operate(&mut state, op.kind, &operands, built), false)
-                }
+                _ => (self.operate(&mut state, op.kind, &operands, built()), false),
             };
             // An operation that fails has changed nothing, but may have paid in full.
             let failed = before.map(|before| State { cost: state.cost.clone(), ..*before });
@@ -272,7 +280,9 @@ impl<'a> Analysis<'a> {
     fn run_exit(&self, frame: &Frame<'_>, id: BlockId, mut state: State, paths: &mut Paths) {
         let block = &frame.function.blocks[id.index()];
         self.enter(frame, block, &block.exit, &mut state);
-        let operands: SmallVec<[_; 2]> = block.exit.operands.iter().map(|&it| self.operand(&state, it)).collect();
+        let mut operands: SmallVec<[_; 2]> = block.exit.operands.iter().map(|&it| self.operand(&state, it)).collect();
+        let asks =
+            self.inspector.as_ref().map_or(0, |_| self.inspect_exit((frame.id, id), block, &mut state, &mut operands));
         let value = operands.first().cloned().unwrap_or_default();
         match block.exit.kind {
             Exit::Jump(to) | Exit::Repeat(to) => self.go(id, to, state, paths),
@@ -296,6 +306,7 @@ impl<'a> Analysis<'a> {
                     let Some(mut state) = way else { continue };
                     if is_forked {
                         state.cost = self.ledger.way(&state.cost, odds.to_f64());
+                        state.answers = state.answers.with(asks, to == then);
                     }
                     self.go(id, to, state, paths);
                 }

@@ -44,6 +44,8 @@ pub(super) enum From {
     Argument(usize),
     OtherCall,
     Parsed(Span),
+    /// A field of the input that is told apart from all others, by its number in `mistakes::uses`.
+    Part(u32),
 }
 
 #[derive(Clone)]
@@ -123,7 +125,7 @@ impl<'a> Analysis<'a> {
     pub(super) fn input(&self, from: From) -> Value {
         let hosts = self.question.hosts;
         let (outline, path) = match from {
-            From::Input => (Some(self.question.input), "input".to_owned()),
+            From::Input | From::Part(_) => (Some(self.question.input), "input".to_owned()),
             From::Host(item @ HostName::Value(_)) => (hosts.outline(item), hosts.name(item).to_owned()),
             From::Host(item) => (hosts.outline(item), format!("{}(…)", hosts.name(item))),
             From::Argument(at) => (self.question.call.map(|call| &call.arguments[at]), format!("arguments[{at}]")),
@@ -251,6 +253,14 @@ impl<'a> Analysis<'a> {
         let (origin, source) = (tree.origin?, self.source(tree.origin?.source));
         let form = &source.outline.nodes[origin.node as usize].forms[origin.form as usize];
         Some((source, origin, form))
+    }
+
+    pub(super) fn outline_of(&self, tree: &Tree) -> Option<(&'a Outline, &'a Form)> {
+        self.form(tree).map(|(source, _, form)| (source.outline, form))
+    }
+
+    pub(super) fn comes_from(&self, origin: Origin) -> From {
+        self.source(origin.source).from
     }
 
     /// The node and the path of what a tree holds, other than its fields.

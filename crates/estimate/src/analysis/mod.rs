@@ -25,6 +25,9 @@ mod identities;
 mod inputs;
 mod loops;
 mod merging;
+// It is no part of finding a bound, but must see inside the analysis.
+#[path = "../mistakes/mod.rs"]
+pub(crate) mod mistakes;
 mod narrowing;
 mod operations;
 mod operators;
@@ -71,6 +74,8 @@ pub(crate) struct Lessons {
     all_thawed: bool,
     /// The functions whose recursion is too deep to follow call by call.
     recursive: BTreeSet<FunctionId>,
+    /// How many attempts have written to a frozen container.
+    hopeful_attempts: usize,
 }
 
 pub(crate) struct Findings {
@@ -122,6 +127,10 @@ struct Analysis<'a> {
     calls: RefCell<summaries::Calls>,
     loops: RefCell<loops::OpenLoops>,
     weights: RefCell<regexes::Weights>,
+    /// How many functions were known to be recursive when this attempt began.
+    recursive: usize,
+    /// With one, the attempt looks for mistakes, and its costs are no bounds.
+    inspector: Option<Box<mistakes::Inspector<'a>>>,
 }
 
 pub(crate) fn analyse(
@@ -132,9 +141,9 @@ pub(crate) fn analyse(
 ) -> Findings {
     let context = Context::new(allowance, first_patch(question.program) + inputs::MOST_PATCHES);
     let (learnt, span) = (RefCell::new(std::mem::take(lessons)), question.program[question.entry].span);
-    let mut attempts = 0;
+    learnt.borrow_mut().hopeful_attempts = 0;
     let findings = loop {
-        let (analysis, recursive) = (Analysis::new(question, &context, &learnt), learnt.borrow().recursive.len());
+        let analysis = Analysis::new(question, &context, &learnt, None);
         analysis.ledger.prepare(reading);
         let (cost, failure) = analysis.stack.run(analysis.run());
         let steps = context.allowance.used();
@@ -149,9 +158,7 @@ pub(crate) fn analyse(
                 steps,
             };
         }
-        let mistaken: FxHashSet<_> = analysis.mistaken.take().into_iter().map(|site| context.leader(site)).collect();
-        let Lessons { sites, thawed, all_thawed, recursive: now } = &mut *learnt.borrow_mut();
-        if mistaken.is_empty() && now.len() == recursive {
+        if !analysis.learn() {
             let units = cost.units.eliminated(0);
             let bound = match units.most < EXACT {
                 true => Ok(units.count()),
@@ -162,10 +169,6 @@ pub(crate) fn analyse(
             let ceilings = analysis.ledger.ceilings(&cost, &units, question.program, &context);
             break Findings { bound, spans, ceilings, failure, sightings, steps };
         }
-        context.allowance.spend(sites.len());
-        thawed.extend(sites.values().filter(|&&site| mistaken.contains(&context.leader(site))));
-        attempts += usize::from(!mistaken.is_empty());
-        *all_thawed |= attempts >= MOST_HOPEFUL_ATTEMPTS;
     };
     *lessons = learnt.take();
     findings
@@ -189,7 +192,12 @@ fn is_session(program: &Program, entry: FunctionId) -> bool {
 }
 
 impl<'a> Analysis<'a> {
-    fn new(question: Question<'a>, context: &'a Context, lessons: &'a RefCell<Lessons>) -> Rc<Self> {
+    fn new(
+        question: Question<'a>,
+        context: &'a Context,
+        lessons: &'a RefCell<Lessons>,
+        inspector: Option<Box<mistakes::Inspector<'a>>>,
+    ) -> Rc<Self> {
         let program = question.program;
         let mut assigned = vec![false; program.globals.len()];
         for op in program.functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.ops) {
@@ -223,7 +231,23 @@ impl<'a> Analysis<'a> {
             calls: RefCell::default(),
             loops: RefCell::default(),
             weights: RefCell::default(),
+            recursive: lessons.borrow().recursive.len(),
+            inspector,
         })
+    }
+
+    /// Keeps what this attempt has shown, and says whether that calls for another.
+    fn learn(&self) -> bool {
+        let mistaken: FxHashSet<_> = self.mistaken.take().into_iter().map(|site| self.context.leader(site)).collect();
+        let Lessons { sites, thawed, all_thawed, recursive, hopeful_attempts } = &mut *self.lessons.borrow_mut();
+        if mistaken.is_empty() && recursive.len() == self.recursive {
+            return false;
+        }
+        self.context.allowance.spend(sites.len());
+        thawed.extend(sites.values().filter(|&&site| mistaken.contains(&self.context.leader(site))));
+        *hopeful_attempts += usize::from(!mistaken.is_empty());
+        *all_thawed |= *hopeful_attempts >= MOST_HOPEFUL_ATTEMPTS;
+        true
     }
 
     /// Itself, for a frame of its own to hold.
@@ -372,6 +396,7 @@ impl<'a> Analysis<'a> {
             witness: one.witness.clone().filter(|_| has_one_witness),
             cost: self.ledger.either(&cost(one, other), &cost(other, one)),
             debts: one.debts.clone(),
+            answers: one.answers.common(other.answers),
         };
         self.take_debts(&mut state, other);
         state

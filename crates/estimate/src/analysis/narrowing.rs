@@ -113,6 +113,9 @@ impl Analysis<'_> {
                 to(state, wanted, &|it| equal_to(it, items))
             }
             (Term::Has { entry, when }, _) if truth == Some(*when) => to(state, entry, &|it| it.without(Kinds::ABSENT)),
+            (Term::Has { entry, .. }, Some(_)) if self.inspector.is_some() => {
+                to(state, entry, &|it| it.only(Kinds::ABSENT))
+            }
             (Term::Type(subject), _) => {
                 let subject = state.resolve(subject);
                 let typed = self.of_types(state, &subject, narrower);

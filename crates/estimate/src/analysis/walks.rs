@@ -33,7 +33,10 @@ impl<'a> Analysis<'a> {
         let so_far = state.locals.get(RESULT).map(|so_far| state.resolve(so_far)).unwrap_or_default();
         let arguments: Vec<_> =
             (walk == Walk::Fold).then(|| so_far.clone()).into_iter().chain([item.clone()]).collect();
-        let returned = self.call_value(&mut state, function, &Value::never(), &arguments).await;
+        let mut returned = self.call_value(&mut state, function, &Value::never(), &arguments).await;
+        if self.inspector.is_some() && !returned.is_never() {
+            returned = self.inspect_returned(walk, &mut state, returned);
+        }
         let mut paths = Paths::new();
         if !returned.is_never() {
             let returned = self.identified(returned);

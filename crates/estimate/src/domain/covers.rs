@@ -84,7 +84,7 @@ impl State {
     /// This must be a guess that was made at `start`, and `other` a state that descends from the one at `start`. What
     /// was then known of identities holds for good, and a version since then claims nothing of an object.
     pub fn covers(&self, other: &Self, start: Tick, context: &Context) -> bool {
-        let Self { locals, heap, value, chaos, known: _, facts: _, witness: _, cost: _, debts: _ } = self;
+        let Self { locals, heap, value, chaos, known: _, facts: _, witness: _, cost: _, debts: _, answers: _ } = self;
         let has_local = |key: u32| match (locals.get(key), other.locals.get(key)) {
             (Some(own), Some(theirs)) => own.covers(&other.resolve(theirs), context),
             (own, _) => own.is_none(),

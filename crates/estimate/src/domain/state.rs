@@ -34,6 +34,32 @@ impl Object {
     }
 }
 
+/// Which way the branches on a path have gone, with a bit for each thing that a script may have asked of its data. It
+/// serves `mistakes::guards`, and no bound relies on it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Answers([u64; 2]);
+
+impl Answers {
+    /// Those that have an answer.
+    pub fn asks(self) -> u64 {
+        self.0[0] | self.0[1]
+    }
+
+    /// The same, with this answer to those of some asks that have none.
+    pub fn with(mut self, asks: u64, answer: bool) -> Self {
+        self.0[usize::from(answer)] |= asks & !self.asks();
+        self
+    }
+
+    pub fn and_then(self, later: Self) -> Self {
+        self.with(later.0[0], false).with(later.0[1], true)
+    }
+
+    pub fn common(self, other: Self) -> Self {
+        Self([0, 1].map(|at| self.0[at] & other.0[at]))
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct State {
     /// Those of the function that is running.
@@ -56,6 +82,7 @@ pub(crate) struct State {
     pub cost: Cost,
     /// By address: what forcing a thunk costs. Its body ends at most once, so this is paid once, when no force can follow.
     pub debts: Table<Cost>,
+    pub answers: Answers,
 }
 
 impl State {

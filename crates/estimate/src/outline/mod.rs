@@ -14,6 +14,7 @@ mod pattern;
 mod sample;
 mod schema;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
@@ -36,6 +37,8 @@ pub struct Outline {
     pub nodes: Vec<Node>,
     /// The host's own limits, on top of the nodes'.
     pub caps: Caps,
+    /// The nodes whose schemas say more under some condition, as `if` and `dependentRequired` do. Only a check reads this.
+    pub conditional: BTreeSet<usize>,
 }
 
 /// Limits that a host knows and a schema need not state. `items` and `length` hold only where the outline has no limit
@@ -159,7 +162,7 @@ impl Outline {
     }
 
     fn of(nodes: Vec<Node>) -> Self {
-        Self { nodes, caps: Caps::default() }
+        Self { nodes, caps: Caps::default(), conditional: BTreeSet::new() }
     }
 
     /// The values that fit the JSON Schema at a pointer in a document, and perhaps more: a keyword that is not read allows

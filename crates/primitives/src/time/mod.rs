@@ -115,6 +115,11 @@ impl Time {
         Self::new(Some(self.since_epoch.length()), Zone::at_offset(name).map_or_else(|| Zone::named(name), Ok)?)
     }
 
+    /// The name of every zone that [`in_zone`](Self::in_zone) takes.
+    pub fn zone_names() -> impl Iterator<Item = &'static str> {
+        Zone::names()
+    }
+
     /// The first instant of this day, which is not midnight where a clock change skips that.
     pub fn start_of_day(self) -> Result<Self, Error> {
         match self.zoned().and_then(|zoned| zoned.start_of_day().ok()) {

@@ -119,7 +119,12 @@ impl Estimator {
         })
     }
 
-    fn put<T>(&self, program: &Program, input: &Schema, analyse: impl FnOnce(Question<'_>, &Effort) -> T) -> T {
+    pub(crate) fn put<T>(
+        &self,
+        program: &Program,
+        input: &Schema,
+        analyse: impl FnOnce(Question<'_>, &Effort) -> T,
+    ) -> T {
         let engine = &*program.0.engine.0;
         let mut value_names = vec![""; engine.values.len()];
         for (name, item) in &engine.names {

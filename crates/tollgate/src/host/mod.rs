@@ -39,7 +39,8 @@ type Body = Box<dyn Fn(&mut Call<'_>) -> Result<Progress, HostError> + Send + Sy
 pub(crate) struct Function {
     pub(crate) name: String,
     pub(crate) price: Price,
-    pub(crate) arity: usize,
+    /// A JSON Schema for each, as far as its Rust type tells.
+    pub(crate) parameters: &'static [&'static str],
     pub(crate) is_async: bool,
     body: Body,
 }
@@ -50,7 +51,7 @@ impl Function {
         F: HostFunction<Signature, Output: Reply<Kind>>,
     {
         let body: Body = Box::new(move |call| Ok(Progress::Replied(body.invoke(call)?.0.reply_to(call)?.0)));
-        Self { name: name.to_owned(), price, arity: F::ARITY, is_async: false, body }
+        Self { name: name.to_owned(), price, parameters: F::PARAMETERS, is_async: false, body }
     }
 
     pub(crate) fn deferred<F, Signature, Kind>(name: &str, price: Price, body: F) -> Self
@@ -64,7 +65,7 @@ impl Function {
                 Box::new(move |call: &mut Call<'_>| Ok(reply.reply_to(call)?.0)) as Delivery
             })))
         });
-        Self { name: name.to_owned(), price, arity: F::ARITY, is_async: true, body }
+        Self { name: name.to_owned(), price, parameters: F::PARAMETERS, is_async: true, body }
     }
 
     /// Pays for the call that the machine is waiting at, and makes it.
@@ -91,10 +92,10 @@ impl Function {
 
     fn pay(&self, call: &mut Call<'_>) -> fault::Result<()> {
         let machine = &mut *call.machine;
-        let given = machine.host_arguments().len();
-        if given != self.arity {
-            let plural = if self.arity == 1 { "" } else { "s" };
-            let message = format!("`{}` takes {} argument{plural}, not {given}", self.name, self.arity);
+        let (given, wanted) = (machine.host_arguments().len(), self.parameters.len());
+        if given != wanted {
+            let plural = if wanted == 1 { "" } else { "s" };
+            let message = format!("`{}` takes {wanted} argument{plural}, not {given}", self.name);
             return Err(Fault::new(fault::ErrorKind::Type, message));
         }
         let price = self.price.of_arguments(machine.host_arguments(), &machine.runtime.heap);

@@ -23,9 +23,22 @@ pub trait Parameter {
     type Owned: FromScript;
     #[doc(hidden)]
     type Passed<'a>;
+    /// A JSON Schema that every argument which it takes fits.
+    #[doc(hidden)]
+    const SCHEMA: &'static str = ANY;
     #[doc(hidden)]
     fn pass(owned: Self::Owned, slot: &mut Slot<Self::Owned>) -> Self::Passed<'_>;
 }
+
+const ANY: &str = "true";
+const BOOL: &str = r#"{"type": "boolean"}"#;
+const INTEGER: &str = r#"{"type": "integer"}"#;
+const NATURAL: &str = r#"{"type": "integer", "minimum": 0}"#;
+const NUMBER: &str = r#"{"type": "number"}"#;
+const DIGITS: &str = r#"{"type": ["number", "string"]}"#;
+const STRING: &str = r#"{"type": "string"}"#;
+const LIST: &str = r#"{"type": "array"}"#;
+const MAP: &str = r#"{"type": "object"}"#;
 
 /// Holds an argument while the function borrows it.
 pub struct Slot<T>(Option<T>);
@@ -42,6 +55,7 @@ impl<T: FromScript + 'static> Parameter for &T {
 impl<T: DeserializeOwned + 'static> Parameter for &[T] {
     type Owned = Vec<T>;
     type Passed<'a> = &'a [T];
+    const SCHEMA: &'static str = LIST;
 
     fn pass(owned: Vec<T>, slot: &mut Slot<Vec<T>>) -> &[T] {
         slot.0.insert(owned)
@@ -51,6 +65,7 @@ impl<T: DeserializeOwned + 'static> Parameter for &[T] {
 impl Parameter for &str {
     type Owned = String;
     type Passed<'a> = &'a str;
+    const SCHEMA: &'static str = STRING;
 
     fn pass(owned: String, slot: &mut Slot<String>) -> &str {
         slot.0.insert(owned)
@@ -58,10 +73,11 @@ impl Parameter for &str {
 }
 
 macro_rules! by_value {
-    ($($(for[$($generics:tt)*])? ($owned:ty))*) => {$(
+    ($($(for[$($generics:tt)*])? ($owned:ty: $schema:ident))*) => {$(
         impl<$($($generics)*)?> Parameter for $owned {
             type Owned = Self;
             type Passed<'a> = Self;
+            const SCHEMA: &'static str = $schema;
 
             fn pass(owned: Self, _: &mut Slot<Self>) -> Self {
                 owned
@@ -71,12 +87,14 @@ macro_rules! by_value {
 }
 
 by_value! {
-    (bool) (char) (f32) (f64) (Decimal) (String) (Value) (Json) (Literal)
-    (i8) (i16) (i32) (i64) (i128) (isize) (u8) (u16) (u32) (u64) (u128) (usize)
-    for[T: DeserializeOwned] (Option<T>)
-    for[T: DeserializeOwned] (Vec<T>)
-    for[K: DeserializeOwned + Ord, V: DeserializeOwned] (BTreeMap<K, V>)
-    for[K: DeserializeOwned + Eq + Hash, V: DeserializeOwned, S: BuildHasher + Default] (HashMap<K, V, S>)
+    (bool: BOOL) (char: STRING) (f32: NUMBER) (f64: NUMBER) (Decimal: DIGITS) (String: STRING)
+    (Value: ANY) (Json: ANY) (Literal: ANY)
+    (i8: INTEGER) (i16: INTEGER) (i32: INTEGER) (i64: INTEGER) (i128: INTEGER) (isize: INTEGER)
+    (u8: NATURAL) (u16: NATURAL) (u32: NATURAL) (u64: NATURAL) (u128: NATURAL) (usize: NATURAL)
+    for[T: DeserializeOwned] (Option<T>: ANY)
+    for[T: DeserializeOwned] (Vec<T>: LIST)
+    for[K: DeserializeOwned + Ord, V: DeserializeOwned] (BTreeMap<K, V>: MAP)
+    for[K: DeserializeOwned + Eq + Hash, V: DeserializeOwned, S: BuildHasher + Default] (HashMap<K, V, S>: MAP)
 }
 
 /// What a host function gives: any [`ToScript`] value, or a `Result` of one.
@@ -151,7 +169,7 @@ pub trait HostFunction<Signature>: Send + Sync + 'static {
     /// What it returns.
     type Output;
     #[doc(hidden)]
-    const ARITY: usize;
+    const PARAMETERS: &'static [&'static str];
     #[doc(hidden)]
     fn invoke(&self, call: &mut Call<'_>) -> Result<Returned<Self::Output>, HostError>;
 }
@@ -167,13 +185,13 @@ pub struct WithoutCall;
 
 // The first `Fn` bound infers the parameters, and the second lets them borrow for one call. `apply` picks the second.
 macro_rules! signatures {
-    ($($arity:literal ($($kind:ident $name:ident $index:literal),*))*) => {$(
+    ($(($($kind:ident $name:ident $index:literal),*))*) => {$(
         impl<Body, Out, $($kind: Parameter),*> HostFunction<(WithoutCall, Out, $($kind),*)> for Body
         where
             Body: Fn($($kind),*) -> Out + Fn($($kind::Passed<'_>),*) -> Out + Send + Sync + 'static,
         {
             type Output = Out;
-            const ARITY: usize = $arity;
+            const PARAMETERS: &'static [&'static str] = &[$($kind::SCHEMA),*];
 
             #[allow(clippy::too_many_arguments, unused_variables, reason = "it has the closure's arity")]
             fn invoke(&self, call: &mut Call<'_>) -> Result<Returned<Out>, HostError> {
@@ -191,7 +209,7 @@ macro_rules! signatures {
             Body: Send + Sync + 'static,
         {
             type Output = Out;
-            const ARITY: usize = $arity;
+            const PARAMETERS: &'static [&'static str] = &[$($kind::SCHEMA),*];
 
             #[allow(clippy::too_many_arguments, reason = "it has the closure's arity")]
             fn invoke(&self, call: &mut Call<'_>) -> Result<Returned<Out>, HostError> {
@@ -206,13 +224,13 @@ macro_rules! signatures {
 }
 
 signatures! {
-    0 ()
-    1 (A a 0)
-    2 (A a 0, B b 1)
-    3 (A a 0, B b 1, C c 2)
-    4 (A a 0, B b 1, C c 2, D d 3)
-    5 (A a 0, B b 1, C c 2, D d 3, E e 4)
-    6 (A a 0, B b 1, C c 2, D d 3, E e 4, F f 5)
-    7 (A a 0, B b 1, C c 2, D d 3, E e 4, F f 5, G g 6)
-    8 (A a 0, B b 1, C c 2, D d 3, E e 4, F f 5, G g 6, H h 7)
+    ()
+    (A a 0)
+    (A a 0, B b 1)
+    (A a 0, B b 1, C c 2)
+    (A a 0, B b 1, C c 2, D d 3)
+    (A a 0, B b 1, C c 2, D d 3, E e 4)
+    (A a 0, B b 1, C c 2, D d 3, E e 4, F f 5)
+    (A a 0, B b 1, C c 2, D d 3, E e 4, F f 5, G g 6)
+    (A a 0, B b 1, C c 2, D d 3, E e 4, F f 5, G g 6, H h 7)
 }

@@ -75,7 +75,8 @@ impl Session {
         };
         let function = &engine.functions[id.index()];
         let crate::Price { base, per_chunk: units, chunk } = function.price;
-        let mut text = format!("{name}\n  A function of the host's, which takes {}.\n", arguments(function.arity));
+        let mut text =
+            format!("{name}\n  A function of the host's, which takes {}.\n", arguments(function.parameters.len()));
         let _ = writeln!(text, "  Price: {}, and handing over its arguments.", grouped(base));
         if units > 0 {
             let _ = writeln!(text, "    + {}, by the lengths of its arguments", per_chunk(units, chunk, "unit"));

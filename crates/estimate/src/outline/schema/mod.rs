@@ -41,6 +41,10 @@ const REFERENCE_STEPS: usize = 2;
 /// The most ways in which several choices on one value are combined. Beyond that, some of the choices are left out.
 const MOST_COMBINATIONS: usize = 256;
 
+/// The keywords, none of them read, by which one property can make another required.
+const CONDITIONS: [&str; 5] =
+    ["if", "dependencies", "dependentRequired", "dependentSchemas", "x-kubernetes-validations"];
+
 const MOST_WARNINGS: usize = 20;
 
 /// The most characters of a reference that a message shows.
@@ -101,6 +105,8 @@ struct Reader<'a> {
     place: Arc<str>,
     /// Each with a path at which it holds.
     warnings: BTreeMap<String, Arc<str>>,
+    /// Whether a schema of the node that is being read has one of [`CONDITIONS`].
+    is_conditional: bool,
 }
 
 pub(super) fn read(file: &Json, pointer: &str) -> Result<(Outline, Vec<String>), SchemaError> {
@@ -113,7 +119,18 @@ pub(super) fn read(file: &Json, pointer: &str) -> Result<(Outline, Vec<String>),
     }
     let pending = vec![(NodeId(0), roots.into_iter().map(|root| vec![root]).collect())];
     let (nodes, known, place) = (vec![Node::default()], BTreeMap::new(), Arc::default());
-    let mut reader = Reader { document, chosen, nodes, known, pending, steps, place, warnings: BTreeMap::new() };
+    let mut reader = Reader {
+        document,
+        chosen,
+        nodes,
+        known,
+        pending,
+        steps,
+        place,
+        warnings: BTreeMap::new(),
+        is_conditional: false,
+    };
+    let mut conditional = BTreeSet::new();
     let placed = |path: &str, problem: &str| format!("in the schema of `${path}`, {problem}");
     while let Some((id, cases)) = reader.pending.pop() {
         let path = Arc::clone(&reader.nodes[id.0].path);
@@ -121,12 +138,13 @@ pub(super) fn read(file: &Json, pointer: &str) -> Result<(Outline, Vec<String>),
         let mut forms = reader.forms(&path, cases).map_err(|problem| SchemaError(placed(&reader.place, &problem)))?;
         forms.shrink_to_fit();
         reader.nodes[id.0].forms = forms;
+        conditional.extend(std::mem::take(&mut reader.is_conditional).then_some(id.0));
     }
     warnings.extend(reader.warnings.iter().map(|(warning, path)| placed(path, warning)));
     if reader.steps == 0 {
         warnings.push("the schema is too intricate to read whole, so some of its parts allow anything".to_owned());
     }
-    Ok((Outline::of(reader.nodes), warnings))
+    Ok((Outline { conditional, ..Outline::of(reader.nodes) }, warnings))
 }
 
 impl<'a> Reader<'a> {
@@ -248,7 +266,11 @@ impl<'a> Reader<'a> {
             forms.extend(std::mem::take(&mut demands.nullable).then_some(Form::Null));
             match demands.choices.pop() {
                 _ if demands.impossible => {}
-                None => forms.extend(self.settled(path, &demands)?),
+                None => {
+                    let has_condition = |part: &Part<'_>| CONDITIONS.iter().any(|&name| part.object.contains_key(name));
+                    self.is_conditional |= demands.parts.iter().any(has_condition);
+                    forms.extend(self.settled(path, &demands)?);
+                }
                 Some(choice) => self.choose(path, demands, choice, &mut branches)?,
             }
         }

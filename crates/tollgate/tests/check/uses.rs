@@ -1,0 +1,88 @@
+//! Which parts of the input, and which host functions, a program can use.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+use tollgate::{Engine, Json, Limits, PathStep, Price, Vm};
+
+use crate::compile;
+
+#[path = "../estimate/inputs.rs"]
+#[allow(dead_code, reason = "the tests of the estimator use the rest")]
+mod inputs;
+
+#[test]
+fn a_path_is_followed_through_variables_calls_and_containers() {
+    for (script, wanted) in [
+        ("1 + 1", ""),
+        ("input", "input"),
+        ("input.a.b + input['c d']", r#"input.a.b input["c d"]"#),
+        ("let {user, items} = input\n[user?.name, items.len()]", "input.items input.user.name"),
+        (
+            "fn net(i) { i.qty * i.price }\ninput.items.filter(i => i.ok).sum(net)",
+            "input.items[].ok input.items[].price input.items[].qty",
+        ),
+        ("let out = []\nfor i in input.items { out.push({of: i}) }\nout.map(it => it.of.sku)", "input.items[].sku"),
+        ("(if input.a { input.b } else { input.c }).d", "input.a input.b.d input.c.d"),
+        ("if 'coupon' in input && input.user != null { input.user.get('tier', 0) }", "input.coupon input.user.tier"),
+        ("'vip' in input.tags", "input.tags"),
+        ("input.rates[input.code].value", "input.code input.rates[].value"),
+        ("print(input.user.name, [input.user])", "input.user"),
+        ("input.items.sorted_by(i => i.key).first().id", "input.items[].id input.items[].key"),
+        ("input.items.unique().map(i => i.id)", "input.items"),
+        ("if input.a.b { throw input.a }", "input.a"),
+        ("fn called_by_host() { input.secret.len() }\ninput.a", "input.a input.secret"),
+        ("input.a.run = () => input.b\ninput.a.run()", "input"),
+    ] {
+        let paths: Vec<_> = compile(script).uses().input.iter().map(ToString::to_string).collect();
+        assert_eq!(paths.join(" "), wanted, "{script}");
+    }
+}
+
+/// Only what some paths lead to.
+fn pruned(value: &Value, paths: &[&[PathStep]]) -> Value {
+    let under = |key: Option<&str>| {
+        let leads = |path: &&&[PathStep]| {
+            path[0] == PathStep::Each || key.is_some_and(|key| path[0] == PathStep::Field(key.into()))
+        };
+        paths.iter().filter(leads).map(|path| &path[1..]).collect::<Vec<_>>()
+    };
+    match value {
+        _ if paths.iter().any(|path| path.is_empty()) => value.clone(),
+        Value::Array(items) if under(None).len() == paths.len() => {
+            items.iter().map(|item| pruned(item, &under(None))).collect()
+        }
+        Value::Object(entries) => {
+            let kept = entries.iter().filter(|(key, _)| !under(Some(key)).is_empty());
+            kept.map(|(key, item)| (key.clone(), pruned(item, &under(Some(key))))).collect()
+        }
+        _ => value.clone(),
+    }
+}
+
+#[test]
+fn a_rule_gives_the_same_on_only_what_it_uses() {
+    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/estimate/rules")).unwrap();
+    for path in folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().unwrap() == "toll") {
+        let program = compile(&fs::read_to_string(&path).unwrap());
+        let root = serde_json::from_str(&fs::read_to_string(path.with_extension("schema.json")).unwrap()).unwrap();
+        let whole = inputs::Maker { root: &root, dice: &mut inputs::Dice::new(2), full: true, style: None }.make(&root);
+        let uses = program.uses();
+        let paths: Vec<_> = uses.input.iter().map(|path| &path.steps[..]).collect();
+        assert!(paths.iter().all(|steps| !steps.is_empty()), "{path:?} uses everything");
+        let [before, after] = [&whole, &pruned(&whole, &paths)].map(|input| {
+            let outcome = Vm::new(&program, Limits::default()).run::<Json>(&Json(input.to_string())).unwrap();
+            (outcome.value.0, outcome.cost)
+        });
+        assert_eq!(before, after, "{path:?}");
+    }
+}
+
+#[test]
+fn a_host_function_is_used_wherever_it_is_named() {
+    let with = |builder: tollgate::EngineBuilder, name| builder.function(name, Price::flat(1), |_: tollgate::Value| 0);
+    let engine = ["send", "unused", "fetch"].into_iter().fold(Engine::builder(), with).build();
+    let uses = engine.compile("test", "fn never() { [1].map(fetch) }\nsend(input.user)").unwrap().uses();
+    assert_eq!((uses.functions, uses.input[0].to_string()), (vec!["fetch".into(), "send".into()], "input.user".into()));
+}
