@@ -5,6 +5,10 @@
 struct Embedding;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/checking.md")]
+struct Checking;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/schemas.md")]
 struct Schemas;
 

@@ -65,9 +65,13 @@ pub fn keep_up_to_date(name: &str, fresh: &str) {
 
 #[test]
 fn the_transcripts_are_real() {
-    for (name, transcripts) in
-        [("docs/command.md", 3), ("docs/exploring.md", 3), ("docs/testing.md", 1), ("docs/schemas.md", 2)]
-    {
+    for (name, transcripts) in [
+        ("docs/command.md", 3),
+        ("docs/exploring.md", 3),
+        ("docs/testing.md", 1),
+        ("docs/checking.md", 1),
+        ("docs/schemas.md", 2),
+    ] {
         let page = read(name);
         let mut parts = page.split(OPENING);
         let mut fresh = parts.next().unwrap().to_owned();

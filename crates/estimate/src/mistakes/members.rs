@@ -300,7 +300,8 @@ impl<'a> Visit<'_, 'a> {
         };
         let takes_none = |method: &str| self.builtins(owner, method).all(|builtin| builtin.takes(0));
         let fix = place.zip(method.as_ref().filter(|(method, is_alike)| *is_alike && takes_none(method)));
-        let basis = if method.is_some() { Basis::Slip } else { self.basis(0, self.operands) };
+        let basis =
+            if method.is_some() && owner.constant.is_none() { Basis::Slip } else { self.basis(0, self.operands) };
         let finding = Finding::new(basis, self.span, message).help(help).general(!is_strict);
         Some(finding.fix(fix.map(|(span, (method, _))| (span, format!("{method}()")))))
     }

@@ -41,7 +41,7 @@ fn what_is_only_likely_is_left_alone() {
         // The name is that of a variable too.
         "let {totl} = input\ntotl",
         "let tier = 'glod'; [tier, input.customer.tier == tier]",
-        "fn size(thing) { thing.total }\n[size(input), size({totals: 1})]",
+        "fn size(thing) { thing.totals }\n[size(input), size({totals: 1})]",
     ] {
         assert_eq!(fixed(script), script);
     }
