@@ -55,7 +55,7 @@ pub struct Uses {
 }
 
 impl Checker {
-    /// One with the allowance of the default [`Estimator`].
+    /// One with the default allowance, of three million steps.
     pub fn new() -> Self {
         Self::default()
     }

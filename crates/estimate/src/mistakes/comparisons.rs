@@ -271,7 +271,8 @@ impl<'a> Visit<'_, 'a> {
         let items = list.any_item(analysis.context);
         if self.is_literal(wanted) {
             // What a list of the script's holds may be a setting.
-            let is_from_outside = container.atoms.iter().all(|atom| matches!(atom, Atom::Tree(_)));
+            let is_from_outside = list.parts.is_empty() && items.text.as_ref().is_some_and(|text| text.known.is_none())
+                || container.atoms.iter().all(|atom| matches!(atom, Atom::Tree(_)));
             let reason = is_from_outside.then(|| self.apart(&Value { constant: None, ..items }, wanted))??;
             return Some(self.never(reason, is_in));
         } else if list.parts.is_empty() || container.constant.is_none() {

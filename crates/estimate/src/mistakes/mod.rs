@@ -95,6 +95,10 @@ pub(super) struct Inspector<'a> {
     is_shallow: bool,
     /// Whether unknown code may have changed what the script's own containers and variables hold.
     is_lost: Cell<bool>,
+    /// Whether an unknown value has been put in place of a call that is a mistake.
+    has_guessed: Cell<bool>,
+    /// Whether the script has asked what type something has, and so may have branches for data of other types.
+    asks_types: Cell<bool>,
     /// Whether the allowance ran out, if only the part of it that a `budget` had.
     is_cut_short: Cell<bool>,
     verdicts: RefCell<verdicts::Verdicts>,
@@ -117,6 +121,8 @@ impl<'a> Inspector<'a> {
             caller: Cell::default(),
             is_shallow,
             is_lost: Cell::new(false),
+            has_guessed: Cell::new(false),
+            asks_types: Cell::new(false),
             is_cut_short: Cell::new(false),
             verdicts: RefCell::default(),
             guards: RefCell::default(),
@@ -131,12 +137,13 @@ impl<'a> Inspector<'a> {
     }
 }
 
-/// The steps that are allowed, unless the program is too dense to analyse.
+/// The steps that are allowed, unless the program is too dense to analyse. Unlike those of an estimate they do not grow
+/// with the program, since even one that only wants to know whether a script compiles waits for a check.
 fn steps(program: &Program, effort: &Effort) -> Option<u64> {
     let blocks = program.functions.iter().flat_map(|function| function.blocks.outlines());
     let operations: u64 = blocks.map(|block| u64::from(block.ops) + 1).sum();
     let most = LEAST_DENSE_OPERATIONS + program.sources.text_bytes() as u64 / BYTES_PER_OPERATION;
-    (operations <= most).then(|| effort.steps.unwrap_or(crate::STEPS + crate::STEPS_PER_OPERATION * operations))
+    (operations <= most).then(|| effort.steps.unwrap_or(crate::STEPS))
 }
 
 fn context(program: &Program, steps: u64, effort: &Effort) -> Context {

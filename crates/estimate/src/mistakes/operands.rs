@@ -86,12 +86,22 @@ impl Visit<'_, '_> {
         let is_opaque = |it: &Value| {
             !self.analysis.of_kind(self.state, it, |kind| matches!(kind, Kind::Struct(_) | Kind::Thunk(_))).is_never()
         };
-        self.trial(Trial::Binary(operator), 0, self.operands).or_else(|| {
+        let finding = self.trial(Trial::Binary(operator), 0, self.operands).or_else(|| {
             let [left, right] = [lhs, rhs].map(|side| self.described(side));
             let message = format!("cannot apply `{}` to {left} and {right}", operator.symbol());
             let is_refused = value.is_never() && [lhs, rhs].into_iter().any(|it| it.sole().is_some() && is_opaque(it));
             is_refused.then(|| Finding::new(Basis::Types, self.span, message))
-        })
+        })?;
+        // In `total += item.price`, a total that became unknown would let the next pass of the loop succeed.
+        let is_total = |it: &&Value| self.path(it).is_none() && (it.is_only(Kinds::NUMBER) || it.is_only_text());
+        let remedy = match (operator, [lhs, rhs].into_iter().find(is_total), self.analysis.anything()) {
+            _ if finding.basis == Basis::Optional => return Some(finding),
+            (Less | LessEqual | Greater | GreaterEqual, ..) => Kinds::BOOL.into(),
+            (Add, Some(total), any) if total.is_only_text() => any.only_text(),
+            (Add | Subtract | Multiply, Some(total), any) if total.number.is_some() => any.only(total.kinds),
+            (.., any) => any,
+        };
+        Some(finding.remedy(Remedy::Instead(remedy)))
     }
 
     /// Whether the VM refuses some operands for their types, or would if one that may be null were.
@@ -122,7 +132,8 @@ impl Visit<'_, '_> {
             let refusal = arguments.iter().any(is_known).then(|| self.refusal(trial, arguments, true))??;
             let is_blamed = |(at, it): (usize, &Value)| is_known(it) && Self::blames(&refusal, builtin, at);
             let is_sure = arguments.iter().all(|it| is_known(it) || it.is_only(Kinds::TIME))
-                || arguments.iter().enumerate().any(is_blamed);
+                || arguments.iter().enumerate().any(is_blamed)
+                || refusal.quotes_literal;
             if !is_sure || refusal.kind == ErrorKind::Type {
                 return None;
             }

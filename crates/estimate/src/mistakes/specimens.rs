@@ -10,7 +10,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 use tollgate_cost::Builtin;
 use tollgate_ir::{BinaryOperator, FormatId, Program, UnaryOperator};
-use tollgate_primitives::Decimal;
+use tollgate_primitives::{Decimal, clip};
 use tollgate_vm::fault::{Cause, ErrorKind, Hint, Result};
 use tollgate_vm::runtime::Runtime;
 use tollgate_vm::value::{Tag, Value as Raw};
@@ -26,6 +26,9 @@ const UNITS_PER_STEP: u64 = 16;
 
 /// The most choices of specimens that are tried for one operation.
 const MOST_CHOICES: usize = 256;
+
+/// Strings, of which a builtin that reads one is likely to take some, and so go on to its other arguments.
+const TEXTS: [&str; 4] = ["1", "1.0.0", "10.0.0.1", "10.0.0.0/8"];
 
 /// An operation of the VM's.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -48,15 +51,15 @@ enum Specimen {
     Int,
     Float,
     Decimal,
-    Text,
+    Text(&'static str),
     Time,
     Duration,
     Regex,
     Range,
     Map,
     Function,
-    /// A list of one item, or of none.
-    List(Option<Box<Specimen>>),
+    /// A list that has this item so many times.
+    List(Box<Specimen>, usize),
     /// An item for which no specimen can be made. A function stands in for it, and no error about that counts.
     Unknown,
     ExactInt(i64),
@@ -65,11 +68,13 @@ enum Specimen {
 
 type Specimens = SmallVec<[Specimen; 2]>;
 
-/// The error of the first choice, where every choice ends in one.
+/// The most telling error, where every choice ends in one.
 pub(super) struct Refusal {
     pub kind: ErrorKind,
     message: String,
     pub help: Option<&'static str>,
+    /// Whether the message quotes a string that is known exactly, and none that only stands for others.
+    pub quotes_literal: bool,
     /// How the message may speak of the specimen of each operand, and of its item.
     mentions: Vec<[String; 2]>,
 }
@@ -95,16 +100,16 @@ impl Bench {
             Specimen::Int => Ok(Raw::int(2)),
             Specimen::Float => Ok(Raw::float(2.0)),
             Specimen::Decimal => self.runtime.heap.new_decimal(Decimal::TWO),
-            Specimen::Text => Ok(Raw::char('1')),
+            Specimen::Text(text) => self.runtime.heap.new_text(text),
             Specimen::Time => read(Builtin::Time, "2025-10-26T09:30:00Z"),
             Specimen::Duration => read(Builtin::Duration, "1h"),
             Specimen::Regex => read(Builtin::Regex, "1"),
             Specimen::Range => operators::binary(&mut self.runtime, BinaryOperator::Range, Raw::int(0), Raw::int(3)),
             Specimen::Map => self.runtime.heap.new_map(0),
             Specimen::Function | Specimen::Unknown => Ok(Raw { tag: Tag::Builtin, bits: Builtin::Str as u64 }),
-            Specimen::List(item) => {
-                let item = item.as_deref().map(|item| self.make(item, context)).transpose()?;
-                self.runtime.heap.new_list(item.into_iter())
+            Specimen::List(item, count) => {
+                let item = self.make(item, context)?;
+                self.runtime.heap.new_list(std::iter::repeat_n(item, *count))
             }
             &Specimen::ExactInt(int) => Ok(Raw::int(int)),
             &Specimen::ExactText(name) => self.runtime.heap.new_text(&context.spelling(name).text),
@@ -155,19 +160,26 @@ impl Bench {
                 return None;
             };
             let Cause::Error { kind, message, hint } = *fault?.0 else { return None };
-            let is_unknown = |it: &&Specimen| matches!(it, Specimen::List(Some(item)) if **item == Specimen::Unknown);
+            let is_unknown = |it: &&Specimen| matches!(it, Specimen::List(item, _) if **item == Specimen::Unknown);
             let is_about_unknown = chosen.iter().any(is_unknown) && message.contains("a function");
             if is_about_unknown || !matches!(kind, ErrorKind::Type | ErrorKind::Value | ErrorKind::Arithmetic) {
                 return None;
             }
-            // An error of another kind shows that the types of this choice are right, so it says more.
-            if first.as_ref().is_none_or(|it: &Refusal| it.kind == ErrorKind::Type && kind != ErrorKind::Type) {
+            let is_quoted = |text: &str| message.contains(&format!("{:?}", clip(text)));
+            let quotes_literal = !chosen.iter().any(|it| matches!(it, Specimen::Text(text) if is_quoted(text)))
+                && chosen
+                    .iter()
+                    .any(|it| matches!(it, Specimen::ExactText(name) if is_quoted(&context.spelling(*name).text)));
+            // An error that is not of type shows that the types of this choice are right, so it says more.
+            let rank = |kind, quotes_literal| (kind != ErrorKind::Type, kind != ErrorKind::Type && quotes_literal);
+            if first.as_ref().is_none_or(|it: &Refusal| rank(it.kind, it.quotes_literal) < rank(kind, quotes_literal)) {
                 let mention = |&raw: &Raw| {
                     let item = (raw.tag == Tag::List).then(|| self.runtime.heap.items(raw).first().copied()).flatten();
                     [raw, item.unwrap_or(raw)].map(|raw| data::described(&self.runtime, raw))
                 };
                 let help = if let Hint::Text(help) = hint { Some(help) } else { None };
-                first = Some(Refusal { kind, message, help, mentions: raws.iter().map(mention).collect() });
+                first =
+                    Some(Refusal { kind, message, help, quotes_literal, mentions: raws.iter().map(mention).collect() });
             }
         }
         first
@@ -185,21 +197,23 @@ impl Visit<'_, '_> {
             (Kinds::TIME, Specimen::Time),
             (Kinds::DURATION, Specimen::Duration),
         ];
-        let mut all: Specimens = value.text.iter().map(|_| Specimen::Text).collect();
+        let mut all: Specimens = value.text.iter().map(|_| Specimen::Text(TEXTS[0])).collect();
         all.extend(simple.into_iter().filter(|it| value.may_be(it.0)).map(|it| it.1));
         for atom in &value.atoms {
             let one = match self.analysis.kind_of(self.state, atom) {
                 None if self.analysis.unknown_in(self.state, atom).is_some() => return None,
                 None | Some(Kind::Closure(_)) => Specimen::Function,
                 Some(Kind::List) if !is_item => {
-                    let items = self.analysis.container(self.state, value, atom)?.any_item(self.analysis.context);
+                    let list = self.analysis.container(self.state, value, atom)?;
+                    let (items, count) =
+                        (list.any_item(self.analysis.context), if list.len.high() > 1.0 { 2 } else { 1 });
                     let items =
                         self.specimens(&items, true).unwrap_or_else(|| Specimens::from_iter([Specimen::Unknown]));
                     if !items.is_empty() {
-                        all.extend(items.into_iter().map(|item| Specimen::List(Some(Box::new(item)))));
+                        all.extend(items.into_iter().map(|item| Specimen::List(Box::new(item), count)));
                         continue;
                     }
-                    Specimen::List(None)
+                    Specimen::List(Box::new(Specimen::Null), 0)
                 }
                 Some(Kind::Range) => Specimen::Range,
                 Some(Kind::Map) => Specimen::Map,
@@ -221,6 +235,7 @@ impl Visit<'_, '_> {
             |value: &Value| value.single_int().map(Specimen::ExactInt).or(value.single_name().map(Specimen::ExactText));
         let specimens = |value: &Value| match exact(value).filter(|_| exactly) {
             Some(exact) => Some(Specimens::from_iter([exact])),
+            None if exactly && value.is_only_text() => Some(TEXTS.into_iter().map(Specimen::Text).collect()),
             None => self.specimens(value, false),
         };
         let key = (trial, operands.iter().map(specimens).collect::<Option<_>>()?);

@@ -2,7 +2,8 @@
 //!
 //! A function that nothing calls may be called by the host or by an importer, so it is run on unknown arguments, after
 //! anything may have been done to the script's variables. A block that no run reaches is run from the furthest state that
-//! its function had. That state need not suit it, so only misspellings and bad literals are believed there.
+//! its function had. That state need not suit it, so only misspellings and bad literals are believed there, and at
+//! the top level what the schema shows.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +12,7 @@ use tollgate_ir::{BlockId, Constant, Exit, FunctionId, FunctionKind, OpKind, Ope
 
 use super::super::{Analysis, Place};
 use super::visits::{Caller, Visit};
-use crate::domain::{Bound, Contents, Kind, Kinds, Object, State, Value};
+use crate::domain::{Bound, Contents, Kind, Kinds, Object, State, Table, Value};
 use crate::reason::Reason;
 
 /// What has been reached of one function.
@@ -32,6 +33,8 @@ pub(super) struct Coverage {
     made: BTreeMap<FunctionId, (State, Value, Caller)>,
     /// How many explorations have come before this one. The first is the run of the top level.
     earlier: u32,
+    /// The heap that was last weakened, and what was made of it.
+    weakened: [Table<Object>; 2],
 }
 
 impl Coverage {
@@ -185,17 +188,27 @@ impl Analysis<'_> {
                     Some(reach) => (reach.furthest.1.clone(), reach.is_caught),
                     None => (self.entering(&loaded, &inputs(id, None)), false),
                 };
-                self.explore(id, block, state, Caller { is_dead: true, is_caught, ..first }).await;
+                let fits_schema = id == entry && !inspector.asks_types.get() && !inspector.is_shallow;
+                self.explore(id, block, state, Caller { is_dead: true, is_caught, fits_schema, ..first }).await;
                 explore_made().await;
             }
         }
     }
 
-    async fn explore(&self, id: FunctionId, block: BlockId, state: State, Caller { is_dead, is_caught, .. }: Caller) {
+    async fn explore(
+        &self,
+        id: FunctionId,
+        block: BlockId,
+        state: State,
+        Caller { is_dead, is_caught, fits_schema, .. }: Caller,
+    ) {
         let inspector = self.inspector();
         inspector.coverage.borrow_mut().earlier += 1;
         let chain = inspector.coverage.borrow().earlier.into();
-        inspector.caller.set(Caller { chain, is_dead, is_caught, ..Caller::default() });
+        // What a module has for its other importers may be meant for other inputs.
+        let file_of = |id: FunctionId| self.program.sources.file_of(self.program[id].span);
+        let is_dead = is_dead || file_of(id) != file_of(self.question.entry);
+        inspector.caller.set(Caller { chain, is_dead, is_caught, fits_schema, ..Caller::default() });
         inspector.is_lost.set(false);
         self.run_function_from(id, block, state).await;
     }
@@ -206,17 +219,23 @@ impl Analysis<'_> {
 
     /// A state in which all that can change may hold anything.
     fn weakened(&self, state: &State) -> State {
-        let (mut state, causes) = (state.clone(), self.context.cause(Reason::EarlierCalls));
-        for address in state.heap.keys().into_iter().filter(|_| self.context.step(4)) {
-            let Some(object) = state.heap.get(address) else { continue };
+        let causes = self.context.cause(Reason::EarlierCalls);
+        let [last, heap] = &mut self.inspector().coverage.borrow_mut().weakened;
+        for address in last.differences(&state.heap).into_iter().filter(|_| self.context.step(16)) {
+            let Some(object) = state.heap.get(address) else {
+                heap.remove(address);
+                continue;
+            };
+            heap.set(address, object.clone());
             let Some(body) = object.body().filter(|body| !matches!(body.kind, Kind::Thunk(_))) else { continue };
             if self.assigned.get(address as usize) == Some(&false) && !body.items.may_be(Kinds::ABSENT) {
                 continue;
             }
             let any = Contents { site: body.site, ..Contents::clone(&self.any_of_kind(body.kind, &causes)) };
             let count = if object.is_single() { Bound::ONE } else { Bound::open(causes.clone()) };
-            state.heap.set(address, Object::new(any.seal(self.context), count, self.context));
+            heap.set(address, Object::new(any.seal(self.context), count, self.context));
         }
-        state
+        *last = state.heap.clone();
+        State { heap: heap.clone(), ..state.clone() }
     }
 }

@@ -127,7 +127,8 @@ impl Verdicts {
     ) -> Option<Remedy> {
         let Finding { diagnostic, basis, remedy, is_general, variant } = finding;
         // Code that no run reaches is visited with values that it was not written for. Under `try`, to fail may be the plan.
-        let is_believed = (!caller.is_dead || matches!(basis, Basis::Slip | Basis::Literal))
+        let is_plain = matches!(basis, Basis::Slip | Basis::Literal) || caller.fits_schema && basis == Basis::Schema;
+        let is_believed = (!caller.is_dead || is_plain)
             && (!caller.is_caught || matches!(basis, Basis::Slip | Basis::Schema | Basis::Sense))
             && !(is_lost && basis == Basis::Contents);
         if !is_believed {

@@ -15,7 +15,10 @@ use crate::domain::{Atom, Callable, Kinds, State, Value};
 use crate::reason::Reason;
 
 /// The steps of putting a finding into words, which also keeps their memory in proportion to the allowance.
-const FINDING_STEPS: usize = 100;
+const FINDING_STEPS: usize = 400;
+
+/// The steps that stand for the memory which is kept of each field that is read.
+const READ_STEPS: usize = 32;
 
 /// How the function that is being analysed was reached.
 #[derive(Clone, Copy, Default)]
@@ -30,6 +33,8 @@ pub(super) struct Caller {
     pub is_repeated: bool,
     /// Whether no run comes here.
     pub is_dead: bool,
+    /// Whether this is a branch of the top level that was written for the same input as those which runs do come to.
+    pub fits_schema: bool,
     /// What the arguments depend on.
     pub asks: Asks,
 }
@@ -88,6 +93,13 @@ fn gives_whole(kind: OpKind, operands: &[Value]) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether a value may be a container or a function of the script's.
+fn is_own(value: &Value) -> bool {
+    let is_foreign =
+        |atom: &Atom| matches!(atom, Atom::Tree(_) | Atom::Unknown(_) | Atom::Callable(Callable::Builtin(_)));
+    !value.atoms.iter().all(is_foreign)
 }
 
 /// Whether a call of this may be one of a builtin that calls back for each item.
@@ -163,7 +175,8 @@ impl<'a> Analysis<'a> {
             let visit = self.visit(at, state, &op.operands, operands);
             match visit.judge(Topic::Operation, visit.call(op.kind)) {
                 Some(Remedy::Unknown) => {
-                    inspector.is_lost.set(true);
+                    inspector.has_guessed.set(true);
+                    inspector.is_lost.set(inspector.is_lost.get() || operands.iter().any(is_own));
                     self.anything()
                 }
                 remedy => {
@@ -183,13 +196,21 @@ impl<'a> Analysis<'a> {
                 _ => Topic::Operation,
             };
             let remedy = if op.kind.is_pure() { None } else { visit.judge(topic, visit.operation(op.kind, &value)) };
+            if matches!((op.kind, &remedy), (OpKind::FindMethod(..), Some(Remedy::Unknown))) {
+                inspector.has_guessed.set(true);
+            } else if op.kind == OpKind::CallBuiltin(Builtin::Type) {
+                inspector.asks_types.set(true);
+            } else if matches!(op.kind, OpKind::GetField(..) | OpKind::GetIndex(_)) {
+                self.context.allowance.spend(READ_STEPS);
+            }
             self.remedied(state, remedy, value)
         };
         let is_meant_to_end = is_call || caller.is_caught || is_assert;
         if value.is_never() && (caller.is_dead && caller.depth == 0 || !is_meant_to_end) {
             value = self.anything();
         }
-        if state.chaos.take().is_some() {
+        // What stands in for a mistake can change only what it is given. Any other unknown value may be the script's own.
+        if state.chaos.take().is_some() && (!inspector.has_guessed.get() || operands.iter().any(is_own)) {
             inspector.is_lost.set(true);
         }
         if self.context.allowance.is_spent() {
@@ -251,6 +272,7 @@ impl<'a> Analysis<'a> {
         let remedy = match block.exit.kind {
             Exit::Branch { test: Test::True, .. } => visit.judge(Topic::Condition, visit.condition()),
             Exit::Branch { test: Test::List { .. }, otherwise, .. } => {
+                inspector.asks_types.set(inspector.asks_types.get() || operands[0].sole().is_none());
                 let way_out = &self.program[at.0].blocks[otherwise.index()].exit;
                 let must_fit = way_out.kind == Exit::NoMatch && way_out.span == block.exit.span;
                 must_fit.then(|| visit.judge(Topic::Condition, visit.list_pattern())).flatten()

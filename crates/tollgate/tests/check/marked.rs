@@ -68,3 +68,13 @@ fn an_enum_may_be_long() {
         compile("[input.c == 'code7', input.c == 'denmrak']").check(&Schema::parse(schema.to_string()).unwrap());
     assert_eq!(all_words(&report), [r#"this is never true: `input.c` is never "denmrak"; did you mean "denmark"?"#]);
 }
+
+#[test]
+fn a_module_may_have_functions_for_other_inputs() {
+    let module = "fn name() { input.metadata.name }\nfn loud(text) { text.uper() }\nfn sum() { input.total + '' }";
+    let engine = tollgate::Engine::new();
+    let program =
+        engine.compiler().modules(|_| Ok(module.to_owned())).compile("rule", "import 'm' as m\nm.sum()").unwrap();
+    let places: Vec<_> = program.check(&shop()).diagnostics().iter().map(|it| it.location().to_string()).collect();
+    assert_eq!(places, ["m:2:22", "m:3:24"]);
+}
