@@ -36,6 +36,7 @@ pub(crate) struct Compiler<'a> {
     pub(crate) reports: Reports,
     /// The units being compiled, importers first.
     importing: Vec<String>,
+    is_draft: bool,
 }
 
 struct Compiled {
@@ -61,6 +62,16 @@ impl Program {
         earlier: &Namespace,
     ) -> Result<Unit, Vec<Diagnostic>> {
         self.add_unit(name, text, host, Role::Entry(earlier))
+    }
+
+    /// Adds a script in spite of its errors, with null for whatever is broken or unknown. Such a *draft* is only for an
+    /// editor to analyse, and must not be emitted. There is none if an error leaves some graph invalid.
+    pub fn add_draft(&mut self, name: &str, text: &str, host: &dyn Host) -> Option<Unit> {
+        let mut compiler = Compiler { is_draft: true, ..Compiler::new(self, host) };
+        let Compiled { entry, exports, .. } = compiler.unit(name, text, Role::Script, None)?;
+        self.constructs.sort_unstable_by_key(|&(span, _)| span);
+        let is_valid = self.functions.iter().all(|function| crate::validate(function).is_ok());
+        is_valid.then_some(Unit { entry, exports, warnings: Vec::new() })
     }
 
     fn add_unit(&mut self, name: &str, text: &str, host: &dyn Host, role: Role<'_>) -> Result<Unit, Vec<Diagnostic>> {
@@ -90,7 +101,7 @@ impl Program {
 
 impl<'a> Compiler<'a> {
     pub(crate) fn new(program: &'a mut Program, host: &'a dyn Host) -> Self {
-        Self { program, host, reports: Reports::default(), importing: Vec::new() }
+        Self { program, host, reports: Reports::default(), importing: Vec::new(), is_draft: false }
     }
 
     fn unit(&mut self, name: &str, text: &str, role: Role<'_>, import: Option<Span>) -> Option<Compiled> {
@@ -116,13 +127,13 @@ impl<'a> Compiler<'a> {
         // Even after an error, an importer is resolved against what this unit declares.
         additions.add_to(self.program, &tree);
         let is_whole = tree.is_whole();
-        if !self.reports.has_errors() {
+        if self.is_draft || !self.reports.has_errors() {
             let packing = lower::lower(self.program, &mut self.reports, entry, &tree, &resolution, &imports);
             // What follows can have their memory.
             drop((tree, resolution));
             let source_bytes = self.program.sources.file(file).text().len();
             packing.finish(self.program, source_bytes);
-            for function in &self.program.functions[entry.index()..] {
+            for function in self.program.functions[entry.index()..].iter().filter(|_| !self.is_draft) {
                 crate::validate::debug_check(function, "lowering");
             }
         }

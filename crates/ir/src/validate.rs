@@ -4,10 +4,10 @@ use crate::{BlockId, Exit, Function, Local, LocalKind, OpKind};
 
 /// The first rule that a function breaks, if any.
 pub fn validate(function: &Function) -> Result<(), String> {
-    let mut written = vec![false; function.locals.len()];
-    written[..function.inputs()].fill(true);
     let mut reached = vec![false; function.blocks.len()];
     *reached.first_mut().ok_or("there is no block")? = true;
+    let mut written = vec![false; function.locals.len()];
+    written[..function.inputs()].fill(true);
     let mut check = |id: BlockId, reads: &mut dyn Iterator<Item = Local>, dst: Option<Local>| {
         for local in reads {
             if written.get(local.index()) != Some(&true) {

@@ -2,7 +2,8 @@
 
 use std::{fmt, io};
 
-use tollgate_ir::{Host, HostId, HostName};
+use tollgate_ir::{Document, Host, HostId, HostName};
+use tollgate_syntax::SourceTooLarge;
 
 use crate::engine::{Environment, refusal};
 use crate::{Engine, Program, Resolver, Result};
@@ -80,6 +81,21 @@ impl<'a> Compiler<'a> {
         code.ir.has_probes = self.explains;
         let unit = code.ir.add_script(name, source, &Setting { engine: Environment(engine), compiler: self });
         Program::assemble(self.engine, name, code, unit)
+    }
+
+    /// A script as the language server reads it.
+    #[doc(hidden)]
+    pub fn document(&self, name: &str, source: &str) -> Result<Document, SourceTooLarge> {
+        Document::new(name, source, &Setting { engine: Environment(&self.engine.0), compiler: self })
+    }
+
+    /// A script with its errors left out, for the language server to check. It has no bytecode, so it must not be run.
+    #[doc(hidden)]
+    pub fn draft(&self, name: &str, source: &str) -> Option<Program> {
+        let engine = &self.engine.0;
+        let mut code = tollgate_bytecode::Program::new(engine.prices.table(), engine.options);
+        let unit = code.ir.add_draft(name, source, &Setting { engine: Environment(engine), compiler: self })?;
+        Some(Program::of_unit(self.engine, name, code.into(), unit))
     }
 }
 

@@ -137,6 +137,12 @@ impl Diagnostic {
     pub fn render(&self, color: bool) -> String {
         tollgate_syntax::render(&self.found, &self.sources, color)
     }
+
+    /// With its spans and labels. This is for the language server.
+    #[doc(hidden)]
+    pub fn as_found(&self) -> &tollgate_syntax::Diagnostic {
+        &self.found
+    }
 }
 
 impl fmt::Display for Diagnostic {

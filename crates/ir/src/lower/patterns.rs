@@ -84,7 +84,11 @@ impl Lowerer<'_> {
                     self.part(field, OpKind::FieldAt(index as u32), &[value], misfit);
                 }
             }
-            (Pattern::Wildcard | Pattern::Bind(_) | Pattern::Struct { .. }, _) => {}
+            // Only in a draft can the struct be unknown.
+            (Pattern::Struct { fields, .. }, _) => {
+                fields.iter().for_each(|&field| self.pattern(field, Operand::NULL, misfit))
+            }
+            (Pattern::Wildcard | Pattern::Bind(_), _) => {}
         });
     }
 
@@ -107,7 +111,11 @@ impl Lowerer<'_> {
                     let operands = [value, self.literal(low), self.literal(high)];
                     self.ask(OpKind::IsBetween { inclusive }, &operands, span)
                 }
-                _ => unreachable!("the parser allows no other alternative"),
+                // Only a draft has any other alternative.
+                _ => {
+                    self.pattern(id, value, misfit);
+                    Constant::Bool(true).into()
+                }
             };
             self.frame.graph.branch(Test::True, [answer], [fits, next], span);
             self.frame.graph.place(if is_last { fits } else { next });

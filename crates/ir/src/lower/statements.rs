@@ -50,7 +50,12 @@ impl Lowerer<'_> {
             Statement::Struct { methods, .. } => {
                 methods.iter().for_each(|method| self.body(method.body, &method.parameters));
             }
-            Statement::Import { path, alias } => self.import(self.imports[&alias.span.start], path.span),
+            Statement::Import { path, alias } => {
+                // Only in a draft can it be missing.
+                if let Some(&module) = self.imports.get(&alias.span.start) {
+                    self.import(module, path.span);
+                }
+            }
             &Statement::Expr(expr) => {
                 self.probe_start(expr);
                 self.expr_to(expr, Destination::Nowhere);

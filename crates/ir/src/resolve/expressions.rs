@@ -188,6 +188,8 @@ impl Resolver<'_> {
             }
             Meaning::Export(_) | Meaning::Member(_) => refusal().with_help("only a variable declared with `var` can"),
         };
+        // A draft leaves the assignment out.
+        self.out.names[id.0 as usize] = Meaning::Unknown;
         self.error(error);
     }
 

@@ -85,6 +85,14 @@ impl Session {
     }
 }
 
+impl crate::PriceList {
+    /// The help on one builtin: its signature, what it does, and then its price. This is for the language server.
+    #[doc(hidden)]
+    pub fn describe(self, builtin: Builtin) -> String {
+        describe(builtin, self.table())
+    }
+}
+
 fn arguments(count: usize) -> String {
     format!("{count} argument{}", if count == 1 { "" } else { "s" })
 }
