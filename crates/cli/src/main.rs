@@ -58,6 +58,7 @@ enum Command {
     Profile(profile::Profile),
     Inspect(inspect::Inspect),
     Prices(prices::Prices),
+    Lsp(commands::lsp::Lsp),
     Guide(commands::guide::Guide),
     Completions(completions::Completions),
 }
@@ -82,6 +83,7 @@ fn main() -> ExitCode {
         Command::Profile(profile) => profile.execute(),
         Command::Inspect(inspect) => inspect.execute(),
         Command::Prices(prices) => prices.execute(),
+        Command::Lsp(lsp) => lsp.execute(),
         Command::Guide(guide) => guide.execute(),
         Command::Completions(completions) => completions.execute(),
     };

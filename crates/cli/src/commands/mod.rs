@@ -6,6 +6,7 @@ pub mod estimate;
 pub mod fmt;
 pub mod guide;
 pub mod inspect;
+pub mod lsp;
 pub mod prices;
 pub mod profile;
 pub mod run;

@@ -13,6 +13,8 @@ mod inspect;
 #[cfg(unix)]
 mod interrupt;
 mod lines;
+#[cfg(unix)]
+mod lsp;
 mod manual;
 mod prices;
 mod profile;
