@@ -8,7 +8,7 @@ use tollgate_primitives::number::{self, Rounding, parse_decimal, parse_float, pa
 
 use super::Call;
 use crate::data;
-use crate::fault::Result;
+use crate::fault::{ErrorKind, Fault, Result};
 use crate::runtime::Runtime;
 use crate::value::{Tag, Value};
 
@@ -90,7 +90,11 @@ pub(super) fn extreme(rt: &mut Runtime, args: &[Value], wanted: Ordering) -> Res
 pub(super) fn clamp(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
     let [value, low, high] = [0, 1, 2].map(|index| call.get(index));
     if data::total_order(rt, low, high)?.is_gt() {
-        return Err(call.wrong_value(rt, 1, "at most `high`"));
+        let [low, high] = [low, high].map(|limit| data::clipped(rt, limit));
+        return Err(Fault::new(
+            ErrorKind::Value,
+            format!("the limits of `clamp` must rise, not fall from {low} to {high}"),
+        ));
     }
     if data::total_order(rt, value, low)?.is_lt() {
         return Ok(low);
