@@ -121,7 +121,7 @@ pub fn advice<'a>(
     }
     let meant = [Some(name), synonym(name).map(|found| found.0)].into_iter().flatten();
     let owner = |meant| Some((meant, Receiver::ALL.into_iter().find(|&it| Builtin::method(it, meant).is_some())?));
-    let (meant, owner) = meant.filter_map(owner).last()?;
+    let (meant, owner) = meant.filter_map(owner).next_back()?;
     let is_bridged = receiver == Some(Receiver::Map) && owner == Receiver::List;
     let bridge = if is_bridged { "; `keys()`, `values()` and `entries()` give lists" } else { "" };
     Some(format!("`{meant}` is a method of a {}{bridge}", owner.name()))
