@@ -10,13 +10,13 @@ const SLICES: usize = 50_000;
 
 /// What each pass does with a record that it has made.
 const CASES: [(&str, &str); 2] =
-    [("dropped", ""), ("one in 10 kept", "if i % 10 == 0 { live[div(i, 10) % input] = made }")];
+    [("dropped", "made"), ("one in 10 kept", "if i % 10 == 0 { live[div(i, 10) % input] = made }")];
 
 fn times(keep: &str) -> Result<Vec<Duration>> {
     let source = format!(
         "fn record(i) {{ {{id: i, name: f\"customer {{i}}\", tags: [i]}} }}
         let live = (0..input).map(record)
-        fn work() {{ var i = 0; while true {{ let made = record(i); i += 1; {keep} }} }}"
+        fn work() {{ var i = 0; while true {{ let made = record(i); i += 1; {keep}; live.len() }} }}"
     );
     let mut vm = Vm::new(&Engine::new().compile("slices.toll", &source)?, Limits::default());
     vm.load(&RECORDS)?;
