@@ -54,6 +54,8 @@ pub(crate) enum Reason {
     Growth(Span),
     NoCounter(Span),
     Recursion(Span, Arc<str>),
+    /// The input may nest to any depth at this path.
+    Deep(Arc<str>),
     Nesting,
     Allowance,
     Cancelled,
@@ -107,7 +109,7 @@ impl Reasons {
         let reasons = || numbers.iter().map(|&number| &self.all[number as usize]);
         let rank = |reason: &Reason| match reason {
             Reason::TooLarge => 2,
-            Reason::Growth(_) | Reason::Nesting => 1,
+            Reason::Growth(_) | Reason::Deep(_) | Reason::Nesting => 1,
             _ => 0,
         };
         let first = reasons().map(|(reason, _)| rank(reason)).min();
@@ -167,13 +169,17 @@ impl Reason {
             ),
             Self::NoCounter(_) => (
                 "this `while` does not count toward a limit".into(),
-                "write it as a `for` over a range, with a `break`, or run it under `budget`".into(),
+                "write it as a `for` over a range, with a `break`, or run it under `budget` and limit the size of what it builds".into(),
             ),
             Self::Recursion(_, name) => (
                 format!("`{name}` is recursive"),
                 "recur on a number or a size that shrinks, give --max-input if it descends into the input, or run it \
                  under `budget`"
                     .into(),
+            ),
+            Self::Deep(path) => (
+                format!("`{path}` may nest to any depth"),
+                "give --max-input, since --max-items and --max-length limit each level and not their number".into(),
             ),
             Self::Nesting => (
                 "the cost depends on data that may nest to any depth".into(),
@@ -185,7 +191,7 @@ impl Reason {
             ),
             Self::Allowance => (
                 "the script is too intricate to analyse".into(),
-                "nest loops and calls less deeply, or rely on the run's limit".into(),
+                "shorten it, nest loops and calls less deeply, or rely on the run's limit".into(),
             ),
             Self::Cancelled => ("the estimate was cancelled".into(), "estimate it again".into()),
         };

@@ -31,7 +31,7 @@ pub struct Estimate {
     #[command(flatten)]
     script: ScriptOptions,
     /// A sample that no input is larger than; - is standard input
-    #[arg(long, short, value_name = "FILE", conflicts_with = "schema")]
+    #[arg(long, short, value_name = "FILE", conflicts_with_all = ["schema", "max_items", "max_length"])]
     input: Option<PathBuf>,
     #[command(flatten)]
     schema: SchemaOptions,

@@ -42,6 +42,28 @@ pub(super) struct Plan {
     loops: BTreeMap<BlockId, BlockId>,
     /// The writes to a new list or map that nothing has yet read. They only finish making it, so it can still be frozen.
     building: BTreeSet<(BlockId, usize)>,
+    /// By local: the last operation that names it, if one block makes it and uses it up. A long expression would otherwise
+    /// keep the description of every step.
+    last_uses: Vec<Option<usize>>,
+}
+
+fn last_uses(function: &Function) -> Vec<Option<usize>> {
+    let (mut homes, mut last) = (vec![None; function.locals.len()], vec![None; function.locals.len()]);
+    for (id, block) in function.blocks.iter().enumerate() {
+        for (at, op) in block.ops.iter().enumerate() {
+            for (local, is_written) in op.reads().map(|read| (read, false)).chain(op.dst.map(|dst| (dst, true))) {
+                let is_own = match homes[local.index()].replace(id) {
+                    Some(home) => home == id && last[local.index()].is_some(),
+                    None => is_written,
+                };
+                last[local.index()] = is_own.then_some(at);
+            }
+        }
+        for local in block.exit.reads().chain(block.exit.dst) {
+            (homes[local.index()], last[local.index()]) = (Some(id), None);
+        }
+    }
+    last
 }
 
 impl Plan {
@@ -78,7 +100,7 @@ impl Plan {
             }
             block.exit.reads().for_each(|read| _ = unread.remove(&read));
         }
-        Self { frequencies: Frequencies::of(function), loops, building }
+        Self { frequencies: Frequencies::of(function), loops, building, last_uses: last_uses(function) }
     }
 }
 
@@ -272,6 +294,8 @@ impl<'a> Analysis<'a> {
                 return self.unwind(frame, id, paths);
             }
             op.dst.into_iter().for_each(|dst| state.locals.set(dst.0, self.identified(value.clone())));
+            let spent = op.reads().chain(op.dst).filter(|local| frame.plan.last_uses[local.index()] == Some(at));
+            spent.for_each(|local| state.locals.remove(local.0));
         }
         self.run_exit(frame, id, state, paths);
         self.unwind(frame, id, paths);

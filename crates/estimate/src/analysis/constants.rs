@@ -119,6 +119,16 @@ impl Analysis<'_> {
         known.or_else(|| self.raw_name(value.single_name()?)).filter(|_| !value.is_never())
     }
 
+    /// A copy of a list that may change, if it is sure to hold just these strings and scalars now.
+    fn snapshot(&self, state: &State, list: &Value) -> Option<Raw> {
+        let atom = list.sole().filter(|atom| matches!(atom, Atom::Object(_)))?;
+        let list = self.container(state, list, atom).filter(|list| list.kind == Kind::List && list.is_itemised())?;
+        self.context.allowance.spend(list.parts.len() / 4);
+        let items = list.parts.iter().map(|(_, item)| self.raw(item).filter(|_| item.atoms.is_empty()));
+        let items = items.collect::<Option<Vec<_>>>()?;
+        self.constants.borrow_mut().runtime.heap.new_list(items.into_iter()).ok()
+    }
+
     /// A list that has just been made of some items, as a constant if they all are.
     pub(super) fn with_constant_list<'v>(&self, list: Value, items: impl Iterator<Item = &'v Value>) -> Value {
         let items = list.frozen(Kind::List).and_then(|_| items.map(|item| self.raw(item)).collect::<Option<Vec<_>>>());
@@ -209,7 +219,10 @@ impl Analysis<'_> {
         {
             return None;
         }
-        let raws: SmallVec<[_; 2]> = operands.iter().map(|operand| self.raw(operand)).collect::<Option<_>>()?;
+        // A copy will do where the result is a new text, which cannot be the list or hold it.
+        let gives_text = matches!(operation, Operation::Builtin(Builtin::ListJoin) | Operation::Show(_));
+        let raw = |operand| self.raw(operand).or_else(|| gives_text.then(|| self.snapshot(state, operand))?);
+        let raws: SmallVec<[_; 2]> = operands.iter().map(raw).collect::<Option<_>>()?;
         let call = match operation {
             Operation::Builtin(builtin) => {
                 Some((self.place.get().span, builtin, raws.iter().map(|raw| (raw.tag as u8, raw.bits)).collect()))

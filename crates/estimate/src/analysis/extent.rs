@@ -64,7 +64,8 @@ impl Extent {
         let one_in = |weight: f64| size.divided(weight).floor();
         Self {
             nodes: one_in(2.0).offset(1.0),
-            containers: one_in(3.0).offset(1.0),
+            // A list that is the only item of another needs no comma.
+            containers: one_in(2.0).offset(1.0),
             keys: one_in(5.0),
             bytes: tree.size_in_bytes(),
             literal: size.scaled(longest.max(MAX_SPELLING_BYTES) as f64 / 2.0 + 3.0).offset(2.0),
@@ -252,6 +253,9 @@ impl Surveyor<'_, '_> {
             Some(known) if !known.is_open() || !tree.size.is_open() => known,
             Some(known) if self.revisits >= MOST_REVISITS => {
                 known.map(|size| Bound { causes: Causes::NONE, ..size.clone() })
+            }
+            _ if self.path.contains(&Visit::Form(origin, tree.kind)) => {
+                Extent::endless(&analysis.context.cause(Reason::Deep(tree.path.trim_end_matches("[]").into())))
             }
             known => {
                 self.revisits += usize::from(known.is_some());

@@ -3,7 +3,11 @@
 //! Each value that an operation gives gets a new *identity*, which follows it through variables, arguments and the parts of
 //! containers. Reading the same member of the same container again, with no write in between, gives the same identity.
 //! So what a test shows of `input.name` holds for the next `input.name`, however either is spelled.
+//!
+//! What is kept here serves every path. A member may be read on several paths that know different things of its owner or
+//! its key, so what is kept for it must hold on all of them.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -11,6 +15,9 @@ use tollgate_ir::BinaryOperator;
 
 use super::Analysis;
 use crate::domain::{Bound, Container, Kind, Path, Table, Tick, Value};
+
+/// The most terms, and entries, that are kept. To forget one only makes a bound looser.
+const MOST_KEPT: usize = 1 << 13;
 
 /// How a value was worked out from others, where to learn of it is to learn of them.
 pub(super) enum Term {
@@ -32,8 +39,8 @@ pub(super) enum Term {
     Type(Value),
     /// The length that a value had in this version.
     Len(Value, Option<Tick>),
-    /// A part of a value, if that is a container of this kind.
-    Member(Value, Kind, u32),
+    /// A member of a value: this part, if the value is a container of this kind.
+    Member(Value, Option<(Kind, u32)>),
     Plus(Value, Value),
     Minus(Value, Value),
     /// A search, which finds nothing in a text of fewer characters than this.
@@ -70,6 +77,8 @@ pub(super) enum Selector {
 /// What was read from a container under a computed key.
 pub(super) struct Entry {
     pub container: Rc<Container>,
+    /// What the key could lead to where it was read, and the same with its sizes named.
+    pub found: Value,
     pub value: Value,
     /// For each total of the container, a symbol that is exactly this entry's part of it.
     pub sizes: Vec<(Path, Bound)>,
@@ -77,12 +86,23 @@ pub(super) struct Entry {
 
 #[derive(Default)]
 pub(super) struct Identities {
-    terms: FxHashMap<Tick, Rc<Term>>,
+    terms: BTreeMap<Tick, Rc<Term>>,
+    /// No identity up to this one has a term any more, or will be given one.
+    forgotten: Tick,
     /// By the identity of the container, and its version.
     members: FxHashMap<(Tick, Selector, Tick), Tick>,
     /// For a member: the moment since which it has been that value, which may be long before it was first read.
     births: FxHashMap<Tick, Tick>,
     pub entries: FxHashMap<Tick, Rc<Entry>>,
+}
+
+impl Identities {
+    pub fn keep_entry(&mut self, identity: Tick, entry: Entry) {
+        if self.entries.len() >= MOST_KEPT {
+            self.entries.clear();
+        }
+        self.entries.insert(identity, Rc::new(entry));
+    }
 }
 
 impl Analysis<'_> {
@@ -97,9 +117,24 @@ impl Analysis<'_> {
         value.with_identity(identity)
     }
 
-    pub(super) fn define(&self, identity: Tick, term: Term) {
+    fn define(&self, identity: Tick, term: Term) {
         self.context.allowance.spend(3);
-        self.identities.borrow_mut().terms.insert(identity, Rc::new(term));
+        let Identities { terms, forgotten, .. } = &mut *self.identities.borrow_mut();
+        if identity > *forgotten {
+            terms.insert(identity, Rc::new(term));
+        }
+        if terms.len() > MOST_KEPT {
+            *forgotten = terms.pop_first().map_or(*forgotten, |oldest| oldest.0);
+        }
+    }
+
+    /// Notes one more reading of a member. Its owner is described so as to cover every reading so far.
+    pub(super) fn define_member(&self, identity: Tick, owner: &Value, part: Option<(Kind, u32)>) {
+        let term = match self.identities.borrow().terms.get(&identity).map(|term| &**term) {
+            Some(Term::Member(earlier, own)) => Term::Member(earlier.join(owner, self.context), part.or(*own)),
+            _ => Term::Member(owner.clone(), part),
+        };
+        self.define(identity, term);
     }
 
     pub(super) fn term(&self, value: &Value) -> Option<Rc<Term>> {

@@ -26,6 +26,9 @@ use crate::reason::{Causes, Limit, Reason};
 /// The most forms that may be written to.
 pub(super) const MOST_PATCHES: Tick = 256;
 
+/// The most trees whose division is remembered. One that is divided anew only has a looser bound.
+const MOST_DIVISIONS: usize = 1 << 13;
+
 /// The least integer that JSON is read as a decimal for.
 const FIRST_DECIMAL: f64 = i64::MAX as f64;
 
@@ -170,6 +173,8 @@ impl<'a> Analysis<'a> {
                 Reason::HostResult(self.question.hosts.name(item).into())
             }
             From::OtherCall => Reason::EarlierCalls,
+            // The text's own causes explain its sizes, which leaves its numbers.
+            From::Parsed(_) => Reason::Computed,
             _ => openness.reason(Arc::clone(path)),
         })
     }
@@ -308,6 +313,9 @@ impl<'a> Analysis<'a> {
             return read(&mut new());
         }
         let divisions = &mut self.inputs.borrow_mut().divisions;
+        if divisions.len() >= MOST_DIVISIONS {
+            divisions.clear();
+        }
         let known = divisions.entry((identity, tree.origin, tree.kind)).or_insert_with(new);
         if !(known.size.is_within(&tree.size) && tree.size.is_within(&known.size)) {
             *known = new();

@@ -149,7 +149,9 @@ impl Analysis<'_> {
                     to(state, side, &|side| side.meet(&Value::number(Kinds::NUMBER, range.clone())))
                 })
             }
-            (&Term::Member(ref owner, kind, part), _) if let Some(fuel) = fuel.checked_sub(TERMS_PER_CONTAINER) => {
+            (&Term::Member(ref owner, Some((kind, part))), _)
+                if let Some(fuel) = fuel.checked_sub(TERMS_PER_CONTAINER) =>
+            {
                 // Only a smaller size is worth carrying in the container too.
                 let is_sized = narrower.number.is_some() || !narrower.is_only(Kinds::ALL | Kinds::ABSENT);
                 let is_news = is_sized && !narrower.or(value.kinds.without(Kinds::NUMBER)).covers(value, self.context);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use tollgate_ir::TextId;
 
 use super::Analysis;
-use super::identities::{BY_ADDRESS, Entry, Selector, Term};
+use super::identities::{BY_ADDRESS, Entry, Selector};
 use crate::domain::{
     Atom, Bound, Container, Contents, Interval, Join, Kind, Kinds, Object, Passes, Path, Role, Slot, State, Step, Tick,
     Value, View,
@@ -165,8 +165,8 @@ impl Analysis<'_> {
             return state.resolve(&found);
         }
         let identity = self.member_identity(owner.identity, selector, self.version(state, owner));
-        if let Some((kind, part)) = part.filter(|_| identity != 0) {
-            self.define(identity, Term::Member(owner.clone(), kind, part));
+        if identity != 0 && matches!(selector, Selector::Field(_) | Selector::Key(_) | Selector::Index(_)) {
+            self.define_member(identity, owner, part);
         }
         state.resolve(&found.with_identity(identity))
     }
@@ -285,7 +285,7 @@ impl Analysis<'_> {
     ) -> Value {
         let (context, known) = (self.context, self.identities.borrow().entries.get(&identity).cloned());
         if let Some(known) = known.filter(|known| Rc::ptr_eq(&known.container, container)) {
-            return known.value.clone();
+            return if known.found.covers(&found, context) { known.value.clone() } else { found };
         } else if identity == 0 || key.identity == 0 {
             return found;
         }
@@ -295,7 +295,7 @@ impl Analysis<'_> {
         };
         // Two indexes that differ may still count to one item, from the start and from the end.
         let is_one_to_one = container.kind == Kind::Map || key.ints().is_some_and(|ints| ints.low() >= 0.0);
-        let (mut value, mut sizes) = (found, Vec::new());
+        let (mut value, mut sizes) = (found.clone(), Vec::new());
         if let Some(passes) = passes.filter(|passes| is_one_to_one && is_older(passes)) {
             value = self.open(state, &passes, container).1.or(Kinds::ABSENT);
         } else if let Some(Atom::Object(_)) = owner.sole() {
@@ -309,8 +309,8 @@ impl Analysis<'_> {
             let first = value.addresses().next();
             value.view = first.map(view);
         }
-        let entry = Entry { container: Rc::clone(container), value: value.clone(), sizes };
-        self.identities.borrow_mut().entries.insert(identity, Rc::new(entry));
+        let entry = Entry { container: Rc::clone(container), found, value: value.clone(), sizes };
+        self.identities.borrow_mut().keep_entry(identity, entry);
         value
     }
 

@@ -365,6 +365,11 @@ impl<'a> Analysis<'a> {
                     && (trees.contains(&it.id) || rises.get(&it.id).is_some_and(|&rise| rise < 0.0))
             };
             widener.measures = contract.parameters.iter().filter(is_measure).cloned().collect();
+            if widener.measures.is_empty() {
+                // A number that the body tests against a floor might be one, if its start had a limit.
+                let floored = contract.parameters.iter().filter(|it| !it.is_whole && it.least.is_finite());
+                widener.causes = floored.fold(widener.causes, |causes, it| it.upper.causes.and(&causes));
+            }
             let is_first = contract.ends.is_empty() && !contract.parameters.is_empty();
             contract.cost.units = if is_first { cost.units } else { widener.bound(&contract.cost.units, &cost.units) };
             for (target, end) in ends {

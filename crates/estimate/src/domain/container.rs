@@ -10,6 +10,9 @@ use super::{Atom, Bound, Context, Interval, Kinds, Name, Passes, Path, Site, Tex
 /// The most items of a list, and keys of a map, that are told apart as they are added.
 pub(crate) const MOST_PARTS: usize = 64;
 
+/// A map of more keys than this is a table and no record, so none of them is told apart.
+pub(super) const MOST_FIELDS: usize = 4 * MOST_PARTS;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kind {
     #[default]
@@ -262,13 +265,22 @@ impl Contents {
         passes.gather(&each(&passes, key, item), context)
     }
 
+    /// Stops telling a map's keys apart.
+    pub(super) fn merge_parts(&mut self, context: &Context) {
+        (self.keys, self.items, self.parts) = (self.any_key(context), self.any_item(context), Vec::new());
+    }
+
     /// Has a map hold a value under one of some keys. With `surely`, the write is sure to be to this very map. Its totals
     /// are left for the caller to mend.
     pub fn put(&mut self, key: &Value, value: &Value, surely: bool, context: &Context) {
         let before = self.entry(key, context);
         let mut others = key.as_key().with_identity(0);
+        let is_table = self.len.high() > MOST_FIELDS as f64 && self.len.low() >= MOST_PARTS as f64;
+        if is_table && !self.parts.is_empty() {
+            self.merge_parts(context);
+        }
         match key.text.as_deref() {
-            Some(Text { known: Some(known), .. }) if self.parts.len() + known.len() <= MOST_PARTS => {
+            Some(Text { known: Some(known), .. }) if !is_table && self.parts.len() + known.len() <= MOST_PARTS => {
                 let surely = surely && key.as_key().single_name().is_some();
                 for name in known.iter() {
                     let part = if surely { value.clone() } else { self.at(name.0).join(value, context) };

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::container::MOST_FIELDS;
 use super::value::Key;
 use super::{Atom, Bound, Container, Contents, Context, Interval, Kind, Text, Tree, Value};
 use crate::reason::Reason;
@@ -144,8 +145,8 @@ impl Container {
             keys.dedup();
             merged.parts = keys.into_iter().map(|key| (key, one.at(key).merge(&other.at(key), context, how))).collect();
         }
-        if merged.kind == Kind::Map && merged.parts.len() > 4 * super::MOST_PARTS {
-            (merged.keys, merged.items, merged.parts) = (merged.any_key(context), merged.any_item(context), Vec::new());
+        if merged.kind == Kind::Map && merged.parts.len() > MOST_FIELDS {
+            merged.merge_parts(context);
         }
         if !(one.totals.is_empty() && other.totals.is_empty() && merged.is_itemised()) {
             merged.totals =

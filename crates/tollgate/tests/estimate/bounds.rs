@@ -124,7 +124,7 @@ fn no_bound_names_the_line_and_the_reason() {
         ("input", closed(json!({"type": "null"})), "`input` may have properties that its schema does not describe"),
         ("input", dictionary, "`input` has no propertyNames with a maxLength"),
         ("print(input.a)", json!(true), "`input` may be of any type and size"),
-        ("input", tree, "the cost depends on data that may nest to any depth"),
+        ("input", tree, "`input` may nest to any depth"),
         (
             "var n = 1; assert(n < 9, { n = input }); for i in 0..n {}",
             json!({"type": "integer"}),

@@ -44,11 +44,24 @@ fn a_guard_says_nothing_of_another_value_or_of_a_later_one() {
 }
 
 #[test]
+fn what_one_path_knew_of_a_member_is_not_taken_to_another() {
+    let n = schema(&json!({"type": "object", "properties": {"n": {"type": "integer", "minimum": 0, "maximum": 6}}}));
+    for guard in ["try { assert(j < 3); input.n } catch {}", "try { if j > 2 { throw 1 }; input['n'] } catch {}"] {
+        let script = format!("let j = input.n\n{guard}\nif j > 4 {{ for _ in 0..input.n * 1000 {{}} }}");
+        assert_within(2, &script, &n, &json!({"n": 6}));
+    }
+    let script = "let m = {a: 1, b: 2, c: 9000, d: 9000}
+        if input in ['a', 'b'] { m[input] } else if input in ['c', 'd'] { for _ in 0..m[input] {} }";
+    assert_within(2, script, &schema(&json!({"enum": ["a", "b", "c", "d"]})), &json!("d"));
+}
+
+#[test]
 fn constants_are_worked_out() {
     let (text, input) = (schema(&json!({"type": "string", "maxLength": 200})), json!("😀".repeat(200)));
     for script in [
         "regex(['spam', 'scam', 'fraud'].join('|')).test(input)",
         r"regex('^' + ['a.b', 'c'].map(host => host.replace('.', r'\.')).join('|') + '|x').test(input)",
+        "let all = []; for word in ['spam', 'scam'] { all.push(word) }; regex(all.join('|')).test(input)",
         "for i in 0..int(duration('336h').days()) { print(i) }",
         "for i in 0..parse_json('{\"n\": 40}').n { print(i) }",
     ] {

@@ -30,6 +30,31 @@ fn nested_loops_over_one_input_are_linear() {
 }
 
 #[test]
+fn a_list_inside_another_takes_only_two_bytes() {
+    let nested = (0..100).fold(json!([]), |inner, _| json!([inner]));
+    for script in ["copy(input); 0", "input == input"] {
+        assert_linear(5, script, &Schema::any(), &nested);
+    }
+}
+
+#[test]
+fn a_long_table_of_rates_has_a_bound() {
+    let rates: String = (0..20_000).map(|code| format!("'{code:05}': 0.0{code}, ")).collect();
+    let code = schema(&json!({"type": "string", "maxLength": 5}));
+    assert_within(2, &format!("let rates = {{{rates}}}\nrates[input]"), &code, &json!("19999"));
+}
+
+#[test]
+fn the_advice_names_the_limit_that_is_missing() {
+    let advice = |script, schema: &Schema| Engine::new().compile("test", script).unwrap().estimate(schema).to_string();
+    let countdown = advice("fn f(n) { if n > 0 { f(n - 1) } }; f(input)", &schema(&json!({"type": "integer"})));
+    assert!(countdown.contains("`input` has no maximum"), "{countdown}");
+    let whole =
+        advice("input.m", &schema(&json!({"properties": {"m": {"type": "object"}}})).max_items(9).max_length(9));
+    assert!(whole.contains("`input.m` may nest to any depth"), "{whole}");
+}
+
+#[test]
 fn recursion_into_the_input_is_linear() {
     let zeros = json!(vec![0; 2000]);
     for script in [
