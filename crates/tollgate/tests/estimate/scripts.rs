@@ -119,6 +119,8 @@ const FORMS: [(char, &str); 13] = [
            ¦ see(#, $A) ¦ see(#, $I) ¦ see(#, $N) ¦ see(#, $S) ¦ see(#, $L) ¦ see(#, [$i, $n, $s]) ¦ see(#, [$l, $w]) ¦ see(#, [$m, $g]) ¦ see(#, input) \
            ¦ $l.clear() ¦ $m.clear() ¦ $l.remove($I) ¦ $l[$I] = $I ¦ { let o# = $l\n$Z\no#.push($I) } ¦ input.table[$S] = $I ¦ input.n = $I ¦ $l = $l + $l \
            ¦ for r# in input.rows { r#.name += $S\n$Z } ¦ { let k# = $S\nlet o# = $g[k#] ?? []\no#.push($I)\n$g[k#] = o# } ¦ { let k# = $S\n$m[k#] = ($m[k#] ?? 0) + 1 } \
+           ¦ { let c# = input.n\ntry { assert(c# < $I)\ninput.n } catch {}\nif c# > $I { see(#, input.n) } else { see(#, input) } } \
+           ¦ { let k# = $I\nlet j# = {a: 1, b: 20, c: 300}\nlet t# = ['a', 'b', 'c'][k# % 3]\nif t# != 'c' { see(#, j#[t#]) }\nif t# != 'a' { see(#, j#[t#]) } } \
            ¦ if $B { see(#, [$i, $n, $s, $l, input]) } ¦ assert($B && $B) ¦ for x# in 0..$w.len() { $s += $w[x#]\n$Z } ¦ visit($A, $w) ¦ $n *= 1.01 \
            ¦ for x# in $S.lines() { $Z\nregex(\"a{3}\").find(x#).upper() } ¦ for x# in $W { if x#.len() > 2 { $Z } } ¦ { var c# = $S\nwhile c# != \"\" && c#.len() > 0 { c# = c#.slice(1)\n$Z } }",
     ),
