@@ -11,6 +11,7 @@ use tollgate_syntax::{SourceMap, Token, TokenKind, parse_with_tokens};
 #[derive(PartialEq)]
 pub(crate) struct Outline<'a> {
     code: Vec<&'a str>,
+    /// Line by line, without their indentation.
     comments: Vec<&'a str>,
     statements: usize,
     /// Each expression's kind and how many parts it has, in the order in which the parser made them.
@@ -23,7 +24,13 @@ impl<'a> Outline<'a> {
         let is_code = |kind: TokenKind| !kind.is_comment() && !matches!(kind, TokenKind::Comma | TokenKind::Semicolon);
         Self {
             code: tokens.iter().filter(|token| is_code(token.kind)).map(spelling).collect(),
-            comments: tokens.iter().filter(|token| token.kind.is_comment()).map(spelling).map(str::trim_end).collect(),
+            comments: tokens
+                .iter()
+                .filter(|token| token.kind.is_comment())
+                .map(spelling)
+                .flat_map(str::lines)
+                .map(str::trim)
+                .collect(),
             statements: tree.top.statements.len(),
             nodes: tree.exprs.iter().map(|(expr, _)| (discriminant(expr), parts(expr))).collect(),
         }

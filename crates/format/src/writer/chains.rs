@@ -2,7 +2,7 @@
 
 use tollgate_syntax::tree::{BinaryOperator, Expr, ExprId, Link, Step, StepKind};
 
-use super::Writer;
+use super::{Gap, Writer};
 use crate::layout::{Break, Item, Tail};
 
 fn is_call(step: &Step) -> bool {
@@ -19,9 +19,10 @@ impl Writer<'_> {
         let [first, rest @ ..] = operands else { return };
         if matches!(self.tree[id], Expr::Coalesce(_)) && rest.len() == 1 {
             self.expr(*first);
-            self.layout.open();
+            self.open_indented();
         } else {
-            self.open();
+            self.gap(Gap::Nothing);
+            self.open_indented();
             self.expr(*first);
         }
         self.operands(rest.iter().copied());
@@ -35,12 +36,13 @@ impl Writer<'_> {
         let can_break = |run: &[Link]| !is_range(run[0].0) && run[0].0 != BinaryOperator::Power;
         // A lone operator may follow a broken operand on its last line, as in `) > 0`.
         let is_lone = links.len() == 1;
-        runs.iter().filter(|run| can_break(run) && !is_lone).for_each(|_| self.open());
+        self.gap(Gap::Nothing);
+        runs.iter().filter(|run| can_break(run) && !is_lone).for_each(|_| self.open_indented());
         self.expr(first);
         for run in runs {
             if can_break(run) {
                 if is_lone {
-                    self.layout.open();
+                    self.open_indented();
                 }
                 self.operands(run.iter().map(|&(.., operand)| operand));
                 continue;
@@ -59,7 +61,6 @@ impl Writer<'_> {
     /// Writes each operand after its operator, and closes the group.
     fn operands(&mut self, operands: impl ExactSizeIterator<Item = ExprId>) {
         let count = operands.len();
-        self.layout.push(Item::Indent);
         for (index, operand) in operands.enumerate() {
             self.gap_before_operator(Break::Line);
             self.word_then_space();
@@ -104,8 +105,7 @@ impl Writer<'_> {
             };
             if is_joint && (has_calls || self.is_at_line_end()) {
                 if !std::mem::replace(&mut is_open, true) {
-                    self.layout.open();
-                    self.layout.push(Item::Indent);
+                    self.open_indented();
                 }
                 self.gap_before_operator(Break::Soft);
             }

@@ -144,8 +144,7 @@ impl Writer<'_> {
             return self.expr(id);
         }
         let is_table = self.is_table(id);
-        self.layout.open();
-        self.layout.push(Item::Indent);
+        self.open_indented();
         self.gap(Gap::Inner(Break::Line));
         self.layout.begin_tail(Tail::Always);
         self.expr_starting_line(id);

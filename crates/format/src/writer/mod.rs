@@ -115,6 +115,25 @@ impl Writer<'_> {
         self.next_comment += 1;
     }
 
+    /// Writes the next comment. If its further lines all start with `*`, they are aligned with its first.
+    fn comment_on_own_lines(&mut self, end_line: impl Fn(&mut Self)) {
+        let Span { mut start, end } = self.comments[self.next_comment].span;
+        let lines = self.text[start as usize..end as usize].split('\n');
+        if !lines.clone().skip(1).all(|line| line.trim_start().starts_with('*')) {
+            return self.comment();
+        }
+        for (index, line) in lines.enumerate() {
+            if index > 0 {
+                end_line(self);
+                self.layout.push(Item::Sign { sign: ' ', if_flat: true, if_broken: true });
+            }
+            let [before, through] = [line.len() - line.trim_start().len(), line.trim_end().len()];
+            self.copy(Span { start: start + before as u32, end: start + through as u32 }, false);
+            start += line.len() as u32 + 1;
+        }
+        self.next_comment += 1;
+    }
+
     /// Writes the next word, and any comments before it that no gap has taken.
     fn word(&mut self) {
         self.gap(Gap::Nothing);
@@ -150,6 +169,12 @@ impl Writer<'_> {
         self.layout.open();
     }
 
+    /// Opens a group whose further lines are all indented if it is broken.
+    fn open_indented(&mut self) {
+        self.layout.open();
+        self.layout.push(Item::Indent);
+    }
+
     /// Writes a comma or a semicolon for a flat group, a broken one or both.
     fn separator(&mut self, sign: char, if_flat: bool, if_broken: bool) {
         while self.comments_before(0).first().is_some_and(|comment| comment.precedes_separator) {
@@ -176,11 +201,13 @@ impl Writer<'_> {
         let mut keeps_blank = is_list && !self.previous().is_some_and(TokenKind::opens);
         for _ in 0..loose {
             let spacing = self.comments[self.next_comment].spacing;
-            if spacing != Spacing::SameLine {
+            if spacing == Spacing::SameLine {
+                self.comment();
+            } else {
                 add_break(self, hard, keeps_blank && spacing == Spacing::BlankLine);
                 keeps_blank = is_list;
+                self.comment_on_own_lines(|this| add_break(this, hard, false));
             }
-            self.comment();
         }
         if let Gap::Closing(_) = gap {
             self.layout.push(Item::Outdent);

@@ -38,8 +38,7 @@ impl Writer<'_> {
     fn alternatives(&mut self, alternatives: &[PatternId]) {
         for &alternative in alternatives {
             if self.is_at(TokenKind::Bar) {
-                self.layout.open();
-                self.layout.push(Item::Indent);
+                self.open_indented();
                 self.gap_before_operator(Break::Line);
                 self.layout.push(Item::Outdent);
                 self.layout.close();

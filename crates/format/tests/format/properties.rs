@@ -43,7 +43,7 @@ fn parsed(text: &str) -> Option<Parsed> {
         let comments = tokens.iter().filter(|token| token.kind.is_comment());
         Parsed {
             tree: tree.split("Span {").map(|part| part.split_once('}').map_or(part, |(_, rest)| rest)).collect(),
-            comments: comments.map(|comment| sources.text(comment.span).trim_end().to_owned()).collect(),
+            comments: comments.map(|comment| sources.text(comment.span).lines().map(str::trim).collect()).collect(),
             text: sources.file(id).text().to_owned(),
             tokens,
         }

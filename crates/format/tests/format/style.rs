@@ -60,6 +60,7 @@ fn what_is_too_long_breaks_from_the_outside_in() {
         ("f([$, $], $)", "f(\n  [$, $],\n  $,\n)"),
         ("let a = b.c.map($).filter($).sum($)", "let a = b.c\n  .map($)\n  .filter($)\n  .sum($)"),
         ("if $ && $ || $ { a }", "if $ && $\n  || $\n{\n  a\n}"),
+        ("$ && $ && $ || a", "$\n    && $\n    && $\n  || a"),
         ("if $ { $ } else { $ }", "if $ {\n  $\n} else {\n  $\n}"),
         ("let $ = $ + $", "let $ =\n  $ + $"),
         ("match a { $ => $, _ => $ }", "match a {\n  $ => $\n  _ => $\n}"),
@@ -106,6 +107,7 @@ fn comments_stay_beside_what_they_describe() {
     check(&[
         ("[a   // one  \n, b // two\n]", "[\n  a, // one\n  b, // two\n]"),
         ("a && // one\n// two\nb", "a // one\n  // two\n  && b"),
+        ("{\n/**\n      * one\n*/\na() }", "{\n  /**\n   * one\n   */\n  a()\n}"),
         ("(// one\na)", "( // one\n  a)"),
     ]);
 }
