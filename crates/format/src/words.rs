@@ -8,7 +8,7 @@ use tollgate_syntax::{Span, Token, TokenKind};
 pub(crate) enum Spacing {
     SameLine,
     NextLine,
-    BlankLine,
+    AfterBlank,
 }
 
 /// A token that is no comment and no separator. An f-string is one word, holes and all.
@@ -46,7 +46,7 @@ pub(crate) fn split(text: &str, tokens: &[Token]) -> (Vec<Word>, Vec<Comment>) {
             continue;
         }
         let line_ends = between.bytes().filter(|&byte| byte == b'\n').count();
-        spacing = spacing.max([Spacing::SameLine, Spacing::NextLine, Spacing::BlankLine][line_ends.min(2)]);
+        spacing = spacing.max([Spacing::SameLine, Spacing::NextLine, Spacing::AfterBlank][line_ends.min(2)]);
         on_this_line = on_this_line.filter(|_| line_ends == 0);
         if matches!(kind, TokenKind::Comma | TokenKind::Semicolon) {
             let first = on_this_line.take().unwrap_or(comments.len());

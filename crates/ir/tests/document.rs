@@ -1,5 +1,9 @@
 //! What a tool can ask of a script, whole or broken. In these texts `|` is the cursor.
 
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
 use tollgate_cost::{Builtin, PriceList};
 use tollgate_ir::{After, DefinitionKind, Document, Host, Program, Span, Target, Usage};
 
@@ -196,6 +200,26 @@ fn a_script_can_be_asked_about_with_any_token_missing_or_any_end_cut_off() {
                 let Target::Definition(id) = found.target else { continue };
                 assert!(document.in_scope(found.span.start).contains(&id), "{broken}: {found:?}");
             }
+        }
+    }
+}
+
+const SCRAPS: &str = "a é _ 1 'tax' let var lazy fn struct import as if else match for in try catch return break \
+                      ( ) [ ] { } f' ' \" /* */ // , ; : . ?. ... .. = += => + - < | @ \\ \n \n";
+
+proptest! {
+    #![proptest_config(Config { cases: 2000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_text_can_be_asked_about(scraps in vec(select(SCRAPS.split(' ').collect::<Vec<_>>()), 0..24)) {
+        let text = scraps.join(" ");
+        let document = Document::new("", &text, &Modules).unwrap();
+        let compiled = Program::new(PriceList::V1).add_script("", &text, &Modules);
+        prop_assert!(compiled.is_err() || document.tree.is_whole());
+        prop_assert!(document.occurrences().iter().all(|found| !document.sources.text(found.span).is_empty()));
+        for offset in 0..=text.len() as u32 {
+            prop_assert!(document.word_at(offset).is_none_or(|word| word.span.start <= offset && offset <= word.span.end));
+            prop_assert!(document.in_scope(offset).iter().all(|&id| !document.tree[document[id].name].is_empty()));
         }
     }
 }

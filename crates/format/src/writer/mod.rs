@@ -204,7 +204,7 @@ impl Writer<'_> {
             if spacing == Spacing::SameLine {
                 self.comment();
             } else {
-                add_break(self, hard, keeps_blank && spacing == Spacing::BlankLine);
+                add_break(self, hard, keeps_blank && spacing == Spacing::AfterBlank);
                 keeps_blank = is_list;
                 self.comment_on_own_lines(|this| add_break(this, hard, false));
             }
@@ -213,7 +213,7 @@ impl Writer<'_> {
             self.layout.push(Item::Outdent);
         }
         let spacing = self.comments_before(0).first().map_or(word.spacing, |comment| comment.spacing);
-        let leaves_blank = keeps_blank && spacing == Spacing::BlankLine && !word.kind.closes();
+        let leaves_blank = keeps_blank && spacing == Spacing::AfterBlank && !word.kind.closes();
         match gap {
             _ if must_end_line => add_break(self, hard, leaves_blank),
             Gap::Nothing => {}
