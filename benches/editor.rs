@@ -136,13 +136,17 @@ fn main() -> io::Result<ExitCode> {
         ("complete, broken", &broken, Some("completion"), [last + 1, 13], "\"tier\""),
         ("hover, builtin", &script, Some("hover"), [last, 6], "Price"),
         ("hover, variable", &script, Some("hover"), [last, 2], "list"),
+        // Every part of the script bears on `total`, so this analyses all of it.
+        ("hover, whole script", &script, Some("hover"), [last - 2, 7], "float"),
         ("definition", &script, Some("definition"), [last, 2], "range"),
         ("references", &script, Some("references"), [0, 5], "range"),
         ("rename", &script, Some("rename"), [0, 5], "fresh"),
         ("symbols", &script, Some("documentSymbol"), [0, 0], "worth_49"),
         ("formatting", &untidy, Some("formatting"), [0, 0], "newText"),
     ];
-    println!("{} lines, {ROUNDS} rounds\n{:20} {:>10} {:>10}", last + 1, "", "median", "slowest");
+    // Under `cargo test` it only shows that the answers are right.
+    let rounds = if env::args().any(|argument| argument == "--bench") { ROUNDS } else { 1 };
+    println!("{} lines, {rounds} rounds\n{:20} {:>10} {:>10}", last + 1, "", "median", "slowest");
     let mut is_met = true;
     for (name, text, method, [line, character], words) in cases {
         let params = json!({
@@ -150,8 +154,6 @@ fn main() -> io::Result<ExitCode> {
             "range": {"start": {"line": 0, "character": 0}, "end": {"line": last + 1, "character": 0}},
             "context": {"includeDeclaration": true},
         });
-        // Under `cargo test` it only shows that the answers are right.
-        let rounds = if env::args().any(|argument| argument == "--bench") { ROUNDS } else { 1 };
         let (mut times, answers): (Vec<_>, Vec<_>) = (0..rounds).map(|_| editor.time(text, method, &params)).unzip();
         assert!(answers[0].to_string().contains(words), "{name}: {:.300}", answers[0].to_string());
         times.sort();

@@ -1,12 +1,12 @@
 //! The language server.
 //!
-//! Each version of a document is a *snapshot*, which never changes and is analysed when it is first asked about. Three
+//! Each version of a document is a *snapshot*, which never changes and is analysed when it is first asked about. Four
 //! threads keep a slow analysis, or an editor that is slow to read, from holding anything up:
 //!
 //! | thread | does |
 //! |---|---|
 //! | the caller's | reads messages, keeps the documents, and answers what needs little work, such as hover and completion |
-//! | the worker | finds diagnostics and bounds, which take a whole analysis. An edit cancels those of the text before it |
+//! | two workers | one finds diagnostics and the other bounds, which each take a whole analysis. An edit cancels those of the text before it |
 //! | the writer | writes messages |
 
 mod answers;
@@ -29,7 +29,7 @@ use tollgate::{Resolver, Schema};
 use self::client::{Client, survive};
 use self::session::Session;
 
-/// The stack of the worker: what the main thread has on most systems.
+/// The stack of a worker: what the main thread has on most systems.
 const STACK_BYTES: usize = 8 << 20;
 
 /// How files are found and read. The command gives its own ways, so that the server and a run agree.
@@ -56,22 +56,22 @@ pub enum Ending {
     Abrupt,
 }
 
-/// Work for the worker.
+/// Work for a worker.
 type Job = Box<dyn FnOnce(&Client) + Send>;
 
 /// Serves one editor until it says to exit, or its messages end. It fails if they cannot be read or told apart.
 pub fn serve(mut input: impl BufRead, mut output: impl Write + Send, files: impl Files) -> io::Result<Ending> {
-    let ((outbox, packets), (worker, jobs)) = (mpsc::channel(), mpsc::channel::<Job>());
+    let (outbox, packets) = mpsc::channel();
     let client = Arc::new(Client::new(outbox));
-    thread::scope(|scope| {
-        thread::Builder::new()
-            .spawn_scoped(scope, move || packets.into_iter().try_for_each(|packet| wire::write(&mut output, packet)))?;
-        let mut session = Session::new(Arc::clone(&client), worker, Arc::new(files));
-        thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
-            for job in jobs {
-                survive(|| job(&client));
-            }
-        })?;
+    thread::scope(move |scope| {
+        let write = move || packets.into_iter().try_for_each(|packet| wire::write(&mut output, packet));
+        thread::Builder::new().spawn_scoped(scope, write)?;
+        let worker = || {
+            let ((sender, jobs), client) = (mpsc::channel::<Job>(), Arc::clone(&client));
+            let work = move || jobs.into_iter().for_each(|job| survive(|| job(&client)).unwrap_or_default());
+            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).map(|_| sender)
+        };
+        let mut session = Session::new(Arc::clone(&client), [worker()?, worker()?], Arc::new(files));
         while let Some(packet) = wire::read(&mut input)? {
             if survive(|| session.take(packet)).is_some_and(|flow| flow.is_break()) {
                 break;

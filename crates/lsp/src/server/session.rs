@@ -27,9 +27,16 @@ enum Stage {
     ShutDown,
 }
 
+#[derive(Clone, Copy)]
+enum Worker {
+    Diagnostics,
+    Bounds,
+}
+
 pub(super) struct Session {
     client: Arc<Client>,
-    worker: Sender<Job>,
+    /// By [`Worker`].
+    workers: [Sender<Job>; 2],
     workspace: Workspace,
     stage: Stage,
     /// The settings as they last came.
@@ -39,9 +46,9 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn new(client: Arc<Client>, worker: Sender<Job>, files: Arc<dyn Files>) -> Self {
+    pub fn new(client: Arc<Client>, workers: [Sender<Job>; 2], files: Arc<dyn Files>) -> Self {
         let workspace = Workspace::new(files);
-        Self { client, worker, workspace, stage: Stage::New, settings: Value::Null, awaited: None }
+        Self { client, workers, workspace, stage: Stage::New, settings: Value::Null, awaited: None }
     }
 
     pub fn ending(&self) -> Ending {
@@ -73,15 +80,15 @@ impl Session {
         ControlFlow::Continue(())
     }
 
-    fn later(&self, job: impl FnOnce(&Client) + Send + 'static) {
+    fn later(&self, worker: Worker, job: impl FnOnce(&Client) + Send + 'static) {
         // The worker lasts as long as this sender.
-        let _ = self.worker.send(Box::new(job));
+        let _ = self.workers[worker as usize].send(Box::new(job));
     }
 
     /// Has the diagnostics of each new snapshot found, and sent unless there is a newer by then.
     fn publish(&mut self) {
         for snapshot in self.workspace.take_unpublished() {
-            self.later(move |client| {
+            self.later(Worker::Diagnostics, move |client| {
                 if let Some(diagnostics) = snapshot.while_current(answers::diagnostics) {
                     let (uri, version) = (snapshot.uri.clone(), snapshot.version);
                     client.tell::<lsp::PublishDiagnosticsNotification>(lsp::PublishDiagnosticsParams {
@@ -108,7 +115,9 @@ impl Session {
             (_, Asked::Shutdown) => {
                 self.stage = Stage::ShutDown;
                 // Whatever was asked before is answered first.
-                self.later(|client| client.answer(request.id, || Ok(())));
+                let last = self.workers[Worker::Diagnostics as usize].clone();
+                let answer: Job = Box::new(|client| client.answer(request.id, || Ok(())));
+                self.later(Worker::Bounds, move |_| drop(last.send(answer)));
                 Ok(())
             }
             (_, Asked::TextDocumentCompletion) => {
@@ -130,8 +139,8 @@ impl Session {
             (_, Asked::TextDocumentDefinition) => self.at_once(request, uses::definition),
             (_, Asked::TextDocumentReferences) => self.at_once(request, uses::references),
             (_, Asked::TextDocumentRename) => self.at_once(request, uses::rename),
-            (_, Asked::TextDocumentCodeAction) => self.by_worker(request, answers::fixes),
-            (_, Asked::TextDocumentInlayHint) => self.by_worker(request, answers::hints),
+            (_, Asked::TextDocumentCodeAction) => self.by_worker(Worker::Diagnostics, request, answers::fixes),
+            (_, Asked::TextDocumentInlayHint) => self.by_worker(Worker::Bounds, request, answers::hints),
             _ => refuse(ErrorCode::MethodNotFound, "the server has no such method"),
         }
     }
@@ -150,11 +159,12 @@ impl Session {
 
     fn by_worker<P: DeserializeOwned + Send + 'static, T: Serialize + 'static>(
         &mut self,
+        worker: Worker,
         request: Request,
         work: fn(&View, P) -> T,
     ) -> Result<(), Failure> {
         let (snapshot, asked) = (self.workspace.current(&document(&request)?), parse(request.params)?);
-        self.later(move |client| {
+        self.later(worker, move |client| {
             client.answer(request.id, || {
                 let Some(snapshot) = snapshot else { return Ok(None) };
                 let found = snapshot.while_current(|view| view.ok().map(|view| work(view, asked)));
@@ -205,7 +215,7 @@ impl Session {
                 let uri = parse::<lsp::DidCloseTextDocumentParams>(params)?.text_document.uri;
                 self.workspace.close(&uri);
                 let cleared = lsp::PublishDiagnosticsParams { uri, version: None, diagnostics: Vec::new() };
-                self.later(|client| client.tell::<lsp::PublishDiagnosticsNotification>(cleared));
+                self.later(Worker::Diagnostics, |client| client.tell::<lsp::PublishDiagnosticsNotification>(cleared));
             }
             Told::TextDocumentDidSave | Told::WorkspaceDidChangeWatchedFiles => self.workspace.look_at_files(),
             Told::WorkspaceDidChangeConfiguration => {

@@ -83,10 +83,10 @@ impl Analysis {
         let (name, file) = (sources.text(span), sources.file(sources.file_of(span)));
         let with_parameters = |keyword: &str| {
             let rest = &file.text()[(span.start - file.start()) as usize..];
-            format!(
-                "{keyword} {}",
-                signature(&rest[..rest.floor_char_boundary(4 * TITLE_CHARACTERS)]).as_deref().unwrap_or(name)
-            )
+            let rest = &rest[..rest.floor_char_boundary(4 * TITLE_CHARACTERS)];
+            // The first `)` is nearly always the last, and then the body need not be lexed.
+            let found = rest.split_inclusive(')').next().and_then(signature).or_else(|| signature(rest));
+            format!("{keyword} {}", found.as_deref().unwrap_or(name))
         };
         let title = match kind {
             DefinitionKind::Function | DefinitionKind::Method => with_parameters("fn"),

@@ -20,6 +20,7 @@
 //! ```
 
 mod completion;
+mod excerpt;
 mod help;
 mod hints;
 mod hover;

@@ -18,7 +18,11 @@ struct Written {
     prices: Option<Json>,
     functions: Json,
     globals: Json,
+    #[serde(flatten)]
+    others: BTreeMap<String, Json>,
 }
+
+const NAMES: [&str; 7] = ["maxInput", "maxItems", "maxLength", "decimals", "prices", "functions", "globals"];
 
 /// A function of the host's.
 #[derive(Deserialize)]
@@ -63,6 +67,12 @@ impl Settings {
     pub fn read(json: &Json) -> (Self, Vec<String>) {
         let mut reader = Reader::default();
         let written: Written = reader.take("tollgate", json, |json| parse(&as_object(json)?)).unwrap_or_default();
+        // An editor may send settings of its own too, so only a name that is nearly ours is a mistake.
+        for key in written.others.keys() {
+            if let Some(meant) = tollgate_syntax::closest(key, NAMES) {
+                reader.take(key, json, |_| Err::<(), _>(format!("did you mean `{meant}`?")));
+            }
+        }
         let mut settings = Self {
             max_input: written.max_input.and_then(|json| reader.take("maxInput", &json, size)),
             max_items: written.max_items.and_then(|json| reader.take("maxItems", &json, parse)),

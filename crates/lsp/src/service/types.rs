@@ -1,9 +1,7 @@
 //! What a value may be, as the checker finds it.
 //!
 //! The checker knows what stands before the dot of each field and method. So to learn of anything else, a field is put
-//! after it in a copy of the text. The copy is compiled as a draft, and need not be free of errors.
-
-use std::slice;
+//! after it in an [excerpt](super::excerpt) of the text. That is compiled as a draft, and need not be free of errors.
 
 use tollgate_estimate::{Known, Shape};
 use tollgate_ir::{Occurrence, Target, Usage};
@@ -12,15 +10,21 @@ use tollgate_syntax::Span;
 use super::{Analysis, Edit, bytes};
 
 /// The steps of one question. Someone is waiting for the answer, and can do without it.
-const ALLOWANCE: u64 = 150_000;
+const ALLOWANCE: u64 = 500_000;
 
 /// The field that is put in.
 const PROBE: &str = "_";
 
 impl Analysis {
-    /// What is known of the field or method whose name starts at an offset of a text.
-    fn known(&self, text: &str, offset: usize) -> Option<Known> {
-        let before = &text[..offset];
+    /// What is known of the field or method whose name ends the text of an edit.
+    fn known(&self, edit: Edit) -> Option<Known> {
+        let mut edits = self.cuts_around(&edit.range);
+        let at = edits.partition_point(|cut| cut.range.start < edit.range.start);
+        let cut: usize = edits[..at].iter().map(|cut| cut.range.len()).sum();
+        let end = edit.range.start - cut + edit.text.len();
+        edits.insert(at, edit);
+        let text = &Edit::apply(&edits, self.text());
+        let before = &text[..text.floor_char_boundary(end - 1)];
         let (line, column) =
             (before.matches('\n').count() + 1, before.chars().rev().take_while(|&next| next != '\n').count() + 1);
         let draft = self.compiler().draft(&self.name, text)?;
@@ -36,7 +40,7 @@ impl Analysis {
     pub(super) fn known_of_member(&self, name: Span) -> Option<Known> {
         let range = bytes(name);
         let text = if range.is_empty() { PROBE } else { &self.text()[range.clone()] }.to_owned();
-        self.known(&Edit::apply(&[Edit { range, text }], self.text()), name.start as usize)
+        self.known(Edit { range, text })
     }
 
     /// What a variable may be where it is read. Anywhere else, what it is given, or else what it may be at its first read.
@@ -60,7 +64,6 @@ impl Analysis {
                 }
             }
         };
-        let text = Edit::apply(slice::from_ref(&edit), self.text());
-        self.known(&text, edit.range.start + edit.text.len() - PROBE.len())?.owner
+        self.known(edit)?.owner
     }
 }

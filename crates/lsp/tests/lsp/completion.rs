@@ -42,6 +42,13 @@ fn the_fields_of_the_schema_are_offered_however_broken_the_text_is() {
 }
 
 #[test]
+fn a_long_script_is_cut_down_to_what_bears_on_the_cursor() {
+    let other = "print(input.items.map(a => input.items.map(b => [a.qty * b.qty, same(a, b)])))\n".repeat(2000);
+    let parts = ["let all = []", "fn keep(x) { all.push(x) }", "keep({kept: 1})", "fn last(x) { x.¦ }", "last(all[0])"];
+    assert_eq!(fields(&parts.join(&format!("\n{other}"))), ["kept"]);
+}
+
+#[test]
 fn methods_go_by_type() {
     let has =
         |marked, names: [&str; 3]| names.map(|name| offered(marked, &[Kind::Method]).iter().any(|own| own == name));

@@ -43,10 +43,10 @@ fn an_error_in_a_module_is_shown_at_its_import() {
 fn a_wrong_setting_is_named_and_the_others_hold() {
     let functions = json!({"good": {"parameters": [], "price": 1}, "bad": {"parameters": [], "prize": 1}});
     let (settings, complaints) = Settings::read(
-        &json!({"maxItems": -1, "maxInput": "lots", "prices": "v0", "functions": functions, "globals": []}),
+        &json!({"max_length": 1, "path": "", "maxItems": -1, "maxInput": "lots", "prices": "v0", "functions": functions, "globals": []}),
     );
     let named: Vec<_> = complaints.iter().map(|complaint| complaint.split('`').nth(1).unwrap()).collect();
-    assert_eq!(named, ["maxInput", "maxItems", "prices", "functions.bad"]);
+    assert_eq!(named, ["max_length", "maxInput", "maxItems", "prices", "functions.bad"]);
     let no_modules = |_: &str| Err(std::io::ErrorKind::NotFound.into());
     assert_eq!(
         tollgate_lsp::service::Analysis::new("rule", "good()", settings.into(), None, no_modules).unwrap().problems(),
