@@ -288,7 +288,8 @@ impl<'a> Visit<'_, 'a> {
     fn fieldless(&self, name: Name, is_strict: bool, place: Option<Span>) -> Option<Finding> {
         let (owner, text) = (&self.operands[0], self.analysis.context.spelling(name).text.clone());
         let method = self.synonym(owner, &text);
-        if !is_strict && method.is_none() {
+        // A pattern such as `{count}` is there to tell maps from lists.
+        if !is_strict && (method.is_none() || place.is_none()) {
             return None;
         }
         let message = format!("{} has no field {}", self.described(owner), listed([&*text]));

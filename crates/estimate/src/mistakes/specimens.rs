@@ -68,6 +68,9 @@ enum Specimen {
 
 type Specimens = SmallVec<[Specimen; 2]>;
 
+/// An operation with the specimens of each of its operands.
+type Case = (Trial, SmallVec<[Specimens; 2]>);
+
 /// The most telling error, where every choice ends in one.
 pub(super) struct Refusal {
     pub kind: ErrorKind,
@@ -81,7 +84,7 @@ pub(super) struct Refusal {
 
 pub(super) struct Bench {
     runtime: Runtime,
-    refusals: HashMap<(Trial, SmallVec<[Specimens; 2]>), Option<Rc<Refusal>>>,
+    refusals: HashMap<Case, Option<Rc<Refusal>>>,
 }
 
 impl Bench {
@@ -134,11 +137,7 @@ impl Bench {
     }
 
     /// Tries every choice of one specimen for each operand, until one does not end in an error of type or value.
-    fn try_all<'s>(
-        &mut self,
-        (trial, all): &'s (Trial, SmallVec<[Specimens; 2]>),
-        (program, context): (&Program, &Context),
-    ) -> Option<Refusal> {
+    fn try_all<'s>(&mut self, (trial, all): &'s Case, (program, context): (&Program, &Context)) -> Option<Refusal> {
         let choices = all.iter().try_fold(1, |count: usize, each| count.checked_mul(each.len()));
         let mut first = None;
         for mut choice in 0..choices.filter(|&count| count <= MOST_CHOICES)? {

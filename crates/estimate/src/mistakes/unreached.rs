@@ -15,6 +15,9 @@ use super::visits::{Caller, Visit};
 use crate::domain::{Bound, Contents, Kind, Kinds, Object, State, Table, Value};
 use crate::reason::Reason;
 
+/// The steps that stand for the memory of a state that is kept.
+const KEEPING_STEPS: usize = 100;
+
 /// What has been reached of one function.
 struct Reach {
     /// By block: the first exploration that came to its end, counted from one, or else zero.
@@ -90,6 +93,7 @@ impl Visit<'_, '_> {
         let coverage = &mut *self.inspector.coverage.borrow_mut();
         let is_news = !self.caller.is_dead || !coverage.made.contains_key(&id);
         if is_news && !coverage.functions.contains_key(&id) {
+            self.spend(KEEPING_STEPS);
             coverage.made.insert(id, (self.state.clone(), value.clone(), self.caller));
         }
     }

@@ -2,8 +2,14 @@
 
 mod fixes;
 mod hosts;
+#[path = "../estimate/inputs.rs"]
+#[allow(dead_code, reason = "the tests of the estimator use the rest")]
+mod inputs;
 mod limits;
 mod marked;
+#[path = "../estimate/scripts.rs"]
+#[allow(dead_code, reason = "the tests of the estimator use the rest")]
+mod scripts;
 mod shapes;
 mod uses;
 

@@ -4,13 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::Value;
-use tollgate::{Engine, Json, Limits, PathStep, Price, Vm};
+use tollgate::{Checker, Engine, Json, Limits, Literal, PathStep, Price, Schema, Vm};
 
-use crate::compile;
-
-#[path = "../estimate/inputs.rs"]
-#[allow(dead_code, reason = "the tests of the estimator use the rest")]
-mod inputs;
+use crate::{compile, inputs, scripts};
 
 #[test]
 fn a_path_is_followed_through_variables_calls_and_containers() {
@@ -77,6 +73,35 @@ fn a_rule_gives_the_same_on_only_what_it_uses() {
         });
         assert_eq!(before, after, "{path:?}");
     }
+}
+
+#[test]
+fn so_does_a_generated_script_and_each_can_be_checked() {
+    let engine = Engine::builder().function("see", Price::flat(1), |_: i64, _: tollgate::Value| ()).build();
+    let (checker, mut narrowed) = (Checker::new().allowance(300_000), 0);
+    for seed in 0..std::env::var("CHECK_SEEDS").map_or(20, |seeds| seeds.parse().unwrap()) {
+        let dice = &mut inputs::Dice::new(seed);
+        let (script, root) = (scripts::script(dice), scripts::schema(dice));
+        // A script that writes to its input is taken to use all of it, and these write to their variables.
+        let script = script.replace("l0 = input.numbers", "l0 = [1]").replace("w0 = input.words", "w0 = ['a']");
+        let script = script.replace("m0 = input.table", "m0 = {a: 1}");
+        // So is one whose host may call a recursive function on any data, which naming them rules out.
+        let script = format!("let _named = [twice, spin, keep, skip, down, leaves, gather, pruned, visit]{script}");
+        let program = engine.compile("generated", &script).unwrap();
+        let report = checker.check(&program, &Schema::parse(root.to_string()).unwrap());
+        assert!(report.diagnostics().iter().all(|found| found.fix().is_none()), "nothing is misspelt: {script}");
+        let (uses, whole) =
+            (checker.uses(&program), inputs::Maker { root: &root, dice, full: true, style: None }.make(&root));
+        let less = pruned(&whole, &uses.input.iter().map(|path| &path.steps[..]).collect::<Vec<_>>());
+        let [before, after] = [&whole, &less].map(|input| {
+            let ran = Vm::new(&program, Limits::default().cost(200_000)).run::<Literal>(&Json(input.to_string()));
+            ran.map(|outcome| (outcome.value.0, outcome.cost)).map_err(|error| (error.kind(), error.cost()))
+        });
+        assert_eq!(before, after, "seed {seed}\n{script}\n{uses:?}");
+        narrowed += usize::from(less != whole);
+    }
+    println!("{narrowed} inputs were cut down");
+    assert!(narrowed >= 5, "{narrowed}");
 }
 
 #[test]
