@@ -143,6 +143,16 @@ impl Source {
     }
 }
 
+/// Refuses a file that is named as data. JSON and much YAML would pass for a script, and be spoilt by a tool that
+/// rewrites it as one.
+pub fn expect_script(path: &Path) -> Result<(), Problem> {
+    let ends_in = |known: &str| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(known));
+    if yaml::is_yaml(path) || ["json", "jsonl", "ndjson"].into_iter().any(ends_in) {
+        return Err(Problem::usage(&format!("{} is data, not a script, so it is left as it is", path.display())));
+    }
+    Ok(())
+}
+
 /// Gives a file that exists a new content in one step, so that a failure or a crash leaves the old. Its permissions are
 /// kept, a link to it stays a link, and a read-only file is refused.
 pub fn rewrite(path: &Path, content: &[u8]) -> Result<(), Problem> {

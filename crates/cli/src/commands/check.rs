@@ -121,6 +121,7 @@ impl Check {
             }
         }
         if let Some(path) = script.path.as_ref().filter(|_| count > 0) {
+            files::expect_script(path)?;
             files::rewrite(path, script.text.as_bytes())?;
             *fixed += count;
             if !self.json {

@@ -36,6 +36,7 @@ impl Fmt {
     }
 
     fn format(&self, path: &Path) -> Ended {
+        files::expect_script(path)?;
         let script = Script::read(path)?;
         let formatted = match tollgate_format::format(&script.text) {
             Ok(formatted) => formatted,

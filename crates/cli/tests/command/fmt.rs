@@ -44,6 +44,16 @@ fn a_file_that_does_not_parse_is_left_and_the_others_are_formatted() {
     assert_eq!(folder.piping(&["fmt", "-"], "1 +").out, "");
 }
 
+#[test]
+fn data_is_not_rewritten_as_a_script() {
+    let (json, yaml) = ("{\n  \"a\": 1\n}\n", "# Counts.\n- 1\n- 2\n");
+    let folder = Folder::new().with("a.JSON", json).with("a.yaml", yaml).with("a.toll", UNTIDY).with("bare", UNTIDY);
+    let ran = folder.tollgate(&["fmt", "a.JSON", "a.toll", "a.yaml", "bare"]);
+    ran.fails(2, &["a.JSON is data, not a script", "a.yaml is data"]);
+    assert_eq!(folder.tollgate(&["check", "--fix", "a.yaml"]).status, 2);
+    assert_eq!(["a.JSON", "a.yaml", "a.toll", "bare"].map(|name| folder.read(name)), [json, yaml, TIDY, TIDY]);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_link_stays_a_link_and_a_tidy_file_is_not_touched() {
