@@ -140,10 +140,10 @@ impl<'a> Failure<'a> {
                 if character == '\0' {
                     self.error("the text has a NUL character, as UTF-16 does", "save the file as UTF-8")
                 } else if character.is_whitespace() || visible(character) != character {
-                    self.error(
-                        format!("the invisible character {code} is not allowed here"),
-                        "delete it, or type a space",
-                    )
+                    let message = format!("the invisible character {code} is not allowed here");
+                    let error = self.error(message, "delete it, or type a space");
+                    let is_space = matches!(character, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{3000}');
+                    if is_space { error.with_fix(self.tokens[self.at].span, " ") } else { error }
                 } else {
                     let message = format!("`{}` ({code}) has no meaning here", clip(word));
                     self.error(message, "if it is meant as text, put it in quotes")
@@ -218,10 +218,17 @@ impl<'a> Failure<'a> {
         let expected = self.expected.words();
         let mut error = Diagnostic::error(token.span, format!("expected {expected}, found {found}"))
             .with_label(token.span, format!("expected {expected}"));
-        if token.starts_line && self.at > self.start {
-            error = error.with_label(self.tokens[self.previous()].span, "after this");
-        }
         error.help = self.expected.reminder().map(str::to_owned);
+        if token.starts_line && self.at > self.start {
+            let last = self.tokens[self.previous()].span;
+            error = error.with_label(last, "after this");
+            // Only a key is sure to start an item. Anything else may lack an operator before it.
+            if self.expected == Expected::CommaOrBrace && self.kind(self.at + 1) == Kind::Colon {
+                let end = Span { start: last.end, end: last.end };
+                error =
+                    error.with_help("entries need a `,` between them, also at the end of a line").with_fix(end, ",");
+            }
+        }
         error
     }
 }

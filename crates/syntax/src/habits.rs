@@ -107,6 +107,7 @@ fn fixed(error: Diagnostic, spelling: &str) -> Diagnostic {
         "===" => "==",
         "!==" | "~=" | "<>" => "!=",
         "and" => "&&",
+        "−" => "-",
         "const" => "let",
         "elif" | "elseif" | "elsif" => "else if",
         _ => return error,
@@ -121,7 +122,18 @@ fn word_at(failure: &Failure<'_>, index: usize, roles: &[Role]) -> Option<Diagno
     let (_, help) = word_hint(word).filter(|(role, _)| roles.contains(role))?;
     let is_field = matches!(failure.kind(index.wrapping_sub(1)), Kind::Dot | Kind::QuestionDot);
     let error = Diagnostic::error(failure.tokens[index].span, format!("`{word}` is not a keyword in Tollgate"));
-    (!is_field).then(|| fixed(error.with_help(help), word))
+    (!is_field).then(|| fixed_pair(fixed(error.with_help(help), word), failure, index.wrapping_sub(1)))
+}
+
+/// As [`fixed`], for the two words that start at an index.
+fn fixed_pair(error: Diagnostic, failure: &Failure<'_>, index: usize) -> Diagnostic {
+    let Some([first, second, ..]) = failure.tokens.get(index..) else { return error };
+    let span = first.span.to(second.span);
+    match failure.text.under(span) {
+        "let mut" => error.with_fix(span, "var"),
+        "not in" => error.with_fix(span, "!in"),
+        _ => error,
+    }
 }
 
 fn leading_word(failure: &Failure<'_>) -> Option<Diagnostic> {
@@ -138,7 +150,7 @@ fn leading_word(failure: &Failure<'_>) -> Option<Diagnostic> {
 fn nearby_word(failure: &Failure<'_>) -> Option<Diagnostic> {
     let (at, previous) = (failure.at, failure.previous());
     if failure.spelling(at) == "not" && failure.kind(at + 1) == Kind::In {
-        return Some(failure.error("`not in` is not an operator in Tollgate", "write `!in`"));
+        return Some(fixed_pair(failure.error("`not in` is not an operator in Tollgate", "write `!in`"), failure, at));
     }
     let anonymous = || {
         let starts_one =
@@ -184,9 +196,17 @@ fn symbol(failure: &Failure<'_>) -> Option<Diagnostic> {
             failure.error("backticks do not make a string", "write `\"text\"`, or `f\"total: {total}\"` to interpolate")
         }
         _ if spelling.starts_with(['“', '”', '„', '‘', '’']) => {
-            failure.error("curly quotes do not make a string", "type straight ones: `\"` or `'`")
+            let error = failure.error("curly quotes do not make a string", "type straight ones: `\"` or `'`");
+            // A single quote at the end may be an apostrophe, and a backslash may have been meant to escape the end.
+            let inside = spelling.strip_prefix(['“', '”', '„']).and_then(|rest| rest.strip_suffix(['”', '“', '"']));
+            match inside.filter(|inside| !inside.contains('\\')) {
+                Some(inside) => error.with_fix(failure.tokens[failure.at].span, format!("\"{inside}\"")),
+                None => error,
+            }
         }
-        "−" | "–" | "—" => failure.error(format!("the dash `{spelling}` is not a minus sign"), "type `-`"),
+        "−" | "–" | "—" => {
+            fixed(failure.error(format!("the dash `{spelling}` is not a minus sign"), "type `-`"), spelling)
+        }
         _ => no_operator(&format!("write `x = x {} y`", spelling.strip_suffix('=')?)),
     })
 }

@@ -206,6 +206,7 @@ impl Scanner<'_> {
         let is_first = self.starts_line || self.lexed.tokens.is_empty();
         if first == '#' && (is_first || !rest.starts_with(char::is_alphabetic)) {
             let error = Diagnostic::error(self.span(), "`#` does not start a comment");
+            let error = if is_first && rest.starts_with(' ') { error.with_fix(self.span(), "//") } else { error };
             self.report(error.with_help("write `// …` or `/* … */`"));
             return self.line_comment();
         }

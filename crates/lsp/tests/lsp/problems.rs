@@ -25,6 +25,7 @@ fn mistakes_are_found_by_the_schema_and_the_settings() {
 fn a_fix_mends_its_problem() {
     for (text, title, mended) in [
         ("'é'.uper()", "Replace `uper` with `upper`", "'é'.upper()"),
+        ("{\n  a: 1 // one\n  b: 2\n}", "Insert `,`", "{\n  a: 1, // one\n  b: 2\n}"),
         ("let total = 1\ntotl", "Replace `totl` with `total`", "let total = 1\ntotal"),
     ] {
         let fix = analysis(text).problems()[0].fix.clone().unwrap_or_else(|| panic!("{text}"));

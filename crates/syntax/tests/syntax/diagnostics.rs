@@ -173,7 +173,20 @@ fn a_habit_has_a_fix_only_if_it_can_mean_one_thing() {
         ("a and b", Some(("and", "&&"))),
         ("const a = 1", Some(("const", "let"))),
         ("if a {} elif b {}", Some(("elif", "else if"))),
+        ("let mut a = 1", Some(("let mut", "var"))),
+        ("a not in b", Some(("not in", "!in"))),
+        ("a − b", Some(("−", "-"))),
+        ("a\u{a0}+ b", Some(("\u{a0}", " "))),
+        ("# note\n1", Some(("#", "//"))),
+        ("a == “gold”", Some(("“gold”", "\"gold\""))),
+        ("let m = {\n  a: 1 // one\n  b: 2\n}", Some(("", ","))),
         ("a or b", None),
+        ("a not /* quite */ in b", None),
+        ("a\u{200b}b", None),
+        ("#items", None),
+        ("a == “gold", None),
+        ("a == ‘gold’", None),
+        ("f(\n  'a'\n  'b'\n)", None),
     ] {
         let (_, errors, sources) = parsed(text);
         assert_eq!(errors[0].fix.as_ref().map(|fix| (sources.text(fix.0), fix.1.as_str())), expected, "{text}");
