@@ -183,7 +183,7 @@ impl Session {
         let capabilities = json!({
             "positionEncoding": self.workspace.abilities.encoding.name(),
             "textDocumentSync": {"openClose": true, "change": lsp::TextDocumentSyncKind::Full, "save": true},
-            "completionProvider": {"triggerCharacters": ["."]},
+            "completionProvider": {"triggerCharacters": [".", "\""]},
             "hoverProvider": true,
             "definitionProvider": true,
             "referencesProvider": true,

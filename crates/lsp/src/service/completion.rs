@@ -50,7 +50,9 @@ impl Analysis {
     /// All that may replace the word at an offset, the nearest first. It is for the editor to match them with what has
     /// been typed.
     pub fn completions(&self, offset: usize) -> Vec<Completion> {
-        let Some(word) = self.document.word_at(self.place(offset)) else { return Vec::new() };
+        let Some(word) = self.document.word_at(self.place(offset)) else {
+            return self.compared_strings(self.place(offset)).unwrap_or_default();
+        };
         let before =
             &self.document.tokens[..self.document.tokens.partition_point(|token| token.span.start < word.span.start)];
         let mut before = before.iter().rev().filter(|token| !token.kind.is_comment());
@@ -64,6 +66,31 @@ impl Analysis {
             _ => self.offer_names(&mut offers),
         }
         offers.all
+    }
+
+    /// Inside a string that follows `==` or `!=`, the strings that the other side may be, if they are few.
+    fn compared_strings(&self, offset: u32) -> Option<Vec<Completion>> {
+        let tokens = &self.document.tokens;
+        let [.., operand, operator, string] = &tokens[..tokens.partition_point(|token| token.span.start < offset)]
+        else {
+            return None;
+        };
+        let [sign, literal] = [operator, string].map(|token| &self.text()[bytes(token.span)]);
+        if !matches!(sign, "==" | "!=") || string.kind != TokenKind::String {
+            return None;
+        }
+        let ((quote, rest), whole) = (literal.split_at(1), bytes(string.span));
+        let (end, closer) = if rest.ends_with(quote) { (whole.end - 1, "") } else { (offset as usize, quote) };
+        // An editor takes an edit of one line.
+        let range = Some(whole.start + 1..end).filter(|_| offset as usize <= end && !rest.contains('\n'))?;
+        let offer = |label: String| {
+            let json = serde_json::Value::from(&*label).to_string();
+            let inside = &json[1..json.len() - 1];
+            let text = if quote == "'" { inside.replace('\'', "\\'") } else { inside.to_owned() } + closer;
+            let edit = Edit { range: range.clone(), text };
+            Completion { label, kind: Kind::Constant, detail: None, help: None, edit }
+        };
+        Some(self.shape_before(operand.span.end as usize, whole.end)?.strings.into_iter().map(offer).collect())
     }
 
     fn module_at(&self, token: &Token) -> Option<DefinitionId> {

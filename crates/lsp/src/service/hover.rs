@@ -28,7 +28,13 @@ fn with_shape(help: Help, shape: Option<Shape>) -> Help {
         .collect();
     fields.extend((shape.fields.len() > MOST_FIELDS).then(|| "…".to_owned()));
     let fields = if fields.is_empty() { String::new() } else { format!(" {{{}}}", fields.join(", ")) };
-    Help { title: Help::titled(&format!("{}: {shape}{fields}", help.title)).title, ..help }
+    let mut values = shape.to_string();
+    if shape.strings.len() > 1 {
+        let strings = shape.strings.iter().map(|string| serde_json::Value::from(&**string).to_string());
+        let others = shape.types.iter().filter(|name| *name != "string").cloned();
+        values = strings.chain(others).collect::<Vec<_>>().join(" or ");
+    }
+    Help { title: Help::titled(&format!("{}: {values}{fields}", help.title)).title, ..help }
 }
 
 impl Analysis {

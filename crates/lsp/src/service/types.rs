@@ -43,6 +43,11 @@ impl Analysis {
         self.known(Edit { range, text })
     }
 
+    /// What the operand that ends at an offset may be. The text from there to `end` is left out.
+    pub(super) fn shape_before(&self, offset: usize, end: usize) -> Option<Shape> {
+        self.known(Edit { range: offset..end, text: format!(".{PROBE}") })?.owner
+    }
+
     /// What a variable may be where it is read. Anywhere else, what it is given, or else what it may be at its first read.
     pub(super) fn shape_of(&self, named: &Occurrence) -> Option<Shape> {
         let value = match named.target {

@@ -17,7 +17,7 @@ fn fields(marked: &str) -> Vec<String> {
 #[test]
 fn names_in_scope_come_first_and_the_nearest_of_them_first() {
     let marked = "let outer = 1\nfn f(own) {\n  let near = 2\n  ¦\n  let later = 3\n}\nfn g(other) {}";
-    assert_eq!(offered(marked, &[Kind::Variable]), ["near", "own", "outer", "input", "shop"]);
+    assert_eq!(offered(marked, &[Kind::Variable]), ["near", "own", "outer", "input", "shop", "tier"]);
     let all = offered(marked, &[]);
     assert!(["g", "vat", "print", "PI", "while"].iter().all(|name| all.iter().any(|own| own == name)), "{all:?}");
 }
@@ -74,6 +74,22 @@ fn a_key_that_is_no_name_goes_in_brackets() {
         let (analysis, offset) = at(marked);
         let offer = analysis.completions(offset).into_iter().find(|one| one.label == "content-type").unwrap();
         assert_eq!(Edit::apply(&[offer.edit], analysis.text()), wanted);
+    }
+}
+
+#[test]
+fn a_compared_string_is_offered_the_values_of_an_enum() {
+    for (marked, wanted) in [
+        ("if tier == \"¦\" { 1 }", "if tier == \"king's\" { 1 }"),
+        ("[tier].all(t => t != 'k¦x')", "[tier].all(t => t != 'king\\'s')"),
+        ("let a = tier == \"k¦\nlet b = 1", "let a = tier == \"king's\"\nlet b = 1"),
+    ] {
+        assert_eq!(offered(marked, &[]), ["gold", "king's"], "{marked}");
+        let (analysis, offset) = at(marked);
+        assert_eq!(Edit::apply(&[analysis.completions(offset).remove(1).edit], analysis.text()), wanted);
+    }
+    for marked in ["tier == 'gold'¦", "tier + '¦'", "input.note == '¦'", "== '¦'"] {
+        assert_eq!(offered(marked, &[]), [""; 0], "{marked}");
     }
 }
 

@@ -22,6 +22,7 @@ fn a_variable_or_a_field_has_its_type() {
         ("let n¦ = input.items.len()", "let n: int"),
         ("let n = 'a'\n{n¦, m: 1}", "let n: string"),
         ("input.items.map(it¦em => item.qty)", "item: map {qty, sku}"),
+        ("ti¦er", "tier: \"gold\" or \"king's\""),
         ("input.items[0].s¦ku", "sku: string"),
         ("import 'tax' as tax\ntax.ra¦te", "let rate: int"),
     ] {

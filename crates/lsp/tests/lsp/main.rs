@@ -44,7 +44,8 @@ fn host() -> Value {
     let country = json!({"name": "country", "schema": {"type": "string"}});
     json!({
         "functions": {"vat": {"parameters": [country], "price": 5000, "returns": {"type": "number"}, "help": "The *rate* <b>there</b>."}},
-        "globals": {"shop": {"type": "object", "required": ["owner"], "properties": {"owner": {"type": "string"}}}},
+        "globals": {"shop": {"type": "object", "required": ["owner"], "properties": {"owner": {"type": "string"}}},
+            "tier": {"enum": ["gold", "king's"]}},
     })
 }
 
