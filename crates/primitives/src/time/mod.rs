@@ -16,6 +16,7 @@ use jiff::fmt::temporal::{DateTimePrinter, Pieces, PiecesOffset};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Span, Timestamp, ZonedDateTime};
 
+use self::read::directives;
 use crate::error::quote;
 use crate::zone::Zone;
 use crate::{Duration, Error};
@@ -199,16 +200,39 @@ impl Time {
     /// output at most [`Time::FORMAT_GROWTH`] times as long.
     pub fn format(self, format: &str, out: &mut String) -> Result<(), Error> {
         check_widths(format)?;
+        let start = out.len();
+        self.format_signed(format, out).map_err(|_| {
+            out.truncate(start);
+            Error::value(format!("{} is not a strftime format for this time", quote(format)))
+        })
+    }
+
+    /// Writes `%s` and a fraction that follows it as one number. Before 1970 jiff would join seconds that are counted
+    /// backwards to a fraction that is counted forwards, and give -1.75 for -1.25.
+    fn format_signed(self, format: &str, out: &mut String) -> Result<(), jiff::Error> {
+        let (length, mut done) = (self.since_epoch.length(), 0);
+        if length.subsec_nanos() < 0 {
+            let nanoseconds = SignedDuration::from_nanos(-i64::from(length.subsec_nanos()));
+            let fraction = Self::new(Some(nanoseconds), Zone::UTC).unwrap_or(self);
+            for ((seconds, _), (digits, letter)) in directives(format).zip(directives(format).skip(1)) {
+                if b"fN".contains(&letter) && matches!(&format[seconds.start..digits.start], "%s" | "%s." | "%s,") {
+                    self.format_fields(&format[done..seconds.start], out)?;
+                    out.extend(["-", &length.as_secs().unsigned_abs().to_string()]);
+                    fraction.format_fields(&format[seconds.end..digits.end], out)?;
+                    done = digits.end;
+                }
+            }
+        }
+        self.format_fields(&format[done..], out)
+    }
+
+    fn format_fields(self, format: &str, out: &mut String) -> Result<(), jiff::Error> {
         let fields = self.zoned().map(|zoned| BrokenDownTime::from(&zoned)).unwrap_or_else(|| {
             let mut fields = BrokenDownTime::from(self.clock());
             fields.set_offset(Some(self.offset()));
             fields
         });
-        let start = out.len();
-        fields.format_with_config(&Config::new().custom(PosixCustom::new()), format, out).map_err(|_| {
-            out.truncate(start);
-            Error::value(format!("{} is not a strftime format for this time", quote(format)))
-        })
+        fields.format_with_config(&Config::new().custom(PosixCustom::new()), format, out)
     }
 
     /// Appends the RFC 3339 form, with `Z` for an offset of zero.

@@ -20,6 +20,8 @@ use crate::{Error, Number};
 /// The digits of a second that a time keeps.
 const FRACTION_DIGITS: usize = 9;
 
+const NO_LEAP_DAY: &str = "a year that is left out is 1970, which has no 29 February; add a year to the text, and `%Y`";
+
 impl Time {
     /// `time(text)`: RFC 3339 or a date, in UTC if it has no offset. Time and memory are linear in the text.
     pub fn parse(text: &str) -> Result<Self, Error> {
@@ -68,7 +70,11 @@ impl Time {
             return Self::new(timestamp.as_duration().checked_add(fraction), zone);
         }
         let offset = fields.offset();
-        let clock = fields.to_datetime().ok().or_else(|| completed(fields)).ok_or_else(mismatch)?;
+        let is_leap_day_of_no_year = (fields.year(), fields.month(), fields.day()) == (None, Some(2), Some(29));
+        let clock =
+            fields.to_datetime().ok().or_else(|| completed(fields)).ok_or_else(|| {
+                if is_leap_day_of_no_year { mismatch().with_help(Some(NO_LEAP_DAY)) } else { mismatch() }
+            })?;
         Self::from_clock(clock, offset.unwrap_or_else(|| zone.offset_for_clock(clock)), zone)
     }
 
@@ -116,7 +122,7 @@ fn format_help(text: &str, format: &str) -> Option<&'static str> {
 }
 
 /// Each directive of a format: where it stands, and the character that ends it.
-fn directives(format: &str) -> impl Iterator<Item = (Range<usize>, u8)> {
+pub(super) fn directives(format: &str) -> impl Iterator<Item = (Range<usize>, u8)> {
     let mut bytes = format.bytes().enumerate();
     std::iter::from_fn(move || {
         let (start, _) = bytes.find(|&(_, byte)| byte == b'%')?;

@@ -258,3 +258,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn seconds_and_their_fraction_are_written_as_one_number() {
+    let written = |seconds, format| {
+        let mut out = String::new();
+        Time::parse_with_format(seconds, "%s%.f").unwrap().format(format, &mut out).unwrap();
+        out
+    };
+    for seconds in ["-0.25", "-1.25", "-2", "1.25", "-377704943999.5"] {
+        assert_eq!(written(seconds, "%s%.f"), seconds);
+    }
+    assert_eq!(written("-1.25", "%s%3f é %s.%3f %T%.f %%s%.f %s"), "-1250 é -1.250 23:59:58.75 %s.75 -1");
+}
