@@ -1,4 +1,4 @@
-//! `tollgate repl`, through a pipe.
+//! `tollgate repl`, mostly through a pipe.
 
 use crate::{Folder, Ran};
 
@@ -122,4 +122,26 @@ fn a_line_that_would_go_on_from_the_last_entry_says_how_to_write_it() {
     session(&Folder::new(), "true\n&& false").fails(0, &["end the line before with the `&&`"]);
     session(&Folder::new(), "[1].\nlen()\n(if false { 1 }\nelse { 2 }\n)\n([3]\n.len())").prints("1\n2\n1\n");
     session(&Folder::new(), "elsewhere").fails(0, &["unknown name"]);
+}
+
+#[test]
+fn a_leap_day_with_no_year_says_what_it_needs() {
+    session(&Folder::new(), "time('02-29', '%m-%d')").fails(0, &["1970, which has no 29 February"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn output_that_is_redirected_has_no_prompts_or_escapes_though_a_terminal_gives_the_entries() {
+    use std::io::Write;
+
+    let (folder, terminal) = (Folder::new(), nix::pty::openpty(None, None).unwrap());
+    let mut keyboard = std::fs::File::from(terminal.master);
+    let entries = "[1,\n'a']\n:quit\n";
+    keyboard.write_all(entries.as_bytes()).unwrap();
+    let mut command = folder.command(&["repl"]);
+    command.env("TERM", "xterm").env("XDG_STATE_HOME", folder.0.path()).env_remove("NO_COLOR");
+    let shown = command.stderr(terminal.slave.try_clone().unwrap()).stdin(terminal.slave).output().unwrap();
+    let out = String::from_utf8(shown.stdout).unwrap();
+    assert!(shown.status.success() && out.starts_with("[1, \"a\"]  // cost"), "{out:?}");
+    assert_eq!(out, folder.piping(&["repl"], entries).out);
 }
