@@ -126,6 +126,15 @@ impl Problem {
         }
     }
 
+    /// Its words, without its place.
+    pub fn message(&self) -> &str {
+        match self {
+            Self::Script(error, _) => error.message(),
+            Self::Outside(complaint) => &complaint.message,
+            Self::Output(_, cause) => cause,
+        }
+    }
+
     pub fn status(&self) -> Status {
         match self.kind() {
             _ if self.is_closed_pipe() => Status::Success,

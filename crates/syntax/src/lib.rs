@@ -21,7 +21,7 @@ pub use diagnostic::{Diagnostic, Severity};
 pub use editing::{Continuation, TokenClass, highlight, is_incomplete};
 pub use grammar::{MOST_ERRORS, MOST_NESTING, parse, parse_with_tokens};
 pub use lexer::count_tokens;
-pub use render::{one_line, render};
+pub use render::{contrasted, one_line, render};
 pub use source::{FileId, Position, SourceFile, SourceMap, SourceTooLarge, Span};
 pub use suggest::{closest, edits, is_name};
 pub use token::{KEYWORDS, Kind as TokenKind, Token};

@@ -234,3 +234,13 @@ pub fn one_line(text: &str, most: usize) -> String {
     line.extend(characters.next().map(|_| '…'));
     line
 }
+
+/// Two texts, each as by [`one_line`]. If that would hide where they first differ, both start a little before there.
+pub fn contrasted(texts: [&str; 2], most: usize) -> [String; 2] {
+    let shared = texts[0].chars().zip(texts[1].chars()).take_while(|(left, right)| left == right).count();
+    if shared < most || texts[0] == texts[1] {
+        return texts.map(|text| one_line(text, most));
+    }
+    let start: usize = texts[0].chars().take(shared - most / 4).map(char::len_utf8).sum();
+    texts.map(|text| format!("…{}", one_line(&text[start..], most)))
+}

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use tollgate::Value;
 use tollgate_primitives::Number;
-use tollgate_syntax::one_line;
+use tollgate_syntax::{contrasted, one_line};
 
 /// The most differences that are found in one value.
 const MOST_DIFFERENCES: usize = 10;
@@ -40,6 +40,14 @@ pub fn is_equal(expected: &Value, found: &Value) -> bool {
 /// The start of a value's literal form.
 pub fn show(value: &Value) -> String {
     one_line(&value.to_string(), MOST_CHARACTERS)
+}
+
+/// The same for the two sides of a difference. Long ones are shown from near where they part.
+pub fn show_sides(expected: Option<&Value>, found: Option<&Value>) -> [Option<String>; 2] {
+    match expected.zip(found) {
+        Some((expected, found)) => contrasted([&expected.to_string(), &found.to_string()], MOST_CHARACTERS).map(Some),
+        None => [expected, found].map(|side| side.map(show)),
+    }
 }
 
 /// A key as JSON has it.

@@ -38,6 +38,11 @@ impl Failure {
     }
 }
 
+/// A result that is no data, such as a function, is a `value` error, as under `run --json`.
+fn kind_of(error: &Error) -> ErrorKind {
+    if error.kind() == ErrorKind::Mismatch { ErrorKind::Value } else { error.kind() }
+}
+
 impl Run {
     /// Runs a case of the file at `path`. An input that cannot be read is a problem, and no run.
     pub fn of(case: &Case, path: &Path, vm: &mut Vm, decimals: bool) -> Result<Self, Problem> {
@@ -64,7 +69,7 @@ impl Run {
 
     /// Whether it succeeded, or failed, as the case says.
     pub fn has_ended_as(&self, case: &Case) -> bool {
-        self.ended.as_ref().err().map(Error::kind) == case.error
+        self.ended.as_ref().err().map(kind_of) == case.error
     }
 
     /// Its result, or what it threw.
@@ -86,7 +91,8 @@ impl Run {
         match (&case.value, self.value()) {
             (Some(expected), Some(found)) => {
                 failures.extend(compare::differences(expected, found).into_iter().map(|part| {
-                    Failure::new(part.path, part.expected.map(compare::show), part.found.map(compare::show))
+                    let [expected, found] = compare::show_sides(part.expected, part.found);
+                    Failure::new(part.path, expected, found)
                 }))
             }
             (Some(expected), None) => failures.push(Failure::new("value".into(), Some(compare::show(expected)), None)),
@@ -110,11 +116,10 @@ impl Run {
             Ok(value) => format!("the value {}", compare::show(value)),
             Err(error) => {
                 let help = error.help().map(|help| format!(" ({help})")).unwrap_or_default();
-                format!("an error of kind `{}`: {error}{help}", error.kind())
+                format!("an error of kind `{}`: {error}{help}", kind_of(error))
             }
         };
-        let [wanted, got] =
-            [case.error, self.ended.as_ref().err().map(Error::kind)].map(|kind| Some(kind?.to_string()));
+        let [wanted, got] = [case.error, self.ended.as_ref().err().map(kind_of)].map(|kind| Some(kind?.to_string()));
         Failure { message: format!("expected {expected}, found {found}"), ..Failure::new("error".into(), wanted, got) }
     }
 
@@ -122,7 +127,8 @@ impl Run {
     fn wrong_output(&self, expected: &str) -> Failure {
         let [wanted, got] = [expected, &self.output].map(|text| text.split_terminator('\n'));
         let index = wanted.clone().zip(got.clone()).take_while(|(wanted, got)| wanted == got).count();
-        let [wanted, got] = [wanted, got].map(|mut lines| lines.nth(index).map(|line| compare::show(&line.into())));
+        let [wanted, got] = [wanted, got].map(|mut lines| lines.nth(index).map(Value::from));
+        let [wanted, got] = compare::show_sides(wanted.as_ref(), got.as_ref());
         let failure = Failure::new(format!("output, line {}", index + 1), wanted, got);
         Failure { path: "output".into(), ..failure }
     }

@@ -174,6 +174,9 @@ impl<'a> Events<'a> {
             let is_block = matches!(style, Some(ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. }));
             // That of a block takes in the line ends that follow it.
             range.end = range.start + self.text[range.clone()].trim_end_matches([' ', '\n', '\r']).len();
+            if is_block && !range.is_empty() {
+                range.end = after_blank_lines(self.text, range.end, event.scalar().map_or("", |(text, _)| text));
+            }
             if matches!(style, Some(ScalarStyle::Plain { implicit: true, .. })) {
                 range.end = range.start;
             }
@@ -208,6 +211,17 @@ impl<'a> Events<'a> {
         };
         Node { range, is_block, has_tag, content }
     }
+}
+
+/// Moves the end of a block past the blank lines that are part of its string, as they are under `|+`.
+fn after_blank_lines(text: &str, end: usize, string: &str) -> usize {
+    let string = string.strip_suffix('\n').unwrap_or(string);
+    let blank_lines = string[string.trim_end_matches([' ', '\n']).len()..].matches('\n');
+    blank_lines.fold(end, |end, _| {
+        let end = line_end(text, end);
+        let next = end + if text[end..].starts_with("\r\n") { 2 } else { 1 };
+        line_end(text, next.min(text.len()))
+    })
 }
 
 /// The place after the `:` that follows a key.

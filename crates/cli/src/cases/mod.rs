@@ -98,10 +98,12 @@ impl CaseFile {
             })?;
             (text.to_owned(), layout::of_json(text))
         };
-        let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(&json) else {
-            let message = "expected a list of cases, each with a `name`, an `input` and what is expected of it";
+        // A file that tests nothing must not look like one that has passed.
+        let items = serde_json::from_str::<Vec<&RawValue>>(&json).unwrap_or_default();
+        if items.is_empty() {
+            let message = "expected a list of cases, one at least, each with a `name`, an `input` and what is expected";
             return Err(Problem::unusable(message, &name, None, None));
-        };
+        }
         let mut counter = LineCounter { text, offset: 0, line: 1 };
         let (mut cases, mut lines) = (Vec::new(), Vec::new());
         for (index, (item, node)) in items.iter().zip(&nodes).enumerate() {

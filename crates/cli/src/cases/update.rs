@@ -13,7 +13,7 @@ use super::compare::{by_key, is_equal, spelling};
 use super::judge::Run;
 use super::layout::{self, Content, Entry, Node, after_colon, line_end};
 use super::spell::{SHORT, Speller, deeper};
-use super::{Case, CaseFile};
+use super::{Case, CaseFile, MOST_BYTES};
 use crate::problem::Problem;
 use crate::{files, yaml};
 
@@ -48,7 +48,16 @@ pub fn save(file: &CaseFile, fresh: &[Case]) -> Result<Vec<usize>, Problem> {
         editor.patch(node, &editable(old), &editable(new), false);
     }
     let edited = editor.apply(if file.has_bom { "\u{feff}" } else { "" });
-    let (reread, lines) = CaseFile::parse(&file.path, &edited).map(|file| (file.cases, file.lines)).unwrap_or_default();
+    let refusal = |cause: &str, line| {
+        let message = format!("the file is left as it was, since {cause}");
+        Problem::unusable(&message, &files::name(&file.path), line, None)
+    };
+    if edited.len() > MOST_BYTES {
+        return Err(refusal(&format!("the values found would take it over {} MiB", MOST_BYTES >> 20), None));
+    }
+    let CaseFile { cases: reread, lines, .. } = CaseFile::parse(&file.path, &edited).map_err(|problem| {
+        refusal(&format!("it could not be read with the values found in it: {}", problem.message()), None)
+    })?;
     let is_as_meant = |index: usize| {
         let without_value = |case: &Case| Case { value: None, ..case.clone() };
         reread.get(index).is_some_and(|read| {
@@ -58,10 +67,9 @@ pub fn save(file: &CaseFile, fresh: &[Case]) -> Result<Vec<usize>, Problem> {
     match (0..fresh.len().max(reread.len())).find(|&index| index >= fresh.len() || !is_as_meant(index)) {
         None => files::rewrite(&file.path, edited.as_bytes()).map(|()| lines),
         Some(index) => {
-            let message = "the file is left as it was, since the values found cannot be written without changing more \
-                           than them, as when cases share data through an anchor; edit it by hand";
-            let line = file.lines.get(index).copied().filter(|_| !reread.is_empty());
-            Err(Problem::unusable(message, &files::name(&file.path), line, None))
+            let cause = "the values found cannot be written without changing more than them, as when cases share \
+                         data through an anchor; edit it by hand";
+            Err(refusal(cause, file.lines.get(index).copied()))
         }
     }
 }

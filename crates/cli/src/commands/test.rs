@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use tollgate::Vm;
@@ -55,9 +55,7 @@ pub struct Test {
 
 impl Test {
     pub fn execute(self) -> Ended {
-        if self.junit.as_deref().is_some_and(files::is_standard_input) {
-            return Err(Problem::usage("standard output holds the results; name a file to write in place of -"));
-        }
+        self.junit.as_deref().map_or(Ok(()), check_report_name)?;
         let mut out = BufWriter::new(io::stdout().lock());
         let pairs = match find::pairs(&self.paths) {
             Err(problem) if self.json => {
@@ -135,4 +133,19 @@ impl Test {
         let written = report::junit(suites).and_then(|xml| fs::write(path, xml));
         written.map_err(|error| Problem::usage(&format!("cannot write {}: {error}", path.display())))
     }
+}
+
+/// Whoever takes `--junit` for a switch names a rule or its cases next, and the report must not replace those.
+fn check_report_name(path: &Path) -> Result<(), Problem> {
+    if files::is_standard_input(path) {
+        return Err(Problem::usage("standard output holds the results; name a file to write in place of -"));
+    }
+    let ending = path.extension().unwrap_or_default();
+    if path.is_dir() || ["toll", "yaml", "yml", "json"].iter().any(|source| ending.eq_ignore_ascii_case(source)) {
+        let name = path.display();
+        return Err(Problem::usage(&format!(
+            "--junit takes the XML file to write, which cannot be {name}; to test that, write `--junit report.xml {name}`"
+        )));
+    }
+    Ok(())
 }

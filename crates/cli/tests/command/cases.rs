@@ -129,6 +129,7 @@ fn a_file_that_is_wrong_is_refused_at_its_line() {
         ("- input_file: gone.json", "gone.json: cannot read"),
         ("- {input_file: a.toll, error: input}", "a.toll:1:1: invalid JSON"),
         ("- name: a\n- 1", "a.test.yaml:2: a case is a map"),
+        ("[]", "one at least"),
         ("cases: []", "expected a list of cases"),
         ("# none yet\n", "expected a list of cases"),
         ("- name: a\n---\n- name: b", "a.test.yaml:3: a second YAML document"),
@@ -193,7 +194,7 @@ fn names_and_values_stay_text_in_every_report() {
         .with("a.toll", "']]></failure>'")
         .with("a.test.json", r#"[{"name": "<b>&\"\u001b[2J\uffff", "value": 1}, {"name": "fine"}]"#)
         .with("b.toll", "1 +")
-        .with("b.test.json", "[]");
+        .with("b.test.json", "[{}]");
     let ran = folder.tollgate(&["test", "--junit", "out.xml"]);
     assert!(ran.status == 3 && !ran.out.contains('\u{1b}'), "{ran:#?}");
     let xml = folder.read("out.xml");
@@ -211,4 +212,26 @@ fn names_and_values_stay_text_in_every_report() {
         folder.tollgate(&["test", "--json"]).report()["files"][0]["cases"][0]["name"],
         "<b>&\"\u{1b}[2J\u{ffff}"
     );
+}
+
+#[test]
+fn a_report_never_replaces_a_rule_or_its_cases() {
+    let folder = Folder::new().with("a.toll", "1").with("a.test.yaml", "- value: 1");
+    for name in ["a.toll", "a.test.yaml", "."] {
+        folder.tollgate(&["test", "--junit", name]).fails(2, &[&format!("--junit report.xml {name}")]);
+    }
+    assert_eq!([folder.read("a.toll"), folder.read("a.test.yaml")], ["1", "- value: 1"]);
+}
+
+#[test]
+fn long_texts_are_shown_where_they_differ() {
+    let (long, near) = ("é".repeat(300), "é".repeat(50));
+    let sides = format!("expected …{near}b\", found …{near}a\"");
+    let found = failures(&format!("print('{long}a'); '{long}a'"), &format!("value: {long}b, output: {long}b"));
+    assert_eq!(found, [format!("value: {sides}"), format!("output, line 1: {sides}")]);
+}
+
+#[test]
+fn a_result_that_is_no_data_fails_with_a_kind_that_a_case_can_name() {
+    assert!(failures("x => x", "error: value").is_empty());
 }

@@ -38,3 +38,9 @@ fn each_line_of_a_batch_has_its_own() {
     };
     assert_eq!((ran.status, ran.out), (2, page(1, false, 1) + &page(3, true, 2)));
 }
+
+#[test]
+fn the_long_sides_of_an_assert_are_shown_where_they_differ() {
+    let ran = tollgate(&["run", "-e", "assert([...0..200, 'a'] == [...0..200, 'b'])"]);
+    ran.fails(1, &["the left side is …", "199, \"a\"], and the right side is …", "199, \"b\"]"]);
+}

@@ -133,3 +133,21 @@ fn a_link_and_permissions_are_kept_and_a_read_only_file_is_refused() {
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
     assert_eq!(real.with_file_name("").read_dir().unwrap().count(), 1);
 }
+
+#[test]
+fn the_blank_lines_of_a_block_stay_in_it() {
+    becomes(
+        "input.len()",
+        "- input: |+\n    a\n\n\n- input: |\n    a\n      \n\n- value: 0\n  input: |+\n    a\n\n",
+        "- input: |+\n    a\n\n\n  value: 4\n- input: |\n    a\n      \n  value: 5\n\n- value: 3\n  input: |+\n    a\n\n",
+    );
+}
+
+#[test]
+fn a_value_that_could_not_be_read_again_is_not_written() {
+    for (rule, cause) in [("(0..200).fold(1, (inner, _) => [inner])", "127"), ("'a'.repeat(16 << 20)", "over 16 MiB")] {
+        let folder = Folder::new().with("a.toll", rule).with("a.test.json", "[{}]");
+        folder.tollgate(&["test", "--update"]).fails(2, &["left as it was", cause]);
+        assert_eq!(folder.read("a.test.json"), "[{}]");
+    }
+}

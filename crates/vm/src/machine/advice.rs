@@ -5,7 +5,7 @@
 
 use tollgate_bytecode::Op;
 use tollgate_bytecode::ir::{self, Construct};
-use tollgate_syntax::closest;
+use tollgate_syntax::{closest, contrasted};
 
 use super::Machine;
 use super::members::receiver;
@@ -18,8 +18,9 @@ const OPTIONAL: &str = "if it may be missing, read it with `?.`, or give a defau
 const OPTIONAL_TOO_LATE: &str = "`?.` allows for a missing member after it, not before it: write `a?.b?.c` for \
                                  `a.b?.c`, or `a?.[i]?.c` for `a[i]?.c`";
 
-/// The most bytes that are shown of each side of a failed `assert`.
-const COMPARED_BYTES: usize = 200;
+/// The most bytes of each side of a failed `assert` that are searched for a difference, and the most characters shown.
+const COMPARED_BYTES: usize = 16 << 10;
+const COMPARED_CHARACTERS: usize = 200;
 
 /// The most fields that are listed of a struct.
 const MOST_LISTED: usize = 8;
@@ -46,6 +47,7 @@ impl Machine {
             }
             Hint::Compared(sides) => {
                 let [left, right] = sides.map(|side| data::clipped_to(&self.runtime, side, COMPARED_BYTES));
+                let [left, right] = contrasted([&left, &right], COMPARED_CHARACTERS);
                 return Some(format!("the left side is {left}, and the right side is {right}"));
             }
             Hint::ArgumentCount if is_in_walk() => {
