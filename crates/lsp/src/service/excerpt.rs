@@ -65,7 +65,8 @@ impl Analysis {
                 Statement::Expr(expr) => return tree.span(*expr).start as usize,
             };
             // The tree has no spans for the keywords, of which there are two at most.
-            let before = tokens[..tokens.partition_point(|token| token.span.start < first.start)].iter().rev().take(2);
+            let before = tokens[..tokens.partition_point(|token| token.span.start < first.start)].iter().rev();
+            let before = before.filter(|token| !token.kind.is_comment()).take(2);
             let keywords = before.take_while(|token| matches!(token.kind, Let | Var | Lazy | Fn | Struct | Import));
             keywords.last().map_or(first.start, |keyword| keyword.span.start) as usize
         };

@@ -46,6 +46,7 @@ fn a_long_script_is_cut_down_to_what_bears_on_the_cursor() {
     let other = "print(input.items.map(a => input.items.map(b => [a.qty * b.qty, same(a, b)])))\n".repeat(2000);
     let parts = ["let all = []", "fn keep(x) { all.push(x) }", "keep({kept: 1})", "fn last(x) { x.¦ }", "last(all[0])"];
     assert_eq!(fields(&parts.join(&format!("\n{other}"))), ["kept"]);
+    assert_eq!(fields("print(1)\nlet /* a */ m = {kept: 1}\nfn /* b */ f() {}\nm.¦"), ["kept"]);
 }
 
 #[test]
