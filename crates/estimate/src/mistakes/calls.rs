@@ -84,7 +84,10 @@ impl Visit<'_, '_> {
 
     fn wrong_count(&self, builtin: Builtin, count: usize) -> Finding {
         let message = format!("`{}` cannot take {}", builtin.signature(), counted(count, "argument"));
+        let keyed = builtin.receivers().first().and_then(|&it| Builtin::method(it, &format!("{}_by", builtin.name())));
         let help = match builtin.walk() {
+            None if let Some(keyed) = keyed => Some(format!("to go by a key, write `.{}`", keyed.signature())),
+            None if builtin.name() == "split" && count == 0 => Some("`.words()` splits at white space".to_owned()),
             Some(Walk::Fold) => Some("write `items.fold(0, (total, item) => …)`".to_owned()),
             Some(_) => Some(format!("give it one function, as in `items.{}(x => …)`", builtin.name())),
             None => None,

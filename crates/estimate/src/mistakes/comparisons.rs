@@ -13,7 +13,7 @@ use super::super::identities::Term;
 use super::operands::is_exact;
 use super::verdicts::{Basis, Finding, Remedy};
 use super::visits::Visit;
-use super::words::{meant, strings};
+use super::words::strings;
 use crate::domain::{Atom, Kind, Kinds, Name, Value};
 use crate::outline::{Form, Node};
 
@@ -186,7 +186,7 @@ impl<'a> Visit<'_, 'a> {
             allowed.sort_unstable();
             allowed.dedup();
         }
-        let near = meant(&wrong, &allowed);
+        let near = self.meant(&wrong, &allowed);
         let is_slip = near.is_some_and(|near| near.is_slip);
         // A module does not know the structs of its importer.
         let may_be_struct = is_type && wrong.starts_with(char::is_uppercase) && subject.text.as_ref()?.known.is_none();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::visits::Visit;
-use super::words::{listed, meant, strings};
+use super::words::{listed, strings};
 use crate::domain::{Atom, Container, Kind, Kinds, Name, Value};
 use crate::outline::{Field, Form, NodeId, Outline, field_path, step};
 
@@ -90,7 +90,8 @@ impl Visit<'_, '_> {
         // Even if other branches give a string that fits, one that is nearly allowed is a slip.
         let is_enum = !forms.iter().any(|form| matches!(form, Form::Text { .. }));
         let strays = known.iter().filter(|text| is_enum && !allowed.contains(&&***text));
-        let slip = strays.filter_map(|text| Some((text, meant(text, &allowed).filter(|near| near.is_slip)?))).next();
+        let slip =
+            strays.filter_map(|text| Some((text, self.meant(text, &allowed).filter(|near| near.is_slip)?))).next();
         if let Some((text, near)) = slip {
             let misfit = Misfit::at(path, format!("must be {}, not {}", wanted(forms), strings([&**text])));
             return Some(Misfit { help: Some(format!("did you mean {}?", strings([near.name]))), ..misfit });
@@ -172,7 +173,7 @@ impl Visit<'_, '_> {
         for (name, part) in parts.iter().filter(|part| !part.1.may_be(Kinds::ABSENT)) {
             let field = fields.iter().find(|field| field.name == *name);
             let Some(node) = field.map(|field| field.node).or(others) else {
-                let near = meant(name, &names).map(|near| format!("did you mean {}?", listed([near.name])));
+                let near = self.meant(name, &names).map(|near| format!("did you mean {}?", listed([near.name])));
                 let help = near.or_else(|| Some(format!("its fields are {}", listed(names.iter().copied()))));
                 return Some(Misfit {
                     help,
@@ -186,7 +187,7 @@ impl Visit<'_, '_> {
         let is_lacking = |field: &&Field| field.required && parts.iter().all(|part| part.0 != field.name);
         let lacking = fields.iter().find(is_lacking).filter(|_| map.keys.is_never())?;
         let own: Vec<_> = parts.iter().map(|part| &*part.0).filter(|name| !names.contains(name)).collect();
-        let help = meant(&lacking.name, &own).map(|near| format!("is {} a slip for it?", listed([near.name])));
+        let help = self.meant(&lacking.name, &own).map(|near| format!("is {} a slip for it?", listed([near.name])));
         let misfit = Misfit::at(path, format!("must have a field {}", listed([&*lacking.name])));
         Some(Misfit { help, is_missing: true, ..misfit })
     }

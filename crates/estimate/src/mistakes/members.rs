@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tollgate_cost::{Builtin, Receiver};
-use tollgate_ir::{Missing, Span, TextId};
+use tollgate_ir::{Missing, OpKind, Span, TextId};
 use tollgate_primitives::clip;
 use tollgate_vm::habits;
 
@@ -12,7 +12,7 @@ use super::guards::{Ask, Asks};
 use super::unreached::Index;
 use super::verdicts::{Basis, Finding, Remedy};
 use super::visits::Visit;
-use super::words::{listed, meant};
+use super::words::listed;
 use crate::domain::{Atom, Context, Kind, Kinds, Name, Origin, Tree, Value};
 use crate::outline::{Field, Form, Node, Outline, field_path};
 
@@ -170,8 +170,9 @@ impl<'a> Visit<'_, 'a> {
         names.sort_unstable();
         names.dedup();
         let names: Vec<_> = names.iter().map(|name| &**name).collect();
-        let (near, is_closed) = (meant(&text, &names), maps.iter().all(|map| map.is_closed));
-        let is_slip = near.is_some_and(|near| near.is_slip);
+        let (near, is_closed) = (self.meant(&text, &names), maps.iter().all(|map| map.is_closed));
+        let is_slip =
+            near.is_some_and(|near| near.is_slip && (is_closed || is_strict || !self.falls_back_on(near.name)));
         // A script's own map is often asked for what it may have one day.
         if !is_keyed || !is_slip && !(is_closed && (is_strict || !maps.is_empty())) {
             return None;
@@ -207,6 +208,19 @@ impl<'a> Visit<'_, 'a> {
             finding
         } else {
             finding.label(if is_closed { "never there" } else { "not declared" })
+        })
+    }
+
+    /// Whether the rest of this line reads a field of this name, as one that allows for two spellings does.
+    fn falls_back_on(&self, name: &str) -> bool {
+        let program = self.analysis.program;
+        let (Some(name), blocks) = (program.find_text(name), &program[self.function].blocks) else { return false };
+        self.spend(blocks.iter().map(|block| block.ops.len() + 1).sum::<usize>() / 16);
+        let file = program.sources.file(program.sources.file_of(self.span));
+        blocks.iter().flat_map(|block| &block.ops).any(|op| {
+            matches!(op.kind, OpKind::GetField(own, _) if own == name)
+                && op.span.start > self.span.start
+                && file.line_of(op.span.start) == file.line_of(self.span.start)
         })
     }
 
@@ -375,7 +389,7 @@ impl<'a> Visit<'_, 'a> {
         }
         let methods = self.methods(receiver);
         let methods: Vec<_> = methods.iter().map(|name| &**name).collect();
-        let (synonym, near) = (self.synonym(receiver, name), meant(name, &methods));
+        let (synonym, near) = (self.synonym(receiver, name), self.meant(name, &methods));
         let is_function = Builtin::function(name).is_some();
         let slip = near.filter(|near| near.is_slip && !is_function).map(|near| (near.name, near.is_certain));
         let right = synonym.as_ref().map(|(name, is_alike)| (&**name, *is_alike)).or(slip);

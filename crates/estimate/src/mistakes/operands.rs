@@ -10,7 +10,7 @@ use tollgate_vm::fault::ErrorKind;
 use super::specimens::Trial;
 use super::verdicts::{Basis, Finding, Remedy};
 use super::visits::Visit;
-use super::words::{meant, strings};
+use super::words::strings;
 use crate::domain::{Kind, Kinds, Value};
 
 const TRUTHY: &str = "nothing is truthy: test `x != null`, `x != 0` or `!x.is_empty()`";
@@ -167,10 +167,9 @@ impl Visit<'_, '_> {
 
     fn with_zone(&self, finding: Finding, wrong: &str) -> Finding {
         let zones: Vec<_> = Time::zone_names().collect();
-        self.spend(zones.len());
         let city = wrong.rsplit('/').next().unwrap_or(wrong).replace(' ', "_");
         let is_of_city = |zone: &&str| zone.rsplit('/').next().is_some_and(|own| own.eq_ignore_ascii_case(&city));
-        let near = meant(wrong, &zones);
+        let near = self.meant(wrong, &zones);
         let certain = near.filter(|near| near.is_certain).map(|near| near.name);
         let Some(zone) = certain.or(zones.iter().copied().find(is_of_city)).or(near.map(|near| near.name)) else {
             return finding;
@@ -203,7 +202,7 @@ impl Visit<'_, '_> {
 
     /// A literal regex in a loop.
     fn recompiled(&self, builtin: Builtin) -> Option<Finding> {
-        if !self.caller.is_repeated {
+        if !self.caller.recurs {
             return None;
         }
         let blocks = &self.analysis.program[self.function].blocks;

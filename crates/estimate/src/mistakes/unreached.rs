@@ -8,7 +8,9 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tollgate_ir::{BlockId, Constant, Exit, FunctionId, FunctionKind, OpKind, Operand, Program, StructId, TextId};
+use tollgate_ir::{
+    BlockId, Constant, Exit, Function, FunctionId, FunctionKind, OpKind, Operand, Program, StructId, TextId,
+};
 
 use super::super::{Analysis, Place};
 use super::visits::{Caller, Visit};
@@ -23,6 +25,8 @@ struct Reach {
     /// By block: the first exploration that came to its end, counted from one, or else zero.
     finished_in: Vec<u32>,
     is_in_loop: Vec<bool>,
+    /// By block: whether a run can come back to it, which is not so of one that leaves its loops.
+    recurs: Vec<bool>,
     furthest: (BlockId, State),
     /// Whether every call of it has been under `try`.
     is_caught: bool,
@@ -45,10 +49,25 @@ impl Coverage {
         self.functions.get(&function).is_some_and(|reach| reach.is_in_loop[block.index()])
     }
 
+    pub fn recurs(&self, function: FunctionId, block: BlockId) -> bool {
+        self.functions.get(&function).is_some_and(|reach| reach.recurs[block.index()])
+    }
+
     pub fn finish(&mut self, (function, block): (FunctionId, BlockId)) {
         let first = self.functions.get_mut(&function).map(|reach| &mut reach.finished_in[block.index()]);
         first.filter(|first| **first == 0).into_iter().for_each(|first| *first = self.earlier + 1);
     }
+}
+
+fn recurring(function: &Function) -> Vec<bool> {
+    // By block: the earliest header to which it leads back.
+    let mut earliest = vec![usize::MAX; function.blocks.len()];
+    for block in function.blocks.ids().rev() {
+        let header = |to: BlockId| if to <= block { to.index() } else { earliest[to.index()] };
+        let first = function.blocks.outline(block).exit.successors().map(header).min();
+        earliest[block.index()] = first.unwrap_or(usize::MAX);
+    }
+    earliest.into_iter().enumerate().map(|(block, header)| header <= block).collect()
 }
 
 /// What the whole program mentions.
@@ -122,6 +141,7 @@ impl Analysis<'_> {
             Reach {
                 finished_in: vec![0; is_in_loop.len()],
                 is_in_loop,
+                recurs: recurring(function),
                 furthest: (block, state.clone()),
                 is_caught: true,
             }

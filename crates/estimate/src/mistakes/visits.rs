@@ -31,6 +31,8 @@ pub(super) struct Caller {
     pub is_caught: bool,
     /// Whether this is inside a pass of a loop.
     pub is_repeated: bool,
+    /// Whether a later pass can come here again.
+    pub recurs: bool,
     /// Whether no run comes here.
     pub is_dead: bool,
     /// Whether this is a branch of the top level that was written for the same input as those which runs do come to.
@@ -133,6 +135,7 @@ impl<'a> Analysis<'a> {
         let mut caller = inspector.caller.get();
         caller.is_caught |= self.program[function].blocks[block.index()].handler.is_some();
         caller.is_repeated |= inspector.coverage.borrow().is_in_loop(function, block);
+        caller.recurs |= inspector.coverage.borrow().recurs(function, block);
         Visit { analysis: self, inspector, state, function, span, caller, written, operands }
     }
 
@@ -242,6 +245,7 @@ impl<'a> Analysis<'a> {
             site: Some(op.span),
             // A thunk's body runs once, however often it is forced.
             is_repeated: op.kind != OpKind::Force && (caller.is_repeated || is_walk),
+            recurs: op.kind != OpKind::Force && (caller.recurs || is_walk),
             ..caller
         });
         let value = match op.kind {

@@ -12,6 +12,9 @@ const MOST_LISTED: usize = 48;
 /// The most types that a message names for one value.
 const MOST_TYPES: usize = 4;
 
+/// The steps of comparing one name with a wrong one.
+const STEPS_PER_NAME: usize = 6;
+
 /// Names in backticks, with commas between.
 pub(super) fn listed<'n>(names: impl IntoIterator<Item = &'n str>) -> String {
     joined(names.into_iter().map(|name| format!("`{}`", clip(name).escape_debug())))
@@ -51,23 +54,61 @@ pub(super) struct Meant<'n> {
     pub is_certain: bool,
 }
 
-pub(super) fn meant<'n>(wrong: &str, names: &[&'n str]) -> Option<Meant<'n>> {
-    let name = closest(wrong, names.iter().copied())?;
-    let (apart, length) = (edits(wrong, name), wrong.chars().count().max(name.chars().count()));
+/// The words of a name in small letters, whether marks or capitals set them apart.
+fn words_of(name: &str) -> Vec<String> {
+    let (mut words, mut last) = (vec![String::new()], ' ');
+    for next in name.chars() {
+        if !next.is_alphanumeric() || last.is_lowercase() && next.is_uppercase() {
+            words.push(String::new());
+        }
+        words.last_mut().filter(|_| next.is_alphanumeric()).into_iter().for_each(|it| it.extend(next.to_lowercase()));
+        last = next;
+    }
+    words
+}
+
+/// Whether the words in which two near names differ are themselves a slip of the hand, and not other words, as they are
+/// in `us-west-1` and `us-east-1`, `timeout_s` and `timeout_ms`, or `blocked` and `locked`.
+fn is_mistyped(wrong: &str, right: &str) -> bool {
+    let (wrong, right) = (words_of(wrong), words_of(right));
+    let own = |one: &[String], other: &[String]| one.iter().filter(|it| !other.contains(it)).cloned().collect();
+    let (wrong, right): (String, String) = (own(&wrong, &right), own(&right, &wrong));
+    let is_swap = edits(&wrong, &right) == 1 && {
+        let [mut one, mut other] = [&wrong, &right].map(|word| word.chars().collect::<Vec<_>>());
+        one.sort_unstable();
+        other.sort_unstable();
+        one == other
+    };
+    is_swap || wrong.chars().next() == right.chars().next() && is_slip(&wrong, &right)
+}
+
+fn is_slip(wrong: &str, right: &str) -> bool {
+    let length = wrong.chars().count().max(right.chars().count());
     let letters = |name: &str| name.chars().filter(|next| !next.is_numeric()).collect::<String>();
-    let begin_alike = |count| wrong.chars().take(count).eq(name.chars().take(count));
-    let is_slip = match apart {
+    let begin_alike = |count| wrong.chars().take(count).eq(right.chars().take(count));
+    match edits(wrong, right) {
         0 => true,
-        _ if letters(wrong) == letters(name) => false,
+        _ if letters(wrong) == letters(right) => false,
         1 => length >= 6 || length >= 4 && begin_alike(1),
         2 => length >= 9 && begin_alike(3),
         _ => false,
-    };
-    let rival = closest(wrong, names.iter().copied().filter(|&other| other != name));
-    Some(Meant { name, is_slip, is_certain: is_slip && rival.is_none_or(|rival| edits(wrong, rival) > apart) })
+    }
 }
 
 impl Visit<'_, '_> {
+    pub fn meant<'n>(&self, wrong: &str, names: &[&'n str]) -> Option<Meant<'n>> {
+        let nearest = |but: Option<&str>| {
+            self.spend(names.len() * STEPS_PER_NAME);
+            closest(wrong, names.iter().copied().filter(|&name| Some(name) != but))
+        };
+        let name = nearest(None)?;
+        let (is_slip, apart) = (is_slip(wrong, name), edits(wrong, name));
+        let is_certain = is_slip
+            && (apart == 0 || is_mistyped(wrong, name))
+            && nearest(Some(name)).is_none_or(|rival| edits(wrong, rival) > apart);
+        Some(Meant { name, is_slip, is_certain })
+    }
+
     /// The types that a value may have, such as "a string or null".
     pub fn types(&self, value: &Value) -> String {
         let rest = value.without(Kinds::NUMBER | Kinds::NULL);

@@ -1,6 +1,6 @@
 //! A fix is offered only where it is certain, and changes nothing else.
 
-use tollgate::{Diagnostic, Fix};
+use tollgate::{Diagnostic, Fix, Schema};
 
 use crate::{compile, shop};
 
@@ -37,6 +37,7 @@ fn what_is_only_likely_is_left_alone() {
         // These take other arguments, or have another effect.
         "input.items.reduce((total, item) => total + item.qty, 0)",
         "input.tags.sort()",
+        "input.tags.findIndex(tag => tag == 'gift') < 0",
         "input.placed.strip('0')",
         // The name is that of a variable too.
         "let {totl} = input\ntotl",
@@ -51,4 +52,28 @@ fn what_is_only_likely_is_left_alone() {
 fn line_ends_and_a_bom_are_kept() {
     let file = |method, field| format!("\u{feff}print('😀'.{method}())\r\n\r\n// é\rinput.{field}\r\n");
     assert_eq!(fixed(&file("uper", "totl")), file("upper", "total"));
+}
+
+#[test]
+fn another_word_is_not_a_slip_however_near_it_is() {
+    let properties = serde_json::json!({
+        "timeout_ms": {}, "weightKg": {}, "unit_price": {}, "state": {"enum": ["us-east-1", "locked", "plan_a"]},
+    });
+    let schema = serde_json::json!({"type": "object", "additionalProperties": false, "properties": properties});
+    let schema = Schema::parse(schema.to_string()).unwrap();
+    for (script, fix) in [
+        ("input?.timeout_s", None),
+        ("input?.weightG", None),
+        ("input?.state == 'us-west-1'", None),
+        ("input?.state == 'blocked'", None),
+        ("input?.state == 'plan_b'", None),
+        ("input?.timout_ms", Some("timeout_ms")),
+        ("input?.weight_kg", Some("weightKg")),
+        ("input?.unit_rpice", Some("unit_price")),
+        ("input?.state == 'us-eats-1'", Some("us-east-1")),
+    ] {
+        let report = compile(script).check(&schema);
+        let [only] = report.diagnostics() else { panic!("{script}: {report:?}") };
+        assert_eq!(only.fix().map(|fix| &*fix.text), fix, "{script}");
+    }
 }

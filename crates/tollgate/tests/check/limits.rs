@@ -37,3 +37,12 @@ fn fifty_mistakes_are_reported() {
     let report = compile(&"print('a'.uper())\n".repeat(51)).check(&shop());
     assert!(report.diagnostics().iter().map(|it| it.location().line).eq(1..=50));
 }
+
+#[test]
+fn looking_for_the_name_that_was_meant_is_paid_for() {
+    let is_complete = |zone| {
+        let script = format!("print(time(input.placed).in_zone('{zone}'))\n").repeat(40);
+        Checker::new().allowance(150_000).check(&compile(&script), &shop()).is_complete()
+    };
+    assert_eq!(["Europe/Paris", "Europe/Pariss"].map(is_complete), [true, false]);
+}

@@ -105,6 +105,72 @@ fn so_does_a_generated_script_and_each_can_be_checked() {
 }
 
 #[test]
+fn so_does_a_script_that_comes_to_its_data_in_a_roundabout_way() {
+    let whole = serde_json::json!({
+        "a": {"x": 1, "y": {"p": 2, "q": 3}, "len": 9}, "b": {"x": 1, "y": {"p": 2, "q": 4}}, "key": "y", "at": 1,
+        "rows": [{"id": 2, "v": [1, 2], "m": {"p": 5, "q": 6}}, {"id": 1, "v": [3], "m": {"p": 7, "r": 8}}],
+        "pairs": [["k", {"p": 1, "q": 2}]], "deep": [[[[{"p": 1, "q": 2}]]]], "mixed": ["x", {"x": 1, "z": 2}],
+    });
+    let mut wrong = Vec::new();
+    for script in [
+        "[input.a.x, input.b.x, input.a == input.b, [input.a] == [input.b]]",
+        "[input.a.x, input.a.len(), input.b.x, input.b.is_empty(), input.b.keys()]",
+        "[input.a.x, f'{input.a}', input.b.x, f'{input.b:>40}']",
+        "[input.a.x, {...input.a}.y.p, {...input.b, x: 2}.len()]",
+        "[input.a.x, input.a.merged(input.b).y.q, copy(input.rows)[0].id]",
+        "[input.a.x, input.a[input.key].p, input.b.x, input.key in input.b]",
+        "[input.a.x, input.a.get(input.key).q, input.a.get('no', input.b).y.p]",
+        "['x', 'y'].map(key => input.a[key])",
+        "['a', 'y', 'q'].fold(input, (at, key) => at[key])",
+        "var at = input\nfor key in 'b.y.q'.split('.') { at = at[key] }\n[at, input.b.x]",
+        "var count = input.a.x\nfor _ in input.a { count += 1 }\ncount",
+        "let [first, ...rest] = input.rows\n[first.id, rest[0].m.p, input.rows[input.at].v]",
+        "match input.a { {x: 2} => 0, {y: {q}} => q, _ => 1 }",
+        "[input.a.x, match input.a { {len: _} => 1, _ => 0 }]",
+        "[input.rows[0].id, input.rows.index_of(input.rows[1]), input.a.y.p, input.a.y in [input.b.y]]",
+        "[input.a.y.p, input.b.y.p, [input.a.y].contains(input.b.y), {p: 2} in [input.a.y]]",
+        "[input.mixed[1].x, {x: 1} in input.mixed, 'x' in input.mixed]",
+        "input.mixed.map(it => [it?.x, 'z' in it])",
+        "input.rows.group_by(row => row.id).map_values(rows => rows[0].m.p)",
+        "input.rows.zip(input.pairs).map(([row, [_, it]]) => row.id + it.q)",
+        "[input.pairs.to_map().k.p, input.rows.chunks(1).flatten()[0].id]",
+        "input.rows.flat_map(row => row.m.entries()).map(([key, _]) => key)",
+        "[input.rows.max_by(row => row.v).id, input.rows.find(row => 'r' in row.m).id]",
+        "[input.rows[0].id, input.rows.map(str), input.deep[0][0][0][0].q]",
+        "[input.rows[0].id, input.rows.join(',')]",
+        "[(input.rows + [input.a]).last().x, input.rows.repeat(2)[3].id]",
+        "lazy let it = input.a\nlet later = lazy input.b\n[it.y.p, force(later).y.q]",
+        "struct Box(it) { fn q(self) { self.it.y.q } }\n[Box(input.a).q(), [input.b].map(Box)[0].q()]",
+        "struct Box(it)\n[input.a.x, Box(input.a)]",
+        "try { throw input.a } catch e { e.y.q }",
+        "fn fail() { throw input.a }\n[input.a.x, try { fail() } catch e { e.y.q }]",
+        "[input.a.x, try { assert(false, input.a) } catch e { e.message }]",
+        "[input.a.x, try { let [_] = input.a; 0 } catch e { e.message }]",
+        "[input.a.x, budget(1000, () => input.a).y.p]",
+        "var kept = null\nlet keep = it => { kept = it }\ninput.rows.each(keep)\nkept.m.r",
+        "let own = {}\nown.it = input.a\nown[input.key] = input.b\n[own.it.x, own.y.y.q]",
+        "let own = [1]\nown.insert(0, input.a)\nown.extend(input.rows)\n[own.remove(0).y.p, own.pop().id]",
+        "let own = {get: key => input.b[key]}\n[input.b.x, own.get('y').q]",
+        "let show = to_json\n[input.a.x, show(input.a)]",
+        "fn size(it) { if type(it) == 'map' { it.values().sum(size) } else { 1 } }\n[input.a.x, size(input.a)]",
+        "[input.a.x, input.a.remove('len'), input.a.len()]",
+        "[input.a.x, input.b.x, (input?.none ?? input.a).y.p, same(input.a, input.b)]",
+        "if cost() > 3 { input.a.x } else { input.b.y.q }",
+        "[input.a.x, input.a?.keys(), input.b?.get('y')?.q, input.b?.['x']]",
+    ] {
+        let program = compile(script);
+        let uses = program.uses();
+        let less = pruned(&whole, &uses.input.iter().map(|path| &path.steps[..]).collect::<Vec<_>>());
+        let [before, after] = [&whole, &less].map(|input| {
+            let ran = Vm::new(&program, Limits::default()).run::<Literal>(&Json(input.to_string()));
+            ran.map(|outcome| (outcome.value.0, outcome.cost)).map_err(|error| error.to_string())
+        });
+        wrong.extend((before.is_err() || before != after).then(|| format!("{script}\n{less}\n{before:?}\n{after:?}")));
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
+}
+
+#[test]
 fn a_host_function_is_used_wherever_it_is_named() {
     let with = |builder: tollgate::EngineBuilder, name| builder.function(name, Price::flat(1), |_: tollgate::Value| 0);
     let engine = ["send", "unused", "fetch"].into_iter().fold(Engine::builder(), with).build();
