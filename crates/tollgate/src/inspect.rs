@@ -12,7 +12,7 @@
 //! ```
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use tollgate_ir::{BlockId, BranchProbability, Frequencies, Function, FunctionId, Listing};
 use tollgate_primitives::grouped;
@@ -178,14 +178,14 @@ pub struct Site {
 #[derive(Clone)]
 pub struct Sites {
     reports: Vec<SiteReport>,
-    /// The same with the name of a file in each, which the table can do without.
-    sites: OnceLock<Vec<Site>>,
+    /// The same with the name of a file in each, which the table can do without. Clones share it.
+    sites: Arc<OnceLock<Vec<Site>>>,
     sources: SourceMap,
 }
 
 impl Sites {
     pub(crate) fn new(reports: Vec<SiteReport>, sources: &SourceMap) -> Self {
-        Self { reports, sites: OnceLock::new(), sources: sources.clone() }
+        Self { reports, sites: Arc::default(), sources: sources.clone() }
     }
 
     /// Every site, in the order of the source.

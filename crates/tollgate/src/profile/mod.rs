@@ -33,9 +33,9 @@ pub struct Profile {
     entered: Vec<Entered>,
     stacks: Vec<Stack>,
     sources: SourceMap,
-    /// These two have the name of a file in each entry, and so are made only if they are asked for.
-    lines: OnceLock<Vec<LineCost>>,
-    scopes: OnceLock<Vec<ScopeCost>>,
+    /// These two have the name of a file in each entry, and so are made only if they are asked for. Clones share them.
+    lines: Arc<OnceLock<Vec<LineCost>>>,
+    scopes: Arc<OnceLock<Vec<ScopeCost>>>,
 }
 
 /// A function that was entered.
@@ -102,8 +102,8 @@ impl Profile {
             entered,
             stacks: profiler.stacks().to_vec(),
             sources: sources.clone(),
-            lines: OnceLock::new(),
-            scopes: OnceLock::new(),
+            lines: Arc::default(),
+            scopes: Arc::default(),
         }
     }
 

@@ -39,6 +39,7 @@ fn a_diagnostic_has_its_severity_and_its_end() {
     let expected = json!({
         "severity": "error", "message": found.message(), "help": found.help().unwrap(),
         "file": "a.toll", "line": 2, "column": 7, "end_line": 2, "end_column": 11,
+        "fix": {"text": "größe", "file": "a.toll", "line": 2, "column": 7, "end_line": 2, "end_column": 11},
     });
     assert_eq!(to_value(found).unwrap(), expected);
 
