@@ -6,7 +6,7 @@ use tollgate::{Engine, Limits, Result, Step, Vm};
 
 const RECORDS: usize = 400_000;
 const SLICE: u64 = 10_000;
-const SLICES: usize = 50_000;
+const SLICES: usize = 500_000;
 
 /// What each pass does with a record that it has made.
 const CASES: [(&str, &str); 2] =
@@ -18,7 +18,7 @@ fn times(keep: &str) -> Result<Vec<Duration>> {
         let live = (0..input).map(record)
         fn work() {{ var i = 0; while true {{ let made = record(i); i += 1; {keep}; live.len() }} }}"
     );
-    let mut vm = Vm::new(&Engine::new().compile("slices.toll", &source)?, Limits::default());
+    let mut vm = Vm::new(&Engine::new().compile("slices.toll", &source)?, Limits::default().cost(u64::MAX));
     vm.load(&RECORDS)?;
     vm.start_call("work", ())?;
     let slice = |_| {
