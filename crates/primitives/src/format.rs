@@ -322,5 +322,6 @@ fn take_count(rest: &mut &str, name: &str) -> Result<Option<u32>, Error> {
 }
 
 fn malformed(text: &str) -> Error {
-    Error::value(format!("{} is not a format; write [[fill]align][0][width][,][.precision][x]", quote(text)))
+    Error::value(format!("{} is not a format", quote(text)))
+        .with_help(Some("write [[fill]align][0][width][,][.precision][x]"))
 }

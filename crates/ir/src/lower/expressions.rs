@@ -139,7 +139,9 @@ impl Lowerer<'_> {
     fn format_spec(&mut self, format: Name) -> Option<FormatId> {
         let text = &self.tree[format.symbol];
         let refuse = |error: tollgate_primitives::Error| Diagnostic {
-            help: text.ends_with(['f', 'd', 's']).then(|| "leave the last letter out, as in `{total:.2}`".to_owned()),
+            help: (text.ends_with(['f', 'd', 's']).then_some("leave the last letter out, as in `{total:.2}`"))
+                .or(error.help)
+                .map(str::to_owned),
             ..Diagnostic::error(format.span, error.to_string())
         };
         let spec = FormatSpec::parse(text).map_err(|error| self.reports.error(refuse(error))).ok()?;

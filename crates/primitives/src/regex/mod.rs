@@ -29,6 +29,7 @@ mod glob;
 mod matches;
 mod part;
 mod program;
+mod reasons;
 mod replace;
 mod search;
 mod weigh;
@@ -76,7 +77,7 @@ impl Pattern {
             return Err(refuse(text, format_args!("it is over {MAX_PATTERN_BYTES} bytes long")));
         }
         let mut parser = ast::parse::ParserBuilder::new().nest_limit(MAX_NESTING).build();
-        let tree = parser.parse(text).map_err(|error| refuse(text, error.kind()))?;
+        let tree = parser.parse(text).map_err(|error| refuse(text, reasons::of_syntax(error.kind())))?;
         let (weight, names) = weigh::weigh_tree(&tree, text.len());
         match weight.excess() {
             Some(reason) => Err(refuse(text, reason)),
@@ -97,8 +98,10 @@ impl Pattern {
     /// Builds the regex, in [`Weight::build_steps`].
     pub fn build(self) -> Result<Regex, Error> {
         let Self { text, tree, weight, names } = self;
-        let hir = Translator::new().translate(&text, &tree).map_err(|error| refuse(&text, error.kind()))?;
-        let program = Program::build(&hir, weight.groups).map_err(|error| refuse(&text, error))?;
+        let hir = Translator::new()
+            .translate(&text, &tree)
+            .map_err(|error| refuse(&text, reasons::of_meaning(error.kind())))?;
+        let program = Program::build(&hir, weight.groups).map_err(|_| refuse(&text, "it is too large"))?;
         Ok(Regex { text, weight, names, program })
     }
 }

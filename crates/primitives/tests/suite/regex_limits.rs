@@ -22,7 +22,7 @@ fn mistakes_are_value_errors() {
     for pattern in ["(", "[a", "(?=a)", r"(a)\1", r"\p{Nonsense}", r"(?-u:\xff)", "(?-u:.)", "a{2,1}"] {
         assert!(is_refused(pattern), "{pattern}");
     }
-    assert_eq!(Regex::new("(").unwrap_err().message, r#""(" is not a usable regex: unclosed group"#);
+    assert_eq!(Regex::new("(").unwrap_err().message, r#""(" is not a usable regex: a `(` is never closed"#);
 }
 
 #[test]
