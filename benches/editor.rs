@@ -64,6 +64,10 @@ impl Files for OneSchema {
         Schema::parse(&self.0).map_err(|error| error.to_string())
     }
 
+    fn declarations(&self, _: &Path) -> Result<Vec<u8>, String> {
+        Err("there are none".to_owned())
+    }
+
     fn script(&self, _: &Path) -> Option<String> {
         None
     }

@@ -13,5 +13,13 @@ struct Checking;
 struct Schemas;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/tools.md")]
+struct Tools;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/journals.md")]
+struct Journals;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;

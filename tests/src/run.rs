@@ -230,7 +230,7 @@ impl Runner<'_> {
                 Event::Paused => {}
                 Event::Finished(value) => break Ok(self.literal(value)),
                 Event::Failed(failure) => break Err(self.stop(&failure)),
-                Event::HostCall(_) => unreachable!("the host has no functions"),
+                Event::HostCall(_) | Event::Waiting => unreachable!("the host has no functions"),
             }
         };
         let output = std::mem::take(&mut self.machine.runtime.output.captured);

@@ -5,9 +5,10 @@ use std::fs::{self, File};
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
-use tollgate::Program;
+use tollgate::{Journal, Limits, Program};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::options::most_input_bytes;
 use crate::problem::Problem;
 use crate::yaml::{self, Document, Use};
 
@@ -123,8 +124,8 @@ impl Source {
         Ok(Self { name, reader: Box::new(io::Cursor::new(lines)), length, is_terminal: false, is_yaml: false })
     }
 
-    /// Its text, unless it has more than `most` bytes.
-    pub fn read_text(self, most: usize) -> Result<Option<String>, Problem> {
+    /// All that it holds, unless that is more than `most` bytes.
+    fn read_bytes(self, most: usize) -> Result<Option<Vec<u8>>, Problem> {
         let Some(expected) = usize::try_from(self.length.unwrap_or(0)).ok().filter(|&length| length <= most) else {
             return Ok(None);
         };
@@ -132,13 +133,17 @@ impl Source {
         let read = bytes.try_reserve_exact(expected).map_err(io::Error::from);
         let read = read.and_then(|()| self.reader.take((most as u64).saturating_add(1)).read_to_end(&mut bytes));
         read.map_err(|error| Problem::unreadable(&self.name, &error))?;
-        if bytes.len() > most {
-            return Ok(None);
-        }
+        Ok(Some(bytes).filter(|bytes| bytes.len() <= most))
+    }
+
+    /// Its text, unless it has more than `most` bytes.
+    pub fn read_text(self, most: usize) -> Result<Option<String>, Problem> {
+        let name = self.name.clone();
+        let Some(bytes) = self.read_bytes(most)? else { return Ok(None) };
         String::from_utf8(bytes).map(Some).map_err(|error| {
             let before = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
             let on_line = before.trim_start_matches('\u{feff}').rsplit('\n').next().unwrap_or_default();
-            Problem::not_utf8(&self.name, before.matches('\n').count() + 1, on_line.chars().count() + 1)
+            Problem::not_utf8(&name, before.matches('\n').count() + 1, on_line.chars().count() + 1)
         })
     }
 }
@@ -189,4 +194,11 @@ impl Script {
         let text = open(path)?.read_text(Program::MAX_SOURCE_BYTES)?.ok_or_else(|| Problem::oversized_script(&name))?;
         Ok(Self { name, text, path: (!is_standard_input(path)).then(|| path.to_owned()) })
     }
+}
+
+/// A journal, which may be as long as a run's memory limit allows, and some more for its last answers.
+pub fn read_journal(path: &Path, limits: Limits) -> Result<Journal, Problem> {
+    let (name, most) = (name(path), most_input_bytes(limits).saturating_mul(2));
+    let bytes = open(path)?.read_bytes(most)?.ok_or_else(|| Problem::oversized_input(&name, None))?;
+    Journal::parse(bytes).map_err(|error| Problem::bad_journal(&error, &name))
 }

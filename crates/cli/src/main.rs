@@ -5,6 +5,7 @@
 mod batch;
 mod cases;
 mod commands;
+mod declarations;
 mod files;
 mod form;
 mod guide;
@@ -13,6 +14,7 @@ mod interrupt;
 mod lazy_json;
 mod options;
 mod problem;
+mod profile_files;
 mod repl;
 mod report;
 mod schema;
@@ -56,6 +58,7 @@ enum Command {
     Test(test::Test),
     Estimate(estimate::Estimate),
     Profile(profile::Profile),
+    Replay(commands::replay::Replay),
     Inspect(inspect::Inspect),
     Prices(prices::Prices),
     Lsp(commands::lsp::Lsp),
@@ -81,6 +84,7 @@ fn main() -> ExitCode {
         Command::Test(test) => test.execute(),
         Command::Estimate(estimate) => estimate.execute(),
         Command::Profile(profile) => profile.execute(),
+        Command::Replay(replay) => replay.execute(),
         Command::Inspect(inspect) => inspect.execute(),
         Command::Prices(prices) => prices.execute(),
         Command::Lsp(lsp) => lsp.execute(),

@@ -16,8 +16,8 @@ use crate::imports::Imports;
 use crate::problem::{Problem, Status};
 use crate::report::Stats;
 use crate::schema::SchemaOptions;
-use crate::terminal;
 use crate::yaml::Use;
+use crate::{declarations, terminal};
 
 /// Which script.
 #[derive(Args)]
@@ -159,11 +159,14 @@ impl RunOptions {
 
 const ENGINE_HEADING: &str = "Engine options";
 
-/// How scripts are compiled. Only the price list can change a cost, and none changes a result.
+/// How scripts are compiled. Only the declarations and the price list can change a cost or a result.
 #[derive(Args)]
 pub struct EngineOptions {
+    /// The host's functions, globals and constants, in a JSON or YAML file that its engine has written
+    #[arg(long, value_name = "FILE")]
+    declarations: Option<PathBuf>,
     #[command(flatten)]
-    prices: PriceOption,
+    pub prices: PriceOption,
     /// How temporaries get their registers
     #[arg(long, value_name = "POLICY", default_value = "exact-dynamic", help_heading = ENGINE_HEADING)]
     regalloc: Policy,
@@ -184,7 +187,11 @@ pub struct PriceOption {
 
 impl PriceOption {
     pub fn version(&self) -> PriceList {
-        PriceList::ALL.iter().copied().find(|list| self.prices.as_deref() == Some(list.name())).unwrap_or_default()
+        self.given().unwrap_or_default()
+    }
+
+    pub fn given(&self) -> Option<PriceList> {
+        PriceList::ALL.iter().copied().find(|list| self.prices.as_deref() == Some(list.name()))
     }
 }
 
@@ -196,15 +203,20 @@ enum Policy {
 }
 
 impl EngineOptions {
+    pub fn has_declarations(&self) -> bool {
+        self.declarations.is_some()
+    }
+
     /// An engine with these options, which finds modules through `imports`.
-    pub fn builder(&self, imports: Imports) -> EngineBuilder {
+    pub fn builder(&self, imports: Imports) -> Result<EngineBuilder, Problem> {
+        let declared = self.declarations.as_deref().map(declarations::read).transpose()?.unwrap_or_default();
         let policy = match self.regalloc {
             Policy::Heuristic => RegisterAlloc::Heuristic,
             Policy::ExactStatic => RegisterAlloc::ExactStatic,
             Policy::ExactDynamic => RegisterAlloc::ExactDynamic,
         };
         let builder = Engine::builder().resolver(imports).prices(self.prices.version()).register_alloc(policy);
-        builder.caches(!self.no_caches).optimize(!self.no_optimize)
+        Ok(builder.caches(!self.no_caches).optimize(!self.no_optimize).declare_all(&declared))
     }
 
     pub fn compile(&self, script: &Script) -> Result<Program, Problem> {
@@ -213,12 +225,19 @@ impl EngineOptions {
 
     /// The same, for runs that leave an explanation if `explains` is set.
     pub fn compile_explaining(&self, script: &Script, explains: bool) -> Result<Program, Problem> {
-        let engine = self.builder(Imports::around(script)).build();
-        engine
-            .compiler()
-            .explain(explains)
-            .compile(&script.name, &script.text)
-            .map_err(|error| Problem::failed(error, None))
+        self.compile_for(script, explains, |builder| builder)
+    }
+
+    /// The same, for an engine that `complete` has the last word on.
+    pub fn compile_for(
+        &self,
+        script: &Script,
+        explains: bool,
+        complete: impl FnOnce(EngineBuilder) -> EngineBuilder,
+    ) -> Result<Program, Problem> {
+        let engine = complete(self.builder(Imports::around(script))?).build();
+        let compiled = engine.compiler().explain(explains).compile(&script.name, &script.text);
+        compiled.map_err(|error| Problem::failed(error, None))
     }
 }
 

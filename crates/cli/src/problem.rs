@@ -82,6 +82,12 @@ impl Problem {
         Self::outside(ErrorKind::Input, message.to_owned(), Some(file), line, column)
     }
 
+    /// The library's refusal of a journal.
+    pub fn bad_journal(error: &Error, file: &str) -> Self {
+        let help = error.help().map(|help| format!("; {help}")).unwrap_or_default();
+        Self::outside(ErrorKind::Journal, format!("{}{help}", error.message()), Some(file), None, None)
+    }
+
     /// The library's refusal of a file of JSON.
     pub fn bad_input(error: &Error, file: &str) -> Self {
         let starts_later_line = error.location().is_some_and(|place| place.line > 1 && place.column == 1);
@@ -105,7 +111,7 @@ impl Problem {
 
     /// A script that did not compile or finish.
     pub fn failed(error: Error, time: Option<Duration>) -> Self {
-        // The command has no host functions, so only `print` can fail this way.
+        // No host function has a body here, so only `print` can fail this way.
         if let Some(cause) = error.source().and_then(|cause| cause.downcast_ref::<io::Error>()) {
             return Self::Output(cause.kind(), cause.to_string());
         }
@@ -113,6 +119,11 @@ impl Problem {
             ErrorKind::Cost => "--limit N, or lift it with --limit none",
             ErrorKind::Memory => "--memory SIZE",
             ErrorKind::Depth => "--depth N",
+            ErrorKind::Usage if error.message().contains("has no body") => {
+                let help =
+                    "the command has no host: give replies in a case of `tollgate test`, or use `tollgate replay`";
+                return Self::Script(error.with_help(help), time);
+            }
             _ => return Self::Script(error, time),
         };
         Self::Script(error.with_help(format!("raise the limit with {flag}")), time)
@@ -138,7 +149,7 @@ impl Problem {
     pub fn status(&self) -> Status {
         match self.kind() {
             _ if self.is_closed_pipe() => Status::Success,
-            ErrorKind::Input | ErrorKind::Usage => Status::Usage,
+            ErrorKind::Input | ErrorKind::Usage | ErrorKind::Journal => Status::Usage,
             ErrorKind::Compile => Status::Compile,
             kind if kind.is_limit() => Status::Limit,
             _ => Status::Failed,

@@ -7,8 +7,9 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use indicatif::HumanCount;
 use serde::{Serialize, Serializer};
-use tollgate::{Json, Outcome};
+use tollgate::{Json, LineCost, Outcome, Profile, ScopeCost};
 
+use crate::lazy_json::List;
 use crate::problem::Problem;
 
 /// What a run took.
@@ -43,9 +44,20 @@ pub fn write_members(out: &mut impl Write, ran: Result<&Outcome<Json>, &Problem>
             }
         }
     };
+    write_figures(out, output, cost, memory)
+}
+
+/// Adds the members that every run has, however it ended.
+pub fn write_figures(out: &mut impl Write, output: &str, cost: u64, memory: usize) -> io::Result<()> {
     member(out, "output", output)?;
     member(out, "cost", &cost)?;
     member(out, "memory", &memory)
+}
+
+/// Adds the two members of a profile.
+pub fn write_profile(out: &mut impl Write, profile: Option<&Profile>) -> io::Result<()> {
+    member(out, "lines", &List(profile.iter().flat_map(|profile| profile.lines()).map(line)))?;
+    member(out, "scopes", &List(profile.iter().flat_map(|profile| profile.scopes()).map(scope)))
 }
 
 /// Adds a member to an object that has one already. `key` needs no escapes.
@@ -75,4 +87,30 @@ impl Serialize for ErrorObject<'_> {
         };
         Outside { kind: self.0.kind().name(), message, file, line, column }.serialize(serializer)
     }
+}
+
+fn line(&LineCost { ref file, line, cost, .. }: &LineCost) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Json<'a> {
+        cost: u64,
+        file: &'a str,
+        line: usize,
+    }
+    Json { cost, file, line }
+}
+
+fn scope(&ScopeCost { ref name, ref location, calls, self_cost, total_cost, .. }: &ScopeCost) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Json<'a> {
+        calls: u64,
+        column: usize,
+        file: &'a str,
+        line: usize,
+        name: &'a str,
+        #[serde(rename = "self")]
+        self_cost: u64,
+        total: u64,
+    }
+    let (file, line, column) = (&location.file, location.line, location.column);
+    Json { calls, column, file, line, name, self_cost, total: total_cost }
 }

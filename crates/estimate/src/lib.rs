@@ -33,7 +33,7 @@ use tollgate_ir::{Export, FunctionId, HostId, HostName, Namespace, Program, Span
 
 use crate::allowance::Allowance;
 pub use crate::analysis::mistakes::{
-    Checked, InputPath, Inquiry, Known, Member, Parameter, PathStep, Shape, check, input_paths,
+    Checked, InputPath, Inquiry, Known, Member, Parameter, Parameters, PathStep, Shape, check, input_paths,
 };
 use crate::analysis::{Lessons, analyse};
 pub use crate::ceilings::Ceiling;
@@ -55,6 +55,9 @@ pub trait Hosts {
 
     /// What a call of a function costs.
     fn price(&self, function: HostId) -> HostPrice;
+
+    /// What its reply costs, where the size counts the values and keys at any depth, and the bytes of the strings.
+    fn reply_price(&self, function: HostId) -> HostPrice;
 
     /// What a value is, or what a function returns, if that is declared.
     fn outline(&self, item: HostName) -> Option<&Outline>;

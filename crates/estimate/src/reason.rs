@@ -186,7 +186,7 @@ impl Reason {
                 "give --max-input, or give the data a fixed number of levels".into(),
             ),
             Self::HostError(name) => (
-                format!("the message of an error from the host's `{name}` may be of any length"),
+                format!("the message and data of an error from the host's `{name}` may be of any size"),
                 "use only the error's `kind`".into(),
             ),
             Self::Allowance => (

@@ -77,6 +77,10 @@ impl Hosts for UsualHosts<'_> {
         self.hosts.price(function)
     }
 
+    fn reply_price(&self, function: HostId) -> HostPrice {
+        self.hosts.reply_price(function)
+    }
+
     fn outline(&self, item: HostName) -> Option<&Outline> {
         let known = match item {
             HostName::Function(id) => &self.outlines[0][id.index()],

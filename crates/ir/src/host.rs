@@ -26,7 +26,7 @@ pub trait Host {
     }
 
     /// How many arguments a function of the host's takes.
-    fn parameters(&self, _function: HostId) -> Option<usize> {
+    fn arity(&self, _function: HostId) -> Option<Arity> {
         None
     }
 
@@ -48,3 +48,44 @@ pub trait Host {
 
 /// The host that gives nothing.
 impl Host for () {}
+
+/// How many arguments a function takes. It shows as `1 argument`, `1 to 3 arguments` or `at least 2 arguments`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Arity {
+    /// Those that must be given.
+    pub required: usize,
+    /// Those that may follow.
+    pub optional: usize,
+    /// Whether any number may follow those.
+    pub has_rest: bool,
+}
+
+impl Arity {
+    /// So many and no other number.
+    pub const fn exactly(required: usize) -> Self {
+        Self { required, optional: 0, has_rest: false }
+    }
+
+    /// Whether a call may give so many.
+    #[inline]
+    pub fn takes(self, count: usize) -> bool {
+        count >= self.required && (self.has_rest || count <= self.required + self.optional)
+    }
+
+    /// Whether the argument at a position is for an optional parameter.
+    pub fn is_optional(self, position: usize) -> bool {
+        (self.required..self.required + self.optional).contains(&position)
+    }
+}
+
+impl std::fmt::Display for Arity {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { required, optional, has_rest } = *self;
+        let plural = if required == 1 { "" } else { "s" };
+        match (has_rest, optional) {
+            (true, _) => write!(out, "at least {required} argument{plural}"),
+            (false, 0) => write!(out, "{required} argument{plural}"),
+            (false, _) => write!(out, "{required} to {} arguments", required + optional),
+        }
+    }
+}

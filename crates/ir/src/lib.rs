@@ -27,7 +27,7 @@ pub use document::{After, Document, Member, Word};
 pub use exports::{Export, ModuleId, Namespace};
 pub use frequency::{BlockMass, BranchProbability, Frequencies, MIN_PROBABILITY, multiply_saturate};
 pub use graph::{Block, BlockId, Function, FunctionKind, Local, LocalKind, Locals, Loop};
-pub use host::{Host, HostName};
+pub use host::{Arity, Host, HostName};
 pub use listing::Listing;
 pub use liveness::{Interval, Liveness, Point};
 pub use operation::{Exit, Missing, Op, OpKind, Operand, Operands, Probe, Test};

@@ -129,6 +129,11 @@ impl SourceMap {
         Ok(FileId(self.files.len() as u32 - 1))
     }
 
+    /// Every text, in the order in which they were added.
+    pub fn files(&self) -> impl ExactSizeIterator<Item = &SourceFile> {
+        self.files.iter().map(|file| &**file)
+    }
+
     /// The length of all the texts together.
     pub fn text_bytes(&self) -> usize {
         self.files.last().map_or(0, |last| last.start as usize + last.text.len() + 1) - self.files.len()

@@ -1,11 +1,10 @@
 //! What is wrong with a program, and what it can use, found without running it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use tollgate_estimate::{Checked, InputPath, Inquiry, Known, Parameter};
-use tollgate_ir::{Constant, HostId, Operand};
+use tollgate_estimate::{Checked, InputPath, Inquiry, Known, Parameter, Parameters};
 
-use crate::{CancelHandle, Diagnostic, EngineBuilder, Estimator, Program, Schema};
+use crate::{CancelHandle, Diagnostic, Estimator, Program, Schema};
 
 /// Finds the mistakes of programs, with a limit on its own work. [`Program::check`] uses the default one.
 ///
@@ -98,8 +97,7 @@ impl Checker {
         let input = self.estimator.put(program, &Schema::any(), |question, effort| {
             tollgate_estimate::input_paths(question, &program.0.exports, effort)
         });
-        let functions = host_functions(program).into_iter().map(|id| &program.0.engine.0.functions[id.index()].name);
-        Uses { input, functions: BTreeSet::from_iter(functions.cloned()).into_iter().collect() }
+        Uses { input, functions: program.host_function_names() }
     }
 
     /// What is known of the values at a place of the script, counted as a [`Location`](crate::Location) is. This is for
@@ -117,25 +115,19 @@ impl Checker {
 
     fn inquire(&self, program: &Program, input: &Schema, place: Option<u32>) -> Checked {
         let engine = &*program.0.engine.0;
-        let schemas: Vec<_> = host_functions(program).into_iter().map(|id| (id, engine.parameters_of(id))).collect();
-        let parameters = schemas.iter().map(|(id, own)| {
-            (*id, own.iter().map(|(name, schema)| Parameter { name: *name, outline: schema.outline() }).collect())
+        let used = program.host_functions().into_iter();
+        let declared: Vec<_> = used.map(|id| (id, engine.functions[id.index()].in_full())).collect();
+        let parameters = declared.iter().map(|(id, declared)| {
+            let each = declared.parameters.iter().map(|it| Parameter {
+                name: Some(&*it.name).filter(|name| !name.is_empty()),
+                outline: it.schema.outline(),
+            });
+            (*id, Parameters { each: each.collect(), arity: declared.arity })
         });
         let parameters: BTreeMap<_, _> = parameters.collect();
         let inquiry = Inquiry { result: self.result.as_ref().map(Schema::outline), parameters: &parameters, place };
         self.estimator.put(program, input, |question, effort| tollgate_estimate::check(question, inquiry, effort))
     }
-}
-
-fn host_functions(program: &Program) -> BTreeSet<HostId> {
-    let mut found = BTreeSet::new();
-    let host = |operand: &Operand| if let Operand::Constant(Constant::Host(id)) = *operand { Some(id) } else { None };
-    for function in program.ir().functions.iter().filter(|_| !program.0.engine.0.functions.is_empty()) {
-        function.blocks.visit(|_, block| {
-            found.extend(block.ops.iter().flat_map(|op| &op.operands).chain(&block.exit.operands).filter_map(host));
-        });
-    }
-    found
 }
 
 impl Program {
@@ -166,30 +158,5 @@ impl Program {
     /// ```
     pub fn uses(&self) -> Uses {
         Checker::new().uses(self)
-    }
-}
-
-impl EngineBuilder {
-    /// Names the parameters of the function of this name, in order, and says what each must fit, for
-    /// [checks](Program::check). Without that, a check goes by the Rust types of strings, numbers, bools, lists and maps.
-    /// A run goes by the Rust types alone.
-    pub fn describe_parameters<'n>(
-        mut self,
-        function: &str,
-        parameters: impl IntoIterator<Item = (&'n str, Schema)>,
-    ) -> Self {
-        let parameters = parameters.into_iter().map(|(name, schema)| (name.to_owned(), schema));
-        self.parameters.insert(function.to_owned(), parameters.collect());
-        self
-    }
-
-    fn parameters_of(&self, id: HostId) -> Vec<(Option<&str>, Schema)> {
-        let function = &self.functions[id.index()];
-        let described = self.parameters.get(&function.name).map_or(&[][..], Vec::as_slice);
-        let parameter = |(at, typed): (usize, &&str)| match described.get(at) {
-            Some((name, schema)) => (Some(&**name), schema.clone()),
-            None => (None, Schema::parse(typed).unwrap_or_else(|_| Schema::any())),
-        };
-        function.parameters.iter().enumerate().map(parameter).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use tollgate_ir::{Document, Host, HostId, HostName};
+use tollgate_ir::{Arity, Document, Host, HostId, HostName};
 use tollgate_syntax::SourceTooLarge;
 
 use crate::engine::{Environment, refusal};
@@ -120,8 +120,8 @@ impl Host for Setting<'_> {
         self.engine.names()
     }
 
-    fn parameters(&self, function: HostId) -> Option<usize> {
-        self.engine.parameters(function)
+    fn arity(&self, function: HostId) -> Option<Arity> {
+        self.engine.arity(function)
     }
 
     fn source_limit(&self) -> usize {

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use tollgate_bytecode::Options;
-use tollgate_ir::{HostId, HostName};
+use tollgate_ir::{Arity, HostId, HostName};
+use tollgate_vm::heap::Collecting;
 
 use crate::host::Function;
-use crate::{HostFunction, Price, PriceList, Program, Reply, Resolver, Result, ToScript};
+use crate::{Declaration, HostFunction, Price, PriceList, Program, Reply, Resolver, Result, ToScript};
 
 /// How temporaries get their registers. It changes the size of frames, and never a result or a cost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -44,11 +45,11 @@ impl Engine {
             functions: Vec::new(),
             values: Vec::new(),
             schemas: BTreeMap::new(),
-            parameters: BTreeMap::new(),
             resolver: None,
             prices: PriceList::default(),
             options: Options::default(),
             caches: true,
+            collecting: Collecting::default(),
         }
     }
 
@@ -87,11 +88,11 @@ pub struct EngineBuilder {
     pub(crate) functions: Vec<Function>,
     pub(crate) values: Vec<HostValue>,
     pub(crate) schemas: BTreeMap<String, crate::Schema>,
-    pub(crate) parameters: BTreeMap<String, Vec<(String, crate::Schema)>>,
     resolver: Option<Box<dyn Resolver>>,
     pub(crate) prices: PriceList,
     pub(crate) options: Options,
     pub(crate) caches: bool,
+    pub(crate) collecting: Collecting,
 }
 
 impl EngineBuilder {
@@ -103,7 +104,7 @@ impl EngineBuilder {
     where
         F: HostFunction<Signature, Output: Reply<Kind>>,
     {
-        self.add_function(Function::immediate(name, price, body))
+        self.define(Declaration::new(name, price), body)
     }
 
     /// As [`function`](Self::function), for a closure that gives a future of its reply. A script calls it like any
@@ -112,11 +113,36 @@ impl EngineBuilder {
     where
         F: HostFunction<Signature, Output: Future<Output: Reply<Kind> + Send + 'static> + Send + 'static>,
     {
-        self.add_function(Function::deferred(name, price, body))
+        self.define_async(Declaration::new(name, price), body)
+    }
+
+    /// Gives scripts a function that has no body. Each call is a [`Request`](crate::Request), which the host answers when
+    /// it likes, so the run must be taken on by [`Vm::step`](crate::Vm::step).
+    pub fn declare(self, declaration: Declaration) -> Self {
+        self.add_function(Function::bodiless(declaration))
+    }
+
+    /// As [`function`](Self::function), with all that a declaration says. If that has parameters, `body` must have one
+    /// for each, or a call ends the run with kind [`Usage`](crate::ErrorKind::Usage).
+    pub fn define<F, Signature, Kind>(self, declaration: Declaration, body: F) -> Self
+    where
+        F: HostFunction<Signature, Output: Reply<Kind>>,
+    {
+        self.add_function(Function::immediate(declaration, body))
+    }
+
+    /// As [`define`](Self::define), for a body like that of an [`async_function`](Self::async_function).
+    pub fn define_async<F, Signature, Kind>(self, declaration: Declaration, body: F) -> Self
+    where
+        F: HostFunction<Signature, Output: Future<Output: Reply<Kind> + Send + 'static> + Send + 'static>,
+    {
+        self.add_function(Function::deferred(declaration, body))
     }
 
     fn add_function(mut self, function: Function) -> Self {
-        self.names.insert(function.name.clone(), HostName::Function(HostId(self.functions.len() as u32)));
+        let name = function.name().to_owned();
+        self.schemas.extend(function.declared.returns.clone().map(|schema| (name.clone(), schema)));
+        self.names.insert(name, HostName::Function(HostId(self.functions.len() as u32)));
         self.functions.push(function);
         self
     }
@@ -161,6 +187,12 @@ impl EngineBuilder {
         self
     }
 
+    /// Makes runs collect far more than is due, and verify their heaps. This is for tests.
+    #[doc(hidden)]
+    pub fn collecting(self, collecting: Collecting) -> Self {
+        Self { collecting, ..self }
+    }
+
     /// Chooses how registers are allocated.
     pub fn register_alloc(mut self, policy: RegisterAlloc) -> Self {
         self.options.regalloc = match policy {
@@ -201,8 +233,8 @@ impl tollgate_ir::Host for Environment<'_> {
         self.0.names.keys().map(String::as_str).collect()
     }
 
-    fn parameters(&self, function: HostId) -> Option<usize> {
-        Some(self.0.functions[function.index()].parameters.len())
+    fn arity(&self, function: HostId) -> Option<Arity> {
+        Some(self.0.functions[function.index()].arity)
     }
 
     fn locate(&self, path: &str, importer: &str) -> Result<String, String> {

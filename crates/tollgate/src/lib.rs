@@ -25,6 +25,7 @@
 //!   [`Program::with_schema`] refuses all other inputs.
 //! - A [`Report`] lists the mistakes that a [`Checker`] finds in a program without running it.
 //! - A [`Vm`] runs one program any number of times, at one go, in slices or as a future.
+//! - A host can [`step`](Vm::step) a run and answer its [`Request`]s when it likes. A [`Journal`] restores it elsewhere.
 //! - A [`Session`] runs entries one after another, for a console.
 //! - Data goes in as [`ToScript`] and comes out as [`FromScript`]: any serde type, a [`Value`], or [`Json`] text.
 //! - Every failure is an [`Error`].
@@ -34,6 +35,7 @@
 mod check;
 mod compiler;
 mod convert;
+mod declarations;
 mod diagnostic;
 mod door;
 mod engine;
@@ -42,6 +44,7 @@ mod estimate;
 mod explanation;
 mod host;
 pub mod inspect;
+mod journal;
 mod limits;
 pub mod prices;
 mod profile;
@@ -57,12 +60,14 @@ mod vm;
 pub use check::{Checker, Report, Uses};
 pub use compiler::Compiler;
 pub use convert::{Arguments, DecimalJson, FromScript, Json, Literal, ToScript};
+pub use declarations::Declarations;
 pub use diagnostic::{Diagnostic, Fix, Location};
 pub use engine::{Engine, EngineBuilder, RegisterAlloc};
 pub use error::{Error, ErrorKind, Frame, Loop, Result};
 pub use estimate::{Estimate, Estimator, Unbounded};
 pub use explanation::{Explanation, Observation, ObservationKind, Sample};
-pub use host::{Call, HostError, HostFunction, Parameter, Price, Reply};
+pub use host::{Call, Declaration, HostError, HostFunction, Parameter, Price, Reply};
+pub use journal::Journal;
 pub use limits::Limits;
 pub use prices::PriceList;
 pub use profile::{LineCost, Profile, ScopeCost};
@@ -76,4 +81,4 @@ pub use tollgate_estimate::{InputPath, PathStep};
 #[doc(hidden)]
 pub use tollgate_estimate::{Known, Member, Shape};
 pub use value::Value;
-pub use vm::{CancelHandle, Outcome, Step, Vm};
+pub use vm::{CancelHandle, Outcome, Progress, Request, Step, Vm};

@@ -15,11 +15,14 @@ pub struct Limits {
     pub memory: usize,
     /// Calls and forces in progress: 100,000 by default.
     pub depth: usize,
+    /// Calls of async or bodiless host functions that have yet to be answered: 64 by default, and one at least. The next
+    /// waits for an answer, so this changes no result and no cost.
+    pub in_flight: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { cost: 1_000_000_000, memory: 256 << 20, depth: 100_000 }
+        Self { cost: 1_000_000_000, memory: 256 << 20, depth: 100_000, in_flight: 64 }
     }
 }
 
@@ -40,5 +43,21 @@ impl Limits {
     #[must_use]
     pub const fn depth(self, calls: usize) -> Self {
         Self { depth: calls, ..self }
+    }
+
+    /// Sets the most host calls that have yet to be answered.
+    #[must_use]
+    pub const fn in_flight(self, calls: usize) -> Self {
+        Self { in_flight: calls, ..self }
+    }
+
+    /// The lower of each.
+    pub(crate) fn within(self, other: Self) -> Self {
+        Self {
+            cost: self.cost.min(other.cost),
+            memory: self.memory.min(other.memory),
+            depth: self.depth.min(other.depth),
+            in_flight: self.in_flight.min(other.in_flight),
+        }
     }
 }

@@ -1,11 +1,13 @@
 //! A compiled script. It never changes, so clones and VMs share it.
 
+use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use tollgate_ir::{FunctionId, Namespace, Unit, namespace_bytes, vec_bytes};
+use tollgate_ir::{Constant, FunctionId, HostId, Namespace, Operand, Unit, namespace_bytes, vec_bytes};
 
 use crate::door::Door;
+use crate::journal::Identity;
 use crate::{Diagnostic, Engine, Error, Result};
 
 /// A script and its imports, compiled by [`Engine::compile`]. It is cheap to clone, and threads may share it.
@@ -21,6 +23,8 @@ pub(crate) struct Compiled {
     pub(crate) exports: Namespace,
     /// What its data is checked against, if the host has tied it to a schema.
     pub(crate) door: Option<Door>,
+    /// Worked out when a run of it is first recorded or restored.
+    pub(crate) identity: OnceLock<Identity>,
     name: String,
     warnings: Vec<Diagnostic>,
 }
@@ -58,6 +62,7 @@ impl Program {
             entry,
             exports,
             door: None,
+            identity: OnceLock::new(),
             name: name.to_owned(),
             warnings,
         }))
@@ -107,6 +112,24 @@ impl Program {
         let mut functions: Vec<_> = (self.0.entry.0..self.ir().functions.len() as u32).map(FunctionId).collect();
         functions.sort_by_key(|&id| self.ir()[id].span.start);
         functions.into_iter()
+    }
+
+    /// The host functions that it mentions.
+    pub(crate) fn host_functions(&self) -> BTreeSet<HostId> {
+        let mut found = BTreeSet::new();
+        let host = |it: &Operand| if let Operand::Constant(Constant::Host(id)) = *it { Some(id) } else { None };
+        for function in self.ir().functions.iter().filter(|_| !self.0.engine.0.functions.is_empty()) {
+            function.blocks.visit(|_, block| {
+                found.extend(block.ops.iter().flat_map(|op| &op.operands).chain(&block.exit.operands).filter_map(host));
+            });
+        }
+        found
+    }
+
+    /// Their names, in order.
+    pub(crate) fn host_function_names(&self) -> Vec<String> {
+        let names = self.host_functions().into_iter().map(|id| self.0.engine.0.functions[id.index()].name().to_owned());
+        BTreeSet::from_iter(names).into_iter().collect()
     }
 
     pub(crate) fn ir(&self) -> &tollgate_ir::Program {

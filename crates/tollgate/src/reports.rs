@@ -7,7 +7,7 @@ use tollgate_syntax::Severity;
 
 use crate::convert::foreign::is_serde_json;
 use crate::convert::on_ample_stack;
-use crate::{Diagnostic, Error, ErrorKind, Estimate, Fix, Json, LineCost, Location, Unbounded, Value};
+use crate::{Diagnostic, Error, ErrorKind, Estimate, Fix, Json, LineCost, Location, Request, Unbounded, Value};
 
 /// Adds the three keys of a place, which are null if there is none.
 pub(crate) fn place<M: SerializeMap>(map: &mut M, place: Option<&Location>) -> Result<(), M::Error> {
@@ -133,6 +133,20 @@ impl Serialize for LineCost {
         map.serialize_entry("file", &self.file)?;
         map.serialize_entry("line", &self.line)?;
         map.serialize_entry("cost", &self.cost)?;
+        map.end()
+    }
+}
+
+/// As `{"id", "function", "arguments", "cost", "file", "line", "column"}`. An argument that JSON cannot hold is null.
+impl Serialize for Request {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let arguments = self.arguments().iter().map(|value| value.convert::<Json>().ok().map(|_| AsJson(value)));
+        let mut map = serializer.serialize_map(Some(7))?;
+        map.serialize_entry("id", &self.id())?;
+        map.serialize_entry("function", self.function())?;
+        map.serialize_entry("arguments", &arguments.collect::<Vec<_>>())?;
+        map.serialize_entry("cost", &self.cost())?;
+        place(&mut map, Some(&self.location()))?;
         map.end()
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use tollgate_estimate::Outline;
+use tollgate_estimate::outline::{Caps, Form, Outline};
 
 use crate::convert::read_tree;
 use crate::door::Rules;
@@ -21,18 +21,29 @@ pub struct Schema(Arc<Read>);
 struct Read {
     outline: Outline,
     warnings: Vec<String>,
+    origin: Origin,
     /// Made when data is first checked, and shared by every program that is tied to this schema.
     rules: OnceLock<Arc<Rules>>,
 }
 
+/// What a schema was made from, so that it can be written to a file of declarations. Its caps are in its outline.
+#[derive(Clone, Default)]
+pub(crate) struct Origin {
+    /// With none, it is any value.
+    pub(crate) json: Option<Arc<[u8]>>,
+    /// With none, the JSON is a sample.
+    pub(crate) pointer: Option<String>,
+    pub(crate) has_decimals: bool,
+}
+
 impl Schema {
-    fn of(outline: Outline, warnings: Vec<String>) -> Self {
-        Self(Arc::new(Read { outline, warnings, rules: OnceLock::new() }))
+    fn of(outline: Outline, warnings: Vec<String>, origin: Origin) -> Self {
+        Self(Arc::new(Read { outline, warnings, origin, rules: OnceLock::new() }))
     }
 
     /// Any JSON value.
     pub fn any() -> Self {
-        Self::of(Outline::any(), Vec::new())
+        Self::of(Outline::any(), Vec::new(), Origin::default())
     }
 
     /// The values that fit a JSON Schema, or any version that a Kubernetes CustomResourceDefinition serves. A keyword
@@ -52,13 +63,16 @@ impl Schema {
     pub fn parse_at(json: impl AsRef<[u8]>, pointer: &str) -> Result<Self> {
         let read = Outline::of_schema(&read_tree("schema", json.as_ref())?, pointer);
         let (outline, warnings) = read.map_err(|error| Error::new(ErrorKind::Input, error.to_string()))?;
-        Ok(Self::of(outline, warnings))
+        let origin =
+            Origin { json: Some(json.as_ref().into()), pointer: Some(pointer.to_owned()), has_decimals: false };
+        Ok(Self::of(outline, warnings, origin))
     }
 
     /// The values that are no larger than some JSON: at each path they have only the types and keys that it has there, no
     /// list is longer, no string has more bytes and no number is further from zero.
     pub fn from_sample(json: impl AsRef<[u8]>) -> Result<Self> {
-        Ok(Self::of(Outline::of_sample(&read_tree("sample", json.as_ref())?), Vec::new()))
+        let origin = Origin { json: Some(json.as_ref().into()), ..Origin::default() };
+        Ok(Self::of(Outline::of_sample(&read_tree("sample", json.as_ref())?), Vec::new(), origin))
     }
 
     /// Where the schema was read otherwise than its author may expect, such as a `$ref` that cannot be followed.
@@ -69,8 +83,8 @@ impl Schema {
     /// The same, where each number may also be a [`Decimal`](crate::Decimal), whose arithmetic is dearer.
     #[must_use]
     pub fn with_decimals(self) -> Self {
-        let Read { outline, warnings, .. } = Arc::unwrap_or_clone(self.0);
-        Self::of(outline.with_decimals(), warnings)
+        let Read { outline, warnings, origin, .. } = Arc::unwrap_or_clone(self.0);
+        Self::of(outline.with_decimals(), warnings, Origin { has_decimals: true, ..origin })
     }
 
     /// The same, where the whole is at most so many bytes as compact JSON. This alone limits every list, map and string,
@@ -95,9 +109,19 @@ impl Schema {
     }
 
     fn changed(self, change: impl FnOnce(&mut Outline)) -> Self {
-        let Read { mut outline, warnings, .. } = Arc::unwrap_or_clone(self.0);
+        let Read { mut outline, warnings, origin, .. } = Arc::unwrap_or_clone(self.0);
         change(&mut outline);
-        Self::of(outline, warnings)
+        Self::of(outline, warnings, origin)
+    }
+
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.0.origin
+    }
+
+    /// Whether it says nothing at all.
+    pub(crate) fn is_any(&self) -> bool {
+        let Outline { nodes, caps, .. } = self.outline();
+        matches!(nodes[0].forms[..], [Form::Any(_)]) && *caps == Caps::default()
     }
 
     pub(crate) fn outline(&self) -> &Outline {

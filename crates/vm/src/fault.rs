@@ -42,6 +42,8 @@ pub enum Hint {
     Text(&'static str),
     /// A function of the script was given the wrong number of arguments.
     ArgumentCount,
+    /// A host function has failed. The machine holds its message and its data, and the fault's own message is empty.
+    FromHost,
     /// This operation has no result.
     Operands {
         /// What was applied.

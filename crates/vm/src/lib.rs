@@ -18,6 +18,7 @@ pub mod value;
 
 pub use caches::NodeCost;
 pub use machine::{
-    Event, Failure, FailureKind, LoopEntry, Machine, Observer, Settings, SiteCounter, SiteReport, TraceEntry,
+    Answer, Event, Failure, FailureKind, LoopEntry, Machine, Observer, Settings, SiteCounter, SiteReport, Ticket,
+    TraceEntry,
 };
 pub use tollgate_bytecode::ir::{BinaryOperator, UnaryOperator};

@@ -96,6 +96,8 @@ pub struct Output {
     pub captured: String,
     /// Takes the lines instead.
     pub sink: Option<Sink>,
+    /// The cost up to which the run's lines have been sent. A run that is repeated sends none of those again.
+    pub sent_until: u64,
     /// Why the sink refused a line, which ends the run.
     pub failure: Option<std::io::Error>,
 }
@@ -175,11 +177,16 @@ impl Runtime {
 
     /// Prints a line that has been paid for.
     pub fn print(&mut self, line: &str) -> Result<()> {
+        let cost = self.till.account.total_cost();
         match &mut self.output.sink {
-            Some(sink) => sink(line).map_err(|error| {
-                self.output.failure = Some(error);
-                tollgate_cost::Halt::Interrupted.into()
-            }),
+            Some(_) if cost <= self.output.sent_until => Ok(()),
+            Some(sink) => {
+                self.output.sent_until = cost;
+                sink(line).map_err(|error| {
+                    self.output.failure = Some(error);
+                    tollgate_cost::Halt::Interrupted.into()
+                })
+            }
             None => {
                 self.heap.take_room(line.len())?;
                 self.output.captured.push_str(line);

@@ -134,6 +134,8 @@ tags! {
         Absent: Bits;
         /// The state of a thunk that is being forced.
         Running: Bits;
+        /// The state of a thunk that stands for a call of a host function, and holds its answer once there is one.
+        Spawned: List;
         /// Bits that are not a value: a word, a count, a loop's cursor.
         Raw: Bits;
         /// The length of a list, and the offset of its items.

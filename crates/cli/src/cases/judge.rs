@@ -1,11 +1,12 @@
 //! Runs a case, and holds the run to what the case expects.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indicatif::HumanCount;
 use serde::Serialize;
-use tollgate::{Error, ErrorKind, Json, Value, Vm};
+use tollgate::{Error, ErrorKind, Journal, Json, Value, Vm};
 
+use super::host::Host;
 use super::{Case, Input, compare};
 use crate::files;
 use crate::options::most_input_bytes;
@@ -17,6 +18,8 @@ pub struct Run {
     pub ended: Result<Value, Error>,
     pub output: String,
     pub cost: u64,
+    /// The first reply that no call took: where it is written, and the call in words.
+    missed: Option<(String, String)>,
 }
 
 /// One way in which a run is not as its case expects.
@@ -43,28 +46,58 @@ fn kind_of(error: &Error) -> ErrorKind {
     if error.kind() == ErrorKind::Mismatch { ErrorKind::Value } else { error.kind() }
 }
 
+/// The file that a case of the file at `path` names. One that is called `-` is no standard input here.
+pub fn beside(path: &Path, named: &Path) -> PathBuf {
+    let folder = path.parent().filter(|_| !files::is_standard_input(named) || path.components().count() > 1);
+    folder.unwrap_or(Path::new(".")).join(named)
+}
+
 impl Run {
-    /// Runs a case of the file at `path`. An input that cannot be read is a problem, and no run.
-    pub fn of(case: &Case, path: &Path, vm: &mut Vm, decimals: bool) -> Result<Self, Problem> {
-        let (text, name) = match &case.input {
-            Input::Json(text) => (text.as_bytes().to_vec(), files::name(path)),
+    /// Runs a case of the file at `path`, with its journal if it names one. An input that cannot be read is a problem, and
+    /// no run.
+    pub fn of(
+        case: &Case,
+        journal: Option<&Journal>,
+        path: &Path,
+        vm: &mut Vm,
+        decimals: bool,
+    ) -> Result<Self, Problem> {
+        let unusable = |error: Error| Problem::unusable(error.message(), &files::name(path), None, None);
+        let read =
+            |json: &str| if decimals { Value::new(&Json(json).with_decimals()) } else { Value::new(&Json(json)) };
+        for (name, json) in &case.globals {
+            vm.set_global(name, read(json).map_err(unusable)?).map_err(unusable)?;
+        }
+        let mut host = Host::new(case, journal, read).map_err(unusable)?;
+        let most_bytes = most_input_bytes(vm.limits());
+        let mut start =
+            |text: &[u8]| if decimals { vm.start(&Json(text).with_decimals()) } else { vm.start(&Json(text)) };
+        let (started, name) = match &case.input {
+            Input::Json(text) => (start(text.as_bytes()), files::name(path)),
             Input::File(named) => {
-                // A file that is called `-` is no standard input here.
-                let folder =
-                    path.parent().filter(|_| !files::is_standard_input(named) || path.components().count() > 1);
-                let file = folder.unwrap_or(Path::new(".")).join(named);
-                let text = files::open(&file)?.value_up_to(most_input_bytes(vm.limits()), Use::Input)?;
-                (text.ok_or_else(|| Problem::oversized_input(&files::name(&file), None))?, files::name(&file))
+                let file = beside(path, named);
+                let text = files::open(&file)?.value_up_to(most_bytes, Use::Input)?;
+                (start(&text.ok_or_else(|| Problem::oversized_input(&files::name(&file), None))?), files::name(&file))
+            }
+            Input::Journal(named) => {
+                let (input, values) = journal.map(Journal::given).transpose().map_err(unusable)?.unwrap_or_default();
+                // What the declarations have as a constant keeps the value that they give it.
+                values.into_iter().for_each(|(name, value)| drop(vm.set_global(&name, value)));
+                (vm.start(&input), files::name(named))
             }
         };
-        match if decimals { vm.run(&Json(&text).with_decimals()) } else { vm.run(&Json(&text)) } {
-            Ok(outcome) => Ok(Self { ended: Ok(outcome.value), output: outcome.output, cost: outcome.cost }),
+        let ended = match started {
             // Only a text that is no JSON has a place; one that does not fit its schema has a path.
             Err(error) if error.kind() == ErrorKind::Input && error.location().is_some() => {
-                Err(Problem::bad_input(&error, &name))
+                return Err(Problem::bad_input(&error, &name));
             }
-            Err(error) => Ok(Self { output: error.output().to_owned(), cost: error.cost(), ended: Err(error) }),
-        }
+            started => started.and_then(|()| host.drive(vm)),
+        };
+        let missed = host.missed();
+        Ok(match ended {
+            Ok(outcome) => Self { ended: Ok(outcome.value), output: outcome.output, cost: outcome.cost, missed },
+            Err(error) => Self { output: error.output().to_owned(), cost: error.cost(), ended: Err(error), missed },
+        })
     }
 
     /// Whether it succeeded, or failed, as the case says.
@@ -98,6 +131,7 @@ impl Run {
             (Some(expected), None) => failures.push(Failure::new("value".into(), Some(compare::show(expected)), None)),
             (None, _) => {}
         }
+        failures.extend(self.missed.clone().map(|(path, call)| Failure::new(path, Some(call), None)));
         failures.extend(case.output.iter().filter(|text| !self.has_printed(text)).map(|text| self.wrong_output(text)));
         failures.extend(case.max_cost.filter(|&most| self.cost > most).map(|most| Failure {
             message: format!("max_cost: expected at most {}, found {}", HumanCount(most), HumanCount(self.cost)),

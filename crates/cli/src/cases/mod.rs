@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `find` | pairs files of cases with their rules |
 //! | `layout` | says where each case and value is written |
+//! | `host` | stands in for the host's globals and functions |
 //! | `judge` | runs a case, and says how it differs from what is expected |
 //! | `compare` | finds where two values differ |
 //! | `coverage` | finds the lines that no case ran |
@@ -16,6 +17,7 @@
 mod compare;
 pub mod coverage;
 pub mod find;
+pub mod host;
 pub mod judge;
 mod layout;
 pub mod report;
@@ -37,7 +39,8 @@ use crate::yaml::{self, Use};
 /// The most bytes of a file of cases. A larger input has a file of its own.
 const MOST_BYTES: usize = 16 << 20;
 
-const KEYS: [&str; 7] = ["name", "input", "input_file", "value", "error", "output", "max_cost"];
+const KEYS: [&str; 10] =
+    ["name", "input", "input_file", "journal", "globals", "replies", "value", "error", "output", "max_cost"];
 
 /// The ways in which a run of a rule that compiles can fail.
 const KINDS: [ErrorKind; 14] = {
@@ -51,6 +54,8 @@ pub enum Input {
     Json(String),
     /// Relative to the file of cases.
     File(PathBuf),
+    /// Likewise. It gives the globals and the replies too.
+    Journal(PathBuf),
 }
 
 /// One run of a rule. What is not expected is not checked, except that the run must succeed unless `error` is.
@@ -58,6 +63,9 @@ pub enum Input {
 pub struct Case {
     pub name: String,
     pub input: Input,
+    /// Each with its value as JSON.
+    pub globals: Vec<(String, String)>,
+    pub replies: Vec<host::Reply>,
     /// The result, or with the error `thrown`, what is thrown. Its numbers have the digits that are written.
     pub value: Option<Value>,
     pub error: Option<ErrorKind>,
@@ -161,8 +169,8 @@ impl Case {
         let members =
             members.map_err(|_| (None, format!("a case is a map, with keys from `{}`", KEYS.join("`, `"))))?;
         let (name, input) = (format!("case {}", index + 1), Input::Json("null".to_owned()));
-        let (mut case, mut seen) =
-            (Self { name, input, value: None, error: None, output: None, max_cost: None }, vec![]);
+        let (globals, replies, mut seen) = (Vec::new(), Vec::new(), Vec::new());
+        let mut case = Self { name, input, globals, replies, value: None, error: None, output: None, max_cost: None };
         for (key, value) in members.0 {
             let key = layout::key_text(key);
             let set =
@@ -173,6 +181,13 @@ impl Case {
         let clash = |key: &str, message: &str| Err((Some(key.to_owned()), message.to_owned()));
         if ["input", "input_file"].iter().all(|key| seen.iter().any(|one| one == key)) {
             return clash("input_file", "a case has `input` or `input_file`, and not both");
+        }
+        let is_given = |key: &&str| seen.iter().any(|one| one == key);
+        if is_given(&"journal") && ["input", "input_file", "globals", "replies"].iter().any(is_given) {
+            return clash(
+                "journal",
+                "a `journal` gives a case its input, globals and replies, so it can have no others",
+            );
         }
         if case.value.is_some() && case.error.is_some_and(|kind| kind != ErrorKind::Thrown) {
             return clash("value", "a run that fails has no value, so `value` goes with no `error` but `thrown`");
@@ -192,6 +207,9 @@ impl Case {
             }
             "input" => self.input = Input::Json(json.to_owned()),
             "input_file" => self.input = Input::File(text()?.into()),
+            "journal" => self.input = Input::Journal(text()?.into()),
+            "globals" => self.globals = host::globals(json)?,
+            "replies" => self.replies = host::replies(json)?,
             "value" => self.value = Some(value()?),
             "error" => self.error = Some(kind_named(&text().unwrap_or_else(|_| json.to_owned()))?),
             "output" => self.output = Some(text()?),

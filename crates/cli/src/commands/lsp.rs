@@ -10,7 +10,7 @@ use tollgate_lsp::server::{self, Ending, Files};
 use crate::files::Script;
 use crate::imports::Imports;
 use crate::problem::{Problem, Status};
-use crate::{Ended, schema};
+use crate::{Ended, declarations, schema};
 
 const NOTES: &str = "\
 An editor starts this, and speaks the Language Server Protocol with it on standard input and output.
@@ -45,6 +45,10 @@ impl Files for Disk {
 
     fn schema(&self, path: &Path) -> Result<Schema, String> {
         schema::read_file(path).map_err(|problem| problem.to_string())
+    }
+
+    fn declarations(&self, path: &Path) -> Result<Vec<u8>, String> {
+        declarations::json(path).map_err(|problem| problem.to_string())
     }
 
     fn script(&self, path: &Path) -> Option<String> {

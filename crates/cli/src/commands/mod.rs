@@ -9,5 +9,6 @@ pub mod inspect;
 pub mod lsp;
 pub mod prices;
 pub mod profile;
+pub mod replay;
 pub mod run;
 pub mod test;

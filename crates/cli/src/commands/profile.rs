@@ -1,23 +1,19 @@
 //! `tollgate profile`
 
-use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
 use indicatif::HumanCount;
-use inferno::flamegraph;
-use serde::Serialize;
-use tollgate::{FromScript, Json, LineCost, Literal, Outcome, ScopeCost, Vm};
+use tollgate::{FromScript, Json, Literal, Outcome, Vm};
 
+use crate::Ended;
 use crate::interrupt::{self, Hold};
-use crate::lazy_json::List;
 use crate::options::{EngineOptions, RunOptions, ScriptOptions};
 use crate::problem::Problem;
+use crate::profile_files::ProfileFiles;
 use crate::report::{self, Stats};
 use crate::terminal::SharedStdout;
-use crate::{Ended, files};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,12 +26,8 @@ Examples:
 pub struct Profile {
     #[command(flatten)]
     script: ScriptOptions,
-    /// Write the stacks in folded form, one to a line with its cost
-    #[arg(long, value_name = "OUT")]
-    folded: Option<PathBuf>,
-    /// Write a flame graph, as an SVG file that needs no other
-    #[arg(long, value_name = "OUT.svg")]
-    flamegraph: Option<PathBuf>,
+    #[command(flatten)]
+    files: ProfileFiles,
     #[command(flatten)]
     run: RunOptions,
     #[command(flatten)]
@@ -53,9 +45,7 @@ struct Profiled<T> {
 impl Profile {
     pub fn execute(self) -> Ended {
         self.script.refuse_shared_stdin(self.run.input.as_deref(), &self.run.schema)?;
-        if [&self.folded, &self.flamegraph].into_iter().flatten().any(|path| files::is_standard_input(path)) {
-            return Err(Problem::usage("standard output holds the profile; name a file to write in place of -"));
-        }
+        self.files.refuse_standard_output()?;
         let _hold = Hold::new();
         if self.run.json { self.report() } else { self.show() }
     }
@@ -78,8 +68,7 @@ impl Profile {
         let profile = vm.profile().expect("the run began with profiling on");
         // The reports may need as much memory as the VM and its program.
         drop(vm);
-        let saved = save(self.folded.as_deref(), || Ok(profile.folded().into_bytes()))
-            .and(save(self.flamegraph.as_deref(), || flame_graph(&profile, &script.name)));
+        let saved = self.files.save(&profile, &script.name);
         Ok(Profiled { ran, profile, saved })
     }
 
@@ -106,8 +95,7 @@ impl Profile {
             Err(problem) => (Err(problem), None, Ok(())),
         };
         report::write_members(&mut out, ran.as_ref().map(|(outcome, _)| outcome))?;
-        report::member(&mut out, "lines", &List(profile.iter().flat_map(|profile| profile.lines()).map(line)))?;
-        report::member(&mut out, "scopes", &List(profile.iter().flat_map(|profile| profile.scopes()).map(scope)))?;
+        report::write_profile(&mut out, profile.as_ref())?;
         writeln!(out, "}}")?;
         out.flush()?;
         self.end(ran.map(|(_, stats)| stats), saved)
@@ -117,54 +105,4 @@ impl Profile {
         let status = self.run.conclude(ran);
         Ok(saved.err().map_or(status, |problem| status.max(problem.tell())))
     }
-}
-
-fn save(path: Option<&Path>, content: impl FnOnce() -> io::Result<Vec<u8>>) -> Result<(), Problem> {
-    let Some(path) = path else { return Ok(()) };
-    let written = content().and_then(|bytes| fs::write(path, bytes));
-    written.map_err(|error| Problem::usage(&format!("cannot write {}: {error}", path.display())))
-}
-
-fn flame_graph(profile: &tollgate::Profile, name: &str) -> io::Result<Vec<u8>> {
-    if profile.cost() == 0 {
-        return Err(io::Error::other("the run cost nothing, so there is no flame graph"));
-    }
-    let mut options = flamegraph::Options::default();
-    options.title = format!("{}: {} units", tollgate_syntax::one_line(name, 80), HumanCount(profile.cost()));
-    options.count_name = "units".to_owned();
-    options.name_type = "Scope:".to_owned();
-    // A name picks its colour, so one profile always gives the same file.
-    options.deterministic = true;
-    // The default palette has reds too dark to read a name on.
-    options.colors = flamegraph::Palette::Basic(flamegraph::color::BasicPalette::Aqua);
-    options.text_truncate_direction = flamegraph::TextTruncateDirection::Right;
-    let mut svg = Vec::new();
-    flamegraph::from_lines(&mut options, profile.folded().lines(), &mut svg)?;
-    Ok(svg)
-}
-
-fn line(&LineCost { ref file, line, cost, .. }: &LineCost) -> impl Serialize {
-    #[derive(Serialize)]
-    struct Json<'a> {
-        cost: u64,
-        file: &'a str,
-        line: usize,
-    }
-    Json { cost, file, line }
-}
-
-fn scope(&ScopeCost { ref name, ref location, calls, self_cost, total_cost, .. }: &ScopeCost) -> impl Serialize {
-    #[derive(Serialize)]
-    struct Json<'a> {
-        calls: u64,
-        column: usize,
-        file: &'a str,
-        line: usize,
-        name: &'a str,
-        #[serde(rename = "self")]
-        self_cost: u64,
-        total: u64,
-    }
-    let (file, line, column) = (&location.file, location.line, location.column);
-    Json { calls, column, file, line, name, self_cost, total: total_cost }
 }

@@ -9,9 +9,9 @@ use tollgate::Vm;
 
 use crate::cases::coverage::Coverage;
 use crate::cases::find::{self, Pair};
-use crate::cases::judge::Run;
+use crate::cases::judge::{Run, beside};
 use crate::cases::report::{self, Suite, Verdict};
-use crate::cases::{Case, CaseFile, update};
+use crate::cases::{Case, CaseFile, Input, host, update};
 use crate::files::{self, Script};
 use crate::options::{EngineOptions, LimitOptions};
 use crate::problem::Problem;
@@ -22,6 +22,8 @@ The cases of NAME.toll are a list in NAME.test.yaml or NAME.test.json:
   - name: bulk is free
     input: {qty: 10}       # or input_file: order.json
     value: {fee: 0}        # and any of error: KIND, output: TEXT, max_cost: N
+    replies:               # and globals: {NAME: VALUE}; or for all three, journal: FILE
+      - {function: vat, arguments: [DK], value: 0.25}
 
 Examples:
   tollgate test
@@ -96,17 +98,30 @@ impl Test {
 
     fn run(&self, pair: &Pair, suite: &mut Suite) -> Result<(), Problem> {
         let file = CaseFile::read(&pair.cases)?;
-        let mut program = self.engine.compile_explaining(&Script::read(&pair.rule)?, true)?;
+        let journals = file.cases.iter().map(|case| match &case.input {
+            Input::Journal(named) => files::read_journal(&beside(&pair.cases, named), self.limits.limits()).map(Some),
+            Input::Json(_) | Input::File(_) => Ok(None),
+        });
+        let journals = journals.collect::<Result<Vec<_>, _>>()?;
+        let mut program = self.engine.compile_for(&Script::read(&pair.rule)?, true, |builder| {
+            let is_declared = self.engine.has_declarations();
+            if is_declared { builder } else { host::declare_names(builder, &file.cases, journals.iter().flatten()) }
+        })?;
         if let Some(path) = schema::beside(&pair.rule) {
             let schema = schema::read_file(&path)?;
             program = program.with_schema(&if self.decimals { schema.with_decimals() } else { schema });
         }
-        let mut vm = Vm::new(&program, self.limits.limits());
+        let new_vm = || Vm::new(&program, self.limits.limits());
+        let (mut vm, mut has_globals) = (new_vm(), false);
         let mut coverage = Coverage::new(&vm);
         // Each case as `--update` would have it, and the verdicts that hold once that is saved.
         let (mut fresh, mut afterwards) = (Vec::new(), Vec::new());
         for (index, (case, &line)) in file.cases.iter().zip(&file.lines).enumerate() {
-            let run = Run::of(case, &pair.cases, &mut vm, self.decimals)?;
+            // A VM keeps the globals that it is given.
+            if std::mem::replace(&mut has_globals, !case.globals.is_empty() || journals[index].is_some()) {
+                vm = new_vm();
+            }
+            let run = Run::of(case, journals[index].as_ref(), &pair.cases, &mut vm, self.decimals)?;
             coverage.add(&vm);
             let judge = |case: &Case, updated| {
                 let failures = run.failures(case);

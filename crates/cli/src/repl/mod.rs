@@ -70,7 +70,7 @@ impl Default for Repl {
 impl Repl {
     pub fn execute(self) -> Ended {
         let out = SharedStdout::new();
-        let session = Rc::new(RefCell::new(new_session(&self.engine, self.limits.limits(), &out)));
+        let session = Rc::new(RefCell::new(new_session(&self.engine, self.limits.limits(), &out)?));
         let mut console = Console {
             reader: Reader::new(&session)?,
             session,
@@ -90,11 +90,11 @@ impl Repl {
     }
 }
 
-fn new_session(engine: &EngineOptions, limits: Limits, out: &SharedStdout) -> Session {
-    let (mut session, mut sink) = (Session::new(&engine.builder(Imports::default()).build(), limits), out.clone());
+fn new_session(engine: &EngineOptions, limits: Limits, out: &SharedStdout) -> Result<Session, Problem> {
+    let (mut session, mut sink) = (Session::new(&engine.builder(Imports::default())?.build(), limits), out.clone());
     session.on_print(move |line| sink.write_all(line.as_bytes()));
     session.count_sites();
-    session
+    Ok(session)
 }
 
 /// Between entries, Ctrl-C ends a session that is waiting for a pipe.
@@ -178,7 +178,7 @@ impl Console {
             Command::Input => return self.bind_input(&file_path(argument)?),
             Command::Reset => {
                 let limits = self.session.borrow().limits();
-                self.session.replace(new_session(&self.engine, limits, &self.out));
+                self.session.replace(new_session(&self.engine, limits, &self.out)?);
                 self.sample = None;
                 return Ok(());
             }

@@ -120,7 +120,7 @@ fn a_case_may_cost_exactly_its_most() {
 fn a_file_that_is_wrong_is_refused_at_its_line() {
     for (cases, words) in [
         ("- name: a\n- name: b\n  vaule: 1", "a.test.yaml:3: a case has no key `vaule`; did you mean `value`?"),
-        ("- replies: []", "no key `replies`"),
+        ("- mocks: []", "no key `mocks`"),
         ("- error: asert", "`asert` is none of `type`"),
         ("- {error: key, value: 1}", "has no value"),
         ("- {input: 1, input_file: a}", "not both"),

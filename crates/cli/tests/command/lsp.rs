@@ -158,7 +158,8 @@ fn settings_are_asked_for_or_sent() {
     let mut editor = Editor::start(Folder::new(), abilities);
     assert_eq!(editor.open("a.toll", "vat(input.len())")[0]["range"], range(0, 0, 3));
     let asked = editor.wait_for(|message| message["params"]["items"][0]["section"] == "tollgate");
-    let mut settings = json!({"functions": {"vat": {"parameters": ["n"], "price": 7, "returns": {"type": "null"}}}});
+    let vat = json!({"parameters": ["n"], "price": 7, "returns": {"type": "null"}});
+    let mut settings = json!({"declarations": {"functions": {"vat": vat}}});
     editor.write(json!({"jsonrpc": "2.0", "id": asked["id"], "result": [settings]}).to_string().as_bytes());
     assert_eq!(editor.diagnostics(&editor.uri("a.toll")), json!([]));
     editor.wait_for(|message| message["method"] == "workspace/inlayHint/refresh");
@@ -172,6 +173,19 @@ fn settings_are_asked_for_or_sent() {
     let hint = &editor.ask_at("inlayHint", "a.toll", [0, 0])[0];
     assert!(hint["label"].as_str().unwrap().starts_with('≤') && hint["position"]["character"] == 10, "{hint}");
     assert!(editor.wait_for(|message| message["method"] == "window/showMessage").to_string().contains("maxItems"));
+}
+
+#[test]
+fn declarations_are_read_from_a_file_and_again_when_that_changes() {
+    let mut editor = Editor::start(Folder::new().with("host.yaml", "functions: {vat: {price: 7}}"), json!({}));
+    editor.tell("workspace/didChangeConfiguration", json!({"settings": {"declarations": "host.yaml"}}));
+    assert_eq!(editor.open("a.toll", "vat()"), json!([]));
+    fs::write(editor.folder.0.path().join("host.yaml"), "functions: {tax: {price: 7}}").unwrap();
+    editor.tell("workspace/didChangeWatchedFiles", json!({"changes": []}));
+    assert_eq!(
+        editor.diagnostics(&editor.uri("a.toll"))[0]["message"].as_str().unwrap().lines().next(),
+        Some("unknown name `vat`")
+    );
 }
 
 #[test]

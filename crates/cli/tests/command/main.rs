@@ -9,6 +9,7 @@ mod explain;
 mod files;
 mod fmt;
 mod guide;
+mod hosts;
 mod inspect;
 #[cfg(unix)]
 mod interrupt;

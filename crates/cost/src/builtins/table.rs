@@ -206,6 +206,8 @@ builtins! {
         Type "type" "(value)" = 6 + [REMADE] => Text(Sum(&[Fixed(8), BYTES]));
         /// The value of a thunk, which is evaluated the first time; any other value as it is.
         Force "force" "(value)" = 6 => Forced(FIRST);
+        /// Starts a call of a host function without waiting for it, and gives a thunk of its reply.
+        Spawn "spawn" "(f, ...)" = 40 => Outcome::Spawned;
         /// Whether both are the very same list, map or struct.
         Same "same" "(a, b)" = 3 => Bool;
         /// A deep copy of lists, maps and structs.

@@ -314,6 +314,8 @@ pub enum Outcome {
     Copy(Operand),
     /// The value of the operand if it is a thunk, and otherwise the operand.
     Forced(Operand),
+    /// A thunk of what a host function replies.
+    Spawned,
     /// An item of this, or a value if it is a map.
     Item(&'static Outcome),
     /// A key of this.

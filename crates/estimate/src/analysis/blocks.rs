@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use tollgate_ir::{Block, BlockId, Exit, Frequencies, Function, FunctionId, LocalKind, Op, OpKind, Test};
 
 use super::loops::{Body, Course};
-use super::{Analysis, Place};
+use super::{Analysis, Guard, Place};
 use crate::domain::{Bound, Kinds, State, Table, Value};
 use crate::stack;
 
@@ -111,7 +111,7 @@ pub(super) struct Frame<'a> {
     function: &'a Function,
     plan: Rc<Plan>,
     /// Whether a caller could catch a failure.
-    guarded: bool,
+    guard: Guard,
 }
 
 impl<'a> Analysis<'a> {
@@ -124,7 +124,7 @@ impl<'a> Analysis<'a> {
         let (function, place, earlier) = (&self.program[id], self.place.get(), self.thrown.take());
         let plan = Rc::clone(self.plans.borrow_mut().entry(id).or_insert_with(|| Rc::new(Plan::of(function))));
         let paths = Paths::from([(Target::Block(first), entry)]);
-        let frame = Frame { id, function, plan, guarded: place.guarded };
+        let frame = Frame { id, function, plan, guard: place.guard };
         self.context.allowance.spend(FRAME_STEPS);
         let paths = self.stack.call(self.shared().blocks_in_frame(frame, paths)).await;
         self.place.set(place);
@@ -195,7 +195,7 @@ impl<'a> Analysis<'a> {
 
     fn enter<Kind>(&self, frame: &Frame<'_>, block: &Block, op: &Op<Kind>, state: &mut State) {
         self.context.allowance.spend(1 + op.operands.len());
-        self.place.set(Place { span: op.span, guarded: frame.guarded || block.handler.is_some() });
+        self.place.set(Place { span: op.span, guard: block.handler.map_or(frame.guard, |_| Guard::Caught) });
         self.charge(state, &Bound::at(op.price.into()));
     }
 
@@ -221,7 +221,7 @@ impl<'a> Analysis<'a> {
         let (block, body) = (&frame.function.blocks[header.index()], Body::Blocks(frame.clone(), header, last));
         // The block before the header has the span of the keyword.
         let opener = &frame.function.blocks[header.index().saturating_sub(1)].exit;
-        self.place.set(Place { span: opener.span, guarded: frame.guarded || block.handler.is_some() });
+        self.place.set(Place { span: opener.span, guard: block.handler.map_or(frame.guard, |_| Guard::Caught) });
         let place = self.place.get();
         let ends = match block.exit.kind {
             Exit::NextCount { .. } | Exit::NextItem { .. } => {
@@ -268,7 +268,7 @@ impl<'a> Analysis<'a> {
             }
             let operands: SmallVec<[_; 2]> = op.operands.iter().map(|&operand| self.operand(&state, operand)).collect();
             let can_fail = !op.kind.is_pure() && !matches!(op.kind, OpKind::Catch { .. });
-            let before = (can_fail && self.place.get().guarded).then(|| Box::new(state.clone()));
+            let before = (can_fail && self.place.get().is_guarded()).then(|| Box::new(state.clone()));
             let built = || op.reads().next().filter(|_| frame.plan.building.contains(&(id, at)));
             let (value, is_call) = match op.kind {
                 _ if self.context.allowance.is_spent() => return,

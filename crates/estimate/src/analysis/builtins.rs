@@ -97,8 +97,11 @@ impl<'a> Analysis<'a> {
         let mut failed = state.clone();
         if self.assume(&mut failed, condition, false) {
             self.charge(&mut failed, price);
-            match message.and_then(|message| self.shown(&failed, message)).filter(|_| self.place.get().guarded) {
-                Some(message) => self.may_raise_with(&failed, message),
+            match message
+                .and_then(|message| self.shown(&failed, message))
+                .filter(|_| self.place.get().guard == super::Guard::Caught)
+            {
+                Some(message) => self.may_raise_with(&failed, message, None),
                 None => self.raise(&failed, &Value::never(), super::RARELY),
             }
         }
@@ -116,7 +119,7 @@ impl<'a> Analysis<'a> {
             Some(Kind::Struct(id)) => &self.program[self.program[id].name],
             Some(Kind::Regex) => "regex",
             Some(Kind::Closure(_)) => "function",
-            Some(Kind::Thunk(_)) => "thunk",
+            Some(Kind::Thunk(_) | Kind::Spawned(_)) => "thunk",
         })
     }
 

@@ -1,11 +1,10 @@
 //! Calls of values and methods, forces and budgets.
 
 use tollgate_cost::{Amount, Builtin, Rate, Receiver};
-use tollgate_ir::{HostId, HostName, OpKind, StructId, TextId};
+use tollgate_ir::{OpKind, StructId, TextId};
 
-use super::inputs::From;
-use super::{Analysis, Place, RARELY};
-use crate::domain::{Atom, Bound, Callable, Contents, Kind, Kinds, Object, State, Text, Tick, Value};
+use super::{Analysis, RARELY};
+use crate::domain::{Atom, Bound, Callable, Container, Contents, Join, Kind, Kinds, Object, State, Text, Tick, Value};
 use crate::ledger::Cost;
 use crate::reason::{Causes, Reason};
 
@@ -35,12 +34,12 @@ impl<'a> Analysis<'a> {
     }
 
     /// Takes one of `count` ways that a call may go.
-    fn one_way(&self, state: &State, count: usize) -> State {
+    pub(super) fn one_way(&self, state: &State, count: usize) -> State {
         State { cost: self.ledger.way(&state.cost, 1.0 / count as f64), ..state.clone() }
     }
 
     /// Goes on from all the ways that have succeeded.
-    fn rejoin(&self, state: &mut State, ways: impl IntoIterator<Item = State>) -> Value {
+    pub(super) fn rejoin(&self, state: &mut State, ways: impl IntoIterator<Item = State>) -> Value {
         let ways = ways.into_iter().filter(|way| !way.value.is_never());
         let Some(joined) = ways.reduce(|one, other| self.joined(&one, &other)) else { return Value::never() };
         *state = joined;
@@ -134,6 +133,7 @@ impl<'a> Analysis<'a> {
         let arguments: Vec<_> = receiver.into_iter().chain(arguments.iter().cloned()).collect();
         match (builtin, builtin.walk(), &arguments[..]) {
             (Builtin::Force, _, [value]) => Box::pin(self.force(state, value)).await,
+            (Builtin::Spawn, _, [function, arguments @ ..]) => self.spawn(state, function, arguments),
             (Builtin::Budget, _, [units, function]) => Box::pin(self.budget(state, units, function)).await,
             (_, Some(walk), [_, _, ..]) => Box::pin(self.walk(state, walk, &arguments)).await,
             _ => Some(self.builtin(state, builtin, &arguments))
@@ -153,7 +153,7 @@ impl<'a> Analysis<'a> {
                 Kind::Range => receivers.contains(&Receiver::Range),
                 Kind::Map => receivers.contains(&Receiver::Map),
                 Kind::Regex => receivers.contains(&Receiver::Regex),
-                Kind::Struct(_) | Kind::Closure(_) | Kind::Thunk(_) | Kind::Cell => false,
+                Kind::Struct(_) | Kind::Closure(_) | Kind::Thunk(_) | Kind::Spawned(_) | Kind::Cell => false,
             }),
         }
     }
@@ -167,30 +167,6 @@ impl<'a> Analysis<'a> {
         } else {
             self.fail(state)
         }
-    }
-
-    fn call_host(&self, state: &mut State, id: HostId, arguments: &[Value]) -> Value {
-        let (hosts, mut size) = (self.question.hosts, Bound::ZERO);
-        if self.question.watched == Some(id) {
-            let seen = arguments.iter().map(|argument| self.describe(state, argument)).collect();
-            state.cost = self.ledger.see(&state.cost, self.place.get().span, seen);
-        }
-        for argument in arguments {
-            let price = self.handover_price(state, argument);
-            self.charge(state, &price);
-            let bytes = argument.text.as_ref().map_or(Bound::ZERO, |text| text.bytes.natural());
-            size = size.plus(&self.length(state, argument).map_or(Bound::ZERO, |len| len.up.natural()).max(&bytes));
-        }
-        let price = hosts.price(id);
-        self.charge(
-            state,
-            &size.divide(price.chunk).times(&Bound::exactly(price.per_chunk)).plus(&Bound::exactly(price.base)),
-        );
-        if self.place.get().guarded {
-            let causes = self.context.cause(Reason::HostError(hosts.name(HostName::Function(id)).into()));
-            self.may_raise_with(state, Text::of_bytes(&Bound::open(causes), true));
-        }
-        self.input(From::Host(HostName::Function(id)))
     }
 
     /// The methods and functions that `receiver.name(…)` may call, or absent.
@@ -217,16 +193,22 @@ impl<'a> Analysis<'a> {
     }
 
     /// The map that a built-in error is caught as.
-    fn error_map(&self, state: &mut State, message: Text) -> Value {
+    fn error_map(&self, state: &mut State, message: Text, data: Option<Value>) -> Value {
         let kind = Text::of_bytes(&"arithmetic".len().into(), false);
         let fields = [("kind", kind), ("message", message)].map(|(key, text)| (self.context.name(key), text.into()));
-        self.make(state, Contents::record(fields))
+        let plain = Contents::record(fields.clone());
+        let contents = data.map_or(plain.clone(), |data| {
+            let full = Contents::record(fields.into_iter().chain([(self.context.name("data"), data)]));
+            let [plain, full] = [plain, full].map(|contents| contents.seal(self.context));
+            Contents::clone(&Container::merge(&plain, &full, self.context, &mut Join))
+        });
+        self.make(state, contents)
     }
 
-    /// Records that a built-in error with a message of the script's or the host's may be caught.
-    pub(super) fn may_raise_with(&self, state: &State, message: Text) {
+    /// Records that a built-in error with a message of the script's or the host's may be caught. It may have `data`.
+    pub(super) fn may_raise_with(&self, state: &State, message: Text, data: Option<Value>) {
         let mut failed = state.clone();
-        let error = self.error_map(&mut failed, message);
+        let error = self.error_map(&mut failed, message, data);
         self.raise(&failed, &error, RARELY);
     }
 
@@ -240,7 +222,8 @@ impl<'a> Analysis<'a> {
         let message = Text::of_bytes(&(MESSAGE_BYTES + 2 * self.longest_struct_name()).into(), true);
         // What the analysis has not followed may have failed an `assert` with any message.
         let message = state.chaos.as_ref().map_or(message, |causes| Text::of_bytes(&Bound::open(causes.clone()), true));
-        self.error_map(state, message).join(&thrown.without(Kinds::ABSENT), self.context)
+        let data = state.chaos.as_ref().map(Value::unknown);
+        self.error_map(state, message, data).join(&thrown.without(Kinds::ABSENT), self.context)
     }
 
     pub(super) fn longest_struct_name(&self) -> usize {
@@ -252,12 +235,22 @@ impl<'a> Analysis<'a> {
         let is_thunk = |atom: &Atom| {
             matches!(atom, Atom::Object(_)) && matches!(self.kind_of(state, atom), Some(Kind::Thunk(_)) | None)
         };
+        let spawned_by = |atom: &Atom| match self.kind_of(state, atom) {
+            Some(Kind::Spawned(function)) => Some(function),
+            _ => None,
+        };
+        let spawned: Vec<_> = value.atoms.iter().filter_map(spawned_by).collect();
         let (thunks, mut others) = (value.only_atoms(is_thunk), value.clone());
-        others.atoms.retain(|atom| !is_thunk(atom));
-        let count = thunks.atoms.len() + usize::from(!others.is_never());
+        others.atoms.retain(|atom| !is_thunk(atom) && spawned_by(atom).is_none());
+        let count = thunks.atoms.len() + spawned.len() + usize::from(!others.is_never());
         let mut ways = vec![State { value: others.clone(), ..self.one_way(state, count) }];
         if let Some(causes) = others.unknown_causes() {
             ways[0].value = self.call_unknown(&mut ways[0], causes);
+        }
+        for function in spawned.into_iter().filter(|_| self.context.step(2)) {
+            let mut own = self.one_way(state, count);
+            own.value = self.force_spawned(&mut own, function);
+            ways.push(own);
         }
         for address in thunks.addresses().filter(|_| self.context.step(2)) {
             let kept = self.cell(state, &Atom::Object(address).into());
@@ -277,7 +270,7 @@ impl<'a> Analysis<'a> {
             return self.call_unknown(state, &self.context.cause(Reason::Nesting));
         };
         // Where nothing can catch a failure, the body runs to its end at most once, however many forces there are.
-        let is_once = object.is_some_and(Object::is_single) && !self.place.get().guarded;
+        let is_once = object.is_some_and(Object::is_single) && !self.place.get().is_guarded();
         let (before, earlier) = (std::mem::take(&mut state.cost), self.thrown.take());
         let value = Box::pin(self.call_function(state, id, vec![thunk.clone()])).await;
         if let Some(failed) = self.thrown.replace(earlier) {
@@ -304,12 +297,12 @@ impl<'a> Analysis<'a> {
         let (before, earlier, place) = (std::mem::take(&mut state.cost), self.thrown.take(), self.place.get());
         let (entry, allowance) = (state.clone(), &self.context.allowance);
         // It may be cut short anywhere, which is as if every operation could fail.
-        self.place.set(Place { guarded: true, ..place });
+        self.place.set(place.surviving());
         let reserved = allowance.reserve_half();
         let mut value = self.call_value(state, function, &Value::never(), &[]).await;
         let is_lost = allowance.is_spent();
         allowance.release(reserved);
-        self.place.set(Place { guarded: true, ..place });
+        self.place.set(place.surviving());
         if is_lost {
             self.forget_unfinished_work();
             (*state, _) = (entry.clone(), self.thrown.take());
@@ -319,8 +312,9 @@ impl<'a> Analysis<'a> {
         if !value.is_never() {
             self.may_fail(state);
         }
+        let units_with_replies = units.plus(&self.replies_owed_after(&units));
         let within = |inside: &Cost| {
-            let units = inside.units.min(&units);
+            let units = inside.units.min(&units_with_replies);
             let capped = self.ledger.repeated(
                 inside,
                 (units.mean() / inside.units.mean().max(1.0)).min(1.0),

@@ -55,7 +55,13 @@ impl Operation {
         let Self::Builtin(builtin) = self else { return true };
         !matches!(
             builtin,
-            Builtin::Print | Builtin::Cost | Builtin::Same | Builtin::Assert | Builtin::Force | Builtin::Budget
+            Builtin::Print
+                | Builtin::Cost
+                | Builtin::Same
+                | Builtin::Assert
+                | Builtin::Force
+                | Builtin::Spawn
+                | Builtin::Budget
         ) && !matches!(builtin.outcome(), Outcome::Adds(..) | Outcome::Removes(_))
     }
 }

@@ -358,7 +358,9 @@ impl Surveyor<'_, '_> {
                     .map_or(Bound::ZERO, |text| text.bytes.natural().capped(MAX_PATTERN_BYTES as f64));
                 Extent::leaf(bytes.clone(), bytes.scaled(ESCAPE_BYTES).offset("regex(\"\")".len() as f64))
             }
-            Kind::Cell | Kind::Closure(_) | Kind::Thunk(_) => Extent::leaf(Bound::ZERO, Bound::at(FUNCTION_BYTES)),
+            Kind::Cell | Kind::Closure(_) | Kind::Thunk(_) | Kind::Spawned(_) => {
+                Extent::leaf(Bound::ZERO, Bound::at(FUNCTION_BYTES))
+            }
         };
         self.known.insert(Rc::as_ptr(container), (Rc::clone(container), extent.clone()));
         extent

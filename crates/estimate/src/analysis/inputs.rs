@@ -12,7 +12,7 @@ use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 use tollgate_cost::Amount;
-use tollgate_ir::{HostName, Span, TextId};
+use tollgate_ir::{HostId, HostName, Span, TextId};
 
 use super::extent::Extent;
 use super::{Analysis, first_patch};
@@ -43,6 +43,8 @@ static ANY: LazyLock<Outline> = LazyLock::new(Outline::any);
 pub(super) enum From {
     Input,
     Host(HostName),
+    /// The data of a host function's error.
+    Failure(HostId),
     /// An argument of the call that is being estimated, or one of any other call by the host.
     Argument(usize),
     OtherCall,
@@ -131,6 +133,7 @@ impl<'a> Analysis<'a> {
             From::Input | From::Part(_) => (Some(self.question.input), "input".to_owned()),
             From::Host(item @ HostName::Value(_)) => (hosts.outline(item), hosts.name(item).to_owned()),
             From::Host(item) => (hosts.outline(item), format!("{}(…)", hosts.name(item))),
+            From::Failure(_) => (None, "the error's data".to_owned()),
             From::Argument(at) => (self.question.call.map(|call| &call.arguments[at]), format!("arguments[{at}]")),
             From::OtherCall => (None, "an argument of an earlier call".to_owned()),
             From::Parsed(_) => (None, "parse_json(…)".to_owned()),
@@ -172,6 +175,7 @@ impl<'a> Analysis<'a> {
             From::Host(item @ HostName::Function(_)) if source.is_undeclared => {
                 Reason::HostResult(self.question.hosts.name(item).into())
             }
+            From::Failure(function) => Reason::HostError(self.question.hosts.name(HostName::Function(function)).into()),
             From::OtherCall => Reason::EarlierCalls,
             // The text's own causes explain its sizes, which leaves its numbers.
             From::Parsed(_) => Reason::Computed,
@@ -222,7 +226,8 @@ impl<'a> Analysis<'a> {
                     let causes = self.undescribed(&source, openness, path);
                     let is_capped = length.is_some() || !text_size.is_open();
                     let numbers = if is_capped { context.cause(Reason::Computed) } else { causes.clone() };
-                    let is_from_host = matches!(source.from, From::Host(_) | From::OtherCall) && source.is_undeclared;
+                    let is_from_host = matches!(source.from, From::Host(_) | From::Failure(_) | From::OtherCall)
+                        && source.is_undeclared;
                     let kinds = Kinds::ALL.without((Kinds::TEMPORAL | Kinds::NAN).when(!is_from_host));
                     anything(origin, kinds, Interval::open(&numbers), Self::within([None, length], || causes))
                 }

@@ -21,6 +21,7 @@ mod constants;
 mod extent;
 mod formulas;
 mod guess;
+mod hosts;
 mod identities;
 mod inputs;
 mod loops;
@@ -94,8 +95,30 @@ pub(crate) struct Findings {
 #[derive(Clone, Copy, Default)]
 struct Place {
     span: Span,
-    /// Whether a failure here could be caught.
-    guarded: bool,
+    guard: Guard,
+}
+
+/// What can become of a failure at some place.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Guard {
+    /// It ends the run.
+    #[default]
+    None,
+    /// The run may go on from it, as when a budget runs out, but no script sees the error.
+    Survived,
+    /// A `try` may catch it.
+    Caught,
+}
+
+impl Place {
+    fn is_guarded(self) -> bool {
+        self.guard != Guard::None
+    }
+
+    /// The same, where a run may go on from any failure.
+    fn surviving(self) -> Self {
+        Self { guard: self.guard.max(Guard::Survived), ..self }
+    }
 }
 
 /// One attempt. Its frames are suspended while others run, so all that changes is in cells, and no borrow of one is held
@@ -119,6 +142,7 @@ struct Analysis<'a> {
     assigned: Vec<bool>,
     /// Whether anything has a `throw`.
     has_throw: bool,
+    dearest_spawned_reply: std::cell::OnceCell<Bound>,
     texts: RefCell<FxHashMap<TextId, Value>>,
     plans: RefCell<FxHashMap<FunctionId, Rc<blocks::Plan>>>,
     identities: RefCell<identities::Identities>,
@@ -218,6 +242,7 @@ impl<'a> Analysis<'a> {
             thrown: RefCell::default(),
             dead_end: Cell::default(),
             assigned,
+            dearest_spawned_reply: Default::default(),
             has_throw: program
                 .functions
                 .iter()
@@ -259,7 +284,7 @@ impl<'a> Analysis<'a> {
     async fn run(&self) -> (Cost, Option<Span>) {
         let function = &self.program[self.question.entry];
         let returns = function.blocks.iter().rev().find(|block| block.exit.kind == Exit::Return);
-        self.place.set(Place { span: returns.map_or(function.span, |block| block.exit.span), guarded: false });
+        self.place.set(Place { span: returns.map_or(function.span, |block| block.exit.span), guard: Guard::None });
         let mut state = self.first_state();
         state.value = self.call_function(&mut state, self.question.entry, Vec::new()).await;
         if let Some(call) = self.question.call.filter(|_| !state.value.is_never()) {
@@ -427,7 +452,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn may_fail(&self, state: &State) {
-        if self.place.get().guarded {
+        if self.place.get().is_guarded() {
             self.raise(state, &Value::never(), RARELY);
         }
     }

@@ -54,7 +54,7 @@ impl<'a> Analysis<'a> {
     /// One of the earlier calls.
     pub(super) async fn any_call_from_host(&self, state: State, call: Call<'a>) -> Paths {
         let mut after = Some(state.clone());
-        self.place.set(Place { guarded: true, ..self.place.get() });
+        self.place.set(self.place.get().surviving());
         for &export in call.exports.values().filter(|_| self.context.step(1)) {
             let function = self.exported(&state, export);
             let callees = self.called_functions(&function).map(|(id, atom)| (atom, self.program[id].parameters));

@@ -66,6 +66,7 @@ impl Analysis<'_> {
                 items: any.or(Kinds::ABSENT),
                 ..Contents::fixed(kind, (0..self.program[id].captures).map(|_| any.clone()))
             },
+            Kind::Spawned(_) => Contents::fixed(kind, []),
             Kind::Cell => Contents::holder(kind, any.or(Kinds::ABSENT)),
         };
         contents.seal(self.context)
@@ -75,7 +76,9 @@ impl Analysis<'_> {
     pub(super) fn container(&self, state: &State, value: &Value, atom: &Atom) -> Option<Rc<Container>> {
         let kind = self.kind_of(state, atom)?;
         match (atom, &state.chaos) {
-            (Atom::Frozen(container), _) if matches!(kind, Kind::Range | Kind::Regex | Kind::Closure(_)) => {
+            (Atom::Frozen(container), _)
+                if matches!(kind, Kind::Range | Kind::Regex | Kind::Closure(_) | Kind::Spawned(_)) =>
+            {
                 Some(Rc::clone(container))
             }
             (&Atom::Object(address), chaos) => {

@@ -16,8 +16,8 @@ use std::rc::Rc;
 
 use tollgate_ir::FunctionId;
 
+use super::Analysis;
 use super::blocks::{Paths, Target};
-use super::{Analysis, Place};
 use crate::domain::{
     Atom, Bound, Context, Interval, Join, Kind, Kinds, Linear, Merge, Object, Rewrite, Role, State, Symbol, Table,
     Text, Tick, Tree, Value,
@@ -422,7 +422,7 @@ impl<'a> Analysis<'a> {
         cost.units = Bound::open(self.recursion_cause(id));
         let entry = call.rewritten(&base, &Rewrite::leaving(start), context);
         let first = Contract { base, start, entry, parameters: Vec::new(), cost, ends: Paths::new() };
-        self.place.set(Place { guarded: true, ..place });
+        self.place.set(place.surviving());
         let mut contracts = Vec::new();
         if let Some((plain, calls)) = self.prove(id, first).await {
             let general =

@@ -32,7 +32,7 @@ const MOST_SUMMARIES: usize = 8;
 struct Summary {
     inputs: Vec<Value>,
     entry: State,
-    guarded: bool,
+    guard: super::Guard,
     ends: Paths,
 }
 
@@ -109,7 +109,7 @@ impl<'a> Analysis<'a> {
     }
 
     async fn call_by_summary(&self, state: &State, id: FunctionId, mut inputs: Vec<Value>) -> Paths {
-        let (context, guarded, began_at) = (self.context, self.place.get().guarded, self.context.allowance.used());
+        let (context, guard, began_at) = (self.context, self.place.get().guard, self.context.allowance.used());
         let (summaries, is_reentered, is_general, outer_known, reliances) = {
             let calls = &mut *self.calls.borrow_mut();
             let history = calls.histories.entry(id).or_default();
@@ -126,7 +126,7 @@ impl<'a> Analysis<'a> {
         let is_alike = |summary: &&Rc<Summary>| {
             let Summary { entry, .. } = &***summary;
             let is_same = |(own, theirs): (&Value, &Value)| own.covers(theirs, context) && theirs.covers(own, context);
-            summary.guarded == guarded
+            summary.guard == guard
                 && entry.heap.is(&state.heap)
                 && entry.known.is(&known)
                 && entry.chaos.is_some() == state.chaos.is_some()
@@ -158,7 +158,7 @@ impl<'a> Analysis<'a> {
                 (history.active - 1, history.dear_analyses + usize::from(is_dear), outer_known);
             if let Some(ends) = kept {
                 history.summaries.truncate(MOST_SUMMARIES - 1);
-                history.summaries.push_front(Rc::new(Summary { inputs, entry, guarded, ends }));
+                history.summaries.push_front(Rc::new(Summary { inputs, entry, guard, ends }));
             }
         });
         if is_general {

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::rc::Rc;
 
-use tollgate_ir::{FunctionId, StructId};
+use tollgate_ir::{FunctionId, HostId, StructId};
 
 use super::{Atom, Bound, Context, Interval, Kinds, Name, Passes, Path, Site, Text, Tick, Value};
 
@@ -26,6 +26,8 @@ pub(crate) enum Kind {
     Closure(FunctionId),
     /// Its parts are what it captures, and its item is its value, which is absent until it is forced.
     Thunk(FunctionId),
+    /// A thunk of what a host function replies. It holds nothing: each force gives any such reply.
+    Spawned(HostId),
     /// A variable that functions share. Its item is its value.
     Cell,
 }

@@ -68,10 +68,7 @@ impl Visit<'_, '_> {
         let (name, wanted) = match *atom {
             _ if let Some((id, wanted)) = self.parameters(atom) => (&*program[program[id].name], wanted),
             Atom::Callable(Callable::Constructor(id)) => (&*program[program[id].name], program[id].fields.len()),
-            Atom::Callable(Callable::Host(id)) => match self.inspector.inquiry.parameters.get(&id)?.len() {
-                wanted if wanted == count => return self.host_call(id, first, arguments),
-                wanted => (self.analysis.question.hosts.name(HostName::Function(id)), wanted),
-            },
+            Atom::Callable(Callable::Host(id)) => return self.host_call(id, first, arguments),
             Atom::Callable(Callable::Builtin(at)) => {
                 return self.builtin_call(Builtin::ALL[usize::from(at)], receiver, first, arguments);
             }
@@ -104,6 +101,9 @@ impl Visit<'_, '_> {
     ) -> Option<Finding> {
         if !builtin.takes(arguments.len()) {
             return Some(self.wrong_count(builtin, arguments.len()));
+        }
+        if builtin == Builtin::Spawn {
+            return self.spawn(first, arguments);
         }
         let Some(receiver) = receiver.filter(|_| !builtin.receivers().is_empty()) else {
             return self.builtin(builtin, first, arguments);
@@ -162,13 +162,34 @@ impl Visit<'_, '_> {
         items.into_iter().find_map(|item| unwritten.callee(callback, None, 0, &[item]))
     }
 
+    fn spawn(&self, first: usize, arguments: &[Value]) -> Option<Finding> {
+        let callee =
+            arguments[0].only_atoms(|atom| matches!(atom, Atom::Callable(Callable::Host(_)) | Atom::Unknown(_)));
+        if !callee.atoms.is_empty() {
+            return self.callee(&callee, None, first + 1, &arguments[1..]);
+        }
+        let message = format!("`spawn` needs a function of the host's, not {}", self.described(&arguments[0]));
+        let help = "give the function and then its arguments, as in `spawn(fetch, id)`";
+        Some(Finding::new(self.basis(first, &arguments[..1]), self.span, message).help(Some(help)))
+    }
+
     fn host_call(&self, id: HostId, first: usize, arguments: &[Value]) -> Option<Finding> {
         let function = clip(self.analysis.question.hosts.name(HostName::Function(id)));
         let parameters = self.inspector.inquiry.parameters.get(&id)?;
-        parameters.iter().zip(arguments).enumerate().find_map(|(at, (parameter, argument))| {
+        if !parameters.arity.takes(arguments.len()) {
+            let message = format!("`{function}` takes {}, not {}", parameters.arity, arguments.len());
+            return Some(Finding::new(Basis::Types, self.span, message));
+        }
+        arguments.iter().enumerate().find_map(|(at, argument)| {
+            let parameter = parameters.each.get(at).or(parameters.each.last())?;
+            let is_optional = parameters.arity.is_optional(at);
+            let argument = &if is_optional { argument.without(Kinds::NULL) } else { argument.clone() };
+            if argument.is_never() {
+                return None;
+            }
             let name = parameter.name.map_or(format!("argument {}", at + 1), |name| format!("`{}`", clip(name)));
             let Some(misfit) = self.misfit(argument, parameter.outline) else {
-                let finding = self.may_be_null(first + at, argument)?;
+                let finding = self.may_be_null(first + at, argument).filter(|_| !is_optional)?;
                 return self.misfit(&Value::null(), parameter.outline).map(|_| finding);
             };
             let message = misfit.message(&format!("{name} of `{function}`"));

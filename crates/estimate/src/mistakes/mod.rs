@@ -63,9 +63,17 @@ pub struct Inquiry<'a> {
     /// What the result must fit.
     pub result: Option<&'a Outline>,
     /// The parameters of the host's functions.
-    pub parameters: &'a BTreeMap<HostId, Vec<Parameter<'a>>>,
+    pub parameters: &'a BTreeMap<HostId, Parameters<'a>>,
     /// An offset in the source, for [`Checked::known`].
     pub place: Option<u32>,
+}
+
+/// What a host function takes.
+pub struct Parameters<'a> {
+    /// In order. If there can be more arguments, the last stands for them all.
+    pub each: Vec<Parameter<'a>>,
+    /// How many arguments it takes.
+    pub arity: tollgate_ir::Arity,
 }
 
 /// A parameter of a host function.

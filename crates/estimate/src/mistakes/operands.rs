@@ -84,7 +84,10 @@ impl Visit<'_, '_> {
             return self.order(operator);
         }
         let is_opaque = |it: &Value| {
-            !self.analysis.of_kind(self.state, it, |kind| matches!(kind, Kind::Struct(_) | Kind::Thunk(_))).is_never()
+            !self
+                .analysis
+                .of_kind(self.state, it, |kind| matches!(kind, Kind::Struct(_) | Kind::Thunk(_) | Kind::Spawned(_)))
+                .is_never()
         };
         let finding = self.trial(Trial::Binary(operator), 0, self.operands).or_else(|| {
             let [left, right] = [lhs, rhs].map(|side| self.described(side));

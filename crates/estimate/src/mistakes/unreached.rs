@@ -169,7 +169,7 @@ impl Analysis<'_> {
     pub(super) async fn run_everything(&self) {
         let (inspector, program, entry) = (self.inspector(), self.program, self.question.entry);
         let mut state = self.first_state();
-        self.place.set(Place { span: program[entry].span, guarded: false });
+        self.place.set(Place { span: program[entry].span, ..Place::default() });
         let first = Caller { is_dead: inspector.is_shallow, ..Caller::default() };
         inspector.caller.set(first);
         if self.call_function(&mut state, entry, Vec::new()).await.is_never() {

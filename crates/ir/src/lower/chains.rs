@@ -121,7 +121,9 @@ impl Lowerer<'_> {
             Operand::Constant(Constant::Struct(id)) if program[id].fields.len() == count => {
                 (OpKind::NewStruct(id), self.price(Rate::Literal, 1) + self.price(Rate::Item, count))
             }
-            Operand::Constant(Constant::Builtin(builtin)) if builtin != Builtin::Budget && builtin.takes(count) => {
+            Operand::Constant(Constant::Builtin(builtin))
+                if !matches!(builtin, Builtin::Budget | Builtin::Spawn) && builtin.takes(count) =>
+            {
                 let kind = if builtin == Builtin::Force { OpKind::Force } else { OpKind::CallBuiltin(builtin) };
                 (kind, program.prices.base(builtin) + each)
             }

@@ -6,7 +6,7 @@ use tollgate_syntax::tree::{ExprId, Step, StepKind, Symbol};
 use tollgate_syntax::{Diagnostic, Span};
 
 use super::{Meaning, Resolver};
-use crate::{Constant, Export};
+use crate::{Arity, Constant, Export};
 
 /// A call of a function that no variable holds.
 pub(super) struct KnownCall {
@@ -38,18 +38,17 @@ impl Resolver<'_> {
         for &KnownCall { callee, name, span, arguments } in &self.calls {
             let program = self.outer.program;
             let parameters = match callee {
-                Constant::Function(id) => Some(self.additions.parameters(program, id)),
-                Constant::Struct(id) => Some(self.additions.fields(program, id)),
-                Constant::Host(id) => self.outer.host.parameters(id),
+                Constant::Function(id) => Some(Arity::exactly(self.additions.parameters(program, id))),
+                Constant::Struct(id) => Some(Arity::exactly(self.additions.fields(program, id))),
+                Constant::Host(id) => self.outer.host.arity(id),
                 _ => None,
             };
-            let counted = |count: usize| format!("{count} argument{}", if count == 1 { "" } else { "s" });
             let message = match (callee, parameters) {
                 (Constant::Builtin(builtin), _) if !builtin.takes(arguments) => {
-                    format!("`{}` cannot take {}", builtin.signature(), counted(arguments))
+                    format!("`{}` cannot take {}", builtin.signature(), Arity::exactly(arguments))
                 }
-                (_, Some(wanted)) if wanted != arguments => {
-                    format!("{} takes {}, not {arguments}", self.quoted(name), counted(wanted))
+                (_, Some(wanted)) if !wanted.takes(arguments) => {
+                    format!("{} takes {wanted}, not {arguments}", self.quoted(name))
                 }
                 _ => continue,
             };

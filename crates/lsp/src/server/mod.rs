@@ -40,6 +40,9 @@ pub trait Files: Send + Sync + 'static {
     /// The schema in a file, or why there is none.
     fn schema(&self, path: &Path) -> Result<Schema, String>;
 
+    /// What a file of declarations holds, as JSON, or why it cannot be read.
+    fn declarations(&self, path: &Path) -> Result<Vec<u8>, String>;
+
     /// The text of a script.
     fn script(&self, path: &Path) -> Option<String>;
 

@@ -41,6 +41,8 @@ pub(super) struct Session {
     stage: Stage,
     /// The settings as they last came.
     settings: Value,
+    /// What their file of declarations last held.
+    declarations: Option<Result<Vec<u8>, String>>,
     /// The last request for them.
     awaited: Option<RequestId>,
 }
@@ -48,7 +50,7 @@ pub(super) struct Session {
 impl Session {
     pub fn new(client: Arc<Client>, workers: [Sender<Job>; 2], files: Arc<dyn Files>) -> Self {
         let workspace = Workspace::new(files);
-        Self { client, workers, workspace, stage: Stage::New, settings: Value::Null, awaited: None }
+        Self { client, workers, workspace, stage: Stage::New, settings: Value::Null, declarations: None, awaited: None }
     }
 
     pub fn ending(&self) -> Ending {
@@ -217,7 +219,10 @@ impl Session {
                 let cleared = lsp::PublishDiagnosticsParams { uri, version: None, diagnostics: Vec::new() };
                 self.later(Worker::Diagnostics, |client| client.tell::<lsp::PublishDiagnosticsNotification>(cleared));
             }
-            Told::TextDocumentDidSave | Told::WorkspaceDidChangeWatchedFiles => self.workspace.look_at_files(),
+            Told::TextDocumentDidSave | Told::WorkspaceDidChangeWatchedFiles => {
+                self.configure(&self.settings.clone());
+                self.workspace.look_at_files();
+            }
             Told::WorkspaceDidChangeConfiguration => {
                 self.configure(&params["settings"]);
                 self.ask_for_settings();
@@ -229,7 +234,8 @@ impl Session {
 
     fn watch_files(&self) {
         if self.workspace.abilities.watches_files {
-            let watchers = ["**/*.toll", "**/*.schema.{json,yaml,yml}"].map(|pattern| json!({"globPattern": pattern}));
+            let watchers = ["**/*.toll", "**/*.schema.{json,yaml,yml}", "**/*declarations.{json,yaml,yml}"]
+                .map(|pattern| json!({"globPattern": pattern}));
             let method = Told::WorkspaceDidChangeWatchedFiles.to_string();
             let registration =
                 lsp::Registration { id: method.clone(), method, register_options: Some(json!({"watchers": watchers})) };
@@ -248,14 +254,15 @@ impl Session {
     fn configure(&mut self, sent: &Value) {
         let is_empty = sent.is_null() || *sent == json!({}) || *sent == json!([]);
         let written = sent.get(SECTION).unwrap_or(sent);
-        if is_empty || *written == self.settings {
+        let declarations = Settings::file_of_declarations(written).map(|named| self.workspace.declarations(named));
+        if is_empty || *written == self.settings && declarations == self.declarations {
             return;
         }
-        let (settings, complaints) = Settings::read(written);
+        let (settings, complaints) = Settings::read(written, declarations.as_ref());
         if !complaints.is_empty() {
             self.client.warn(complaints.join("\n"));
         }
-        self.settings = written.clone();
+        (self.settings, self.declarations) = (written.clone(), declarations);
         self.workspace.configure(settings);
     }
 }

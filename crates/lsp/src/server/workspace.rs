@@ -82,6 +82,13 @@ impl Workspace {
         }
     }
 
+    /// Reads a file of declarations, whose path may start from a folder of the workspace.
+    pub fn declarations(&self, named: &str) -> Result<Vec<u8>, String> {
+        let mut paths = self.folders.iter().map(|folder| folder.join(named));
+        let first = paths.clone().next().unwrap_or_else(|| named.into());
+        self.files.declarations(&paths.find(|path| path.exists()).unwrap_or(first))
+    }
+
     pub fn configure(&mut self, settings: Settings) {
         self.settings = Arc::new(settings);
         self.renew_those(|_, _| true);

@@ -114,10 +114,11 @@ impl Analysis {
             let help = self.help_on_declared(definition.kind, definition.span);
             offers.add(&self.document.tree[definition.name], definition.kind.into(), Some(help));
         }
-        for name in self.settings.functions.keys() {
+        let (functions, values) = self.settings.declarations.names();
+        for name in functions {
             offers.add(name, Kind::Function, self.help_on_host_function(name));
         }
-        for name in ["input"].into_iter().chain(self.settings.globals.iter().map(String::as_str)) {
+        for name in ["input"].into_iter().chain(values) {
             offers.add(name, Kind::Variable, None);
         }
         for &builtin in Builtin::ALL.iter().filter(|builtin| builtin.receivers().is_empty()) {

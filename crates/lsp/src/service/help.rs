@@ -4,7 +4,6 @@ use std::fmt;
 
 use tollgate_cost::Builtin;
 use tollgate_ir::DefinitionKind;
-use tollgate_primitives::grouped;
 use tollgate_syntax::{Span, one_line};
 
 use super::Analysis;
@@ -66,15 +65,9 @@ impl Analysis {
     }
 
     pub(super) fn help_on_host_function(&self, name: &str) -> Option<Help> {
-        let function = self.settings.functions.get(name)?;
-        let [base, per_chunk, chunk] = function.price();
-        let by_size = format!(" + {} for each {} of its arguments' lengths", grouped(per_chunk), grouped(chunk.max(1)));
-        let price = grouped(base) + if per_chunk > 0 { &by_size } else { "" };
-        Some(Help {
-            quoted: function.help.clone().unwrap_or_default(),
-            body: format!("A function of the host's.\n\nPrice: {price}, and handing over its arguments."),
-            ..Help::titled(&format!("{name}({})", function.parameter_names().collect::<Vec<_>>().join(", ")))
-        })
+        let [signature, quoted, price] = self.settings.declarations.help_on(name)?;
+        let body = format!("A function of the host's.\n\n{price} Handing over its arguments is paid for too.");
+        Some(Help { quoted, body, ..Help::titled(&signature) })
     }
 
     /// Of the name that is declared at a span, in this file or in a module.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bytesize::ByteSize;
 use serde::Deserialize;
 use serde_json::Value as Json;
-use tollgate::{Engine, EngineBuilder, Price, PriceList, Schema, Value};
+use tollgate::{Declarations, Engine, PriceList, Schema};
 
 /// The settings as they are written. `docs/editors.md` describes each.
 #[derive(Default, Deserialize)]
@@ -16,46 +16,19 @@ struct Written {
     max_length: Option<Json>,
     decimals: Option<Json>,
     prices: Option<Json>,
-    functions: Json,
-    globals: Json,
+    declarations: Option<Json>,
     #[serde(flatten)]
     others: BTreeMap<String, Json>,
 }
 
-const NAMES: [&str; 7] = ["maxInput", "maxItems", "maxLength", "decimals", "prices", "functions", "globals"];
-
-/// A function of the host's.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object with `parameters` and a `price`")]
-pub(super) struct Function {
-    parameters: Vec<Parameter>,
-    price: WrittenPrice,
-    returns: Option<Json>,
-    pub help: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, deny_unknown_fields, expecting = "a parameter is a name, or an object with a `name` and a `schema`")]
-enum Parameter {
-    Name(String),
-    Described { name: String, schema: Option<Json> },
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(untagged, deny_unknown_fields, rename_all_fields = "camelCase")]
-#[serde(expecting = "a price is a whole number, or an object with `base`, `perChunk` and `chunk`")]
-enum WrittenPrice {
-    Flat(u64),
-    BySize { base: u64, per_chunk: u64, chunk: u64 },
-}
+const NAMES: [&str; 6] = ["maxInput", "maxItems", "maxLength", "decimals", "prices", "declarations"];
 
 /// The caps on the input, the price list, and the host's functions and globals.
 #[derive(Default)]
 pub struct Settings {
     pub(super) engine: Engine,
     pub(super) prices: PriceList,
-    pub(super) functions: BTreeMap<String, Function>,
-    pub(super) globals: Vec<String>,
+    pub(super) declarations: Declarations,
     max_input: Option<u64>,
     max_items: Option<u64>,
     max_length: Option<u64>,
@@ -64,7 +37,9 @@ pub struct Settings {
 
 impl Settings {
     /// Reads settings. One that is wrong is left out, with a complaint that names it, and the others hold.
-    pub fn read(json: &Json) -> (Self, Vec<String>) {
+    ///
+    /// `file` is what the [file of declarations](Self::file_of_declarations) holds, as JSON, or why it cannot be read.
+    pub fn read(json: &Json, file: Option<&Result<Vec<u8>, String>>) -> (Self, Vec<String>) {
         let mut reader = Reader::default();
         let written: Written = reader.take("tollgate", json, |json| parse(&as_object(json)?)).unwrap_or_default();
         // An editor may send settings of its own too, so only a name that is nearly ours is a mistake.
@@ -81,20 +56,21 @@ impl Settings {
             prices: written.prices.and_then(|json| reader.take("prices", &json, price_list)).unwrap_or_default(),
             ..Self::default()
         };
-        let mut builder = Engine::builder().prices(settings.prices);
-        for (name, json) in reader.members("globals", &written.globals) {
-            let schema = reader.take(&format!("globals.{name}"), &json, schema);
-            builder = builder.global(&name).describe(&name, schema.unwrap_or_else(Schema::any));
-            settings.globals.push(name);
-        }
-        for (name, json) in reader.members("functions", &written.functions) {
-            let key = format!("functions.{name}");
-            let Some(function) = reader.take(&key, &json, Function::read) else { continue };
-            builder =
-                function.declare(builder, &name, |part, json| reader.take(&format!("{key}.{part}"), json, schema));
-            settings.functions.insert(name, function);
-        }
-        (Self { engine: builder.build(), ..settings }, reader.complaints)
+        let declarations = written.declarations.and_then(|json| {
+            reader.take("declarations", &json, |json| {
+                let text =
+                    file.cloned().unwrap_or_else(|| as_object(json).map(|json| json.to_string().into_bytes()))?;
+                Declarations::parse(text).map_err(|error| error.to_string())
+            })
+        });
+        settings.declarations = declarations.unwrap_or_default();
+        let engine = Engine::builder().prices(settings.prices).declare_all(&settings.declarations).build();
+        (Self { engine, ..settings }, reader.complaints)
+    }
+
+    /// The path in the setting `declarations`, unless that is left out or holds the declarations themselves.
+    pub fn file_of_declarations(json: &Json) -> Option<&str> {
+        json["declarations"].as_str()
     }
 
     /// What the input may be: what a schema allows, or else anything, within the caps.
@@ -115,10 +91,6 @@ struct Reader {
 impl Reader {
     fn take<T>(&mut self, key: &str, json: &Json, read: impl FnOnce(&Json) -> Result<T, String>) -> Option<T> {
         read(json).map_err(|why| self.complaints.push(format!("the setting `{key}` is ignored: {why}"))).ok()
-    }
-
-    fn members(&mut self, key: &str, json: &Json) -> BTreeMap<String, Json> {
-        self.take(key, json, |json| parse(&as_object(json)?)).unwrap_or_default()
     }
 }
 
@@ -144,69 +116,4 @@ fn price_list(json: &Json) -> Result<PriceList, String> {
     let names = || PriceList::ALL.iter().map(|list| list.name()).collect::<Vec<_>>().join(", ");
     let found = PriceList::ALL.iter().copied().find(|list| json == list.name());
     found.ok_or_else(|| format!("expected one of {}", names()))
-}
-
-fn schema(json: &Json) -> Result<Schema, String> {
-    let json = as_object(json).unwrap_or_else(|_| json.clone());
-    Schema::parse(json.to_string()).map_err(|error| error.message().to_owned())
-}
-
-impl Function {
-    const MOST_PARAMETERS: usize = 8;
-
-    fn read(json: &Json) -> Result<Self, String> {
-        let function: Self = parse(json)?;
-        let is_possible = function.parameters.len() <= Self::MOST_PARAMETERS;
-        is_possible
-            .then_some(function)
-            .ok_or(format!("a host function has at most {} parameters", Self::MOST_PARAMETERS))
-    }
-
-    pub fn parameter_names(&self) -> impl Iterator<Item = &str> {
-        self.parameters.iter().map(|(Parameter::Name(name) | Parameter::Described { name, .. })| name.as_str())
-    }
-
-    /// The base price, the price of a chunk, and the size of a chunk.
-    pub fn price(&self) -> [u64; 3] {
-        match self.price {
-            WrittenPrice::Flat(base) => [base, 0, 1],
-            WrittenPrice::BySize { base, per_chunk, chunk } => [base, per_chunk, chunk],
-        }
-    }
-
-    /// Gives an engine a function like this one. Nothing is run, so it needs no body.
-    fn declare(
-        &self,
-        builder: EngineBuilder,
-        name: &str,
-        mut schema: impl FnMut(&str, &Json) -> Option<Schema>,
-    ) -> EngineBuilder {
-        let [base, per_chunk, chunk] = self.price();
-        let price = Price::by_size(base, per_chunk, chunk);
-        macro_rules! taking {
-            ($($parameter:tt)*) => { builder.function(name, price, |$($parameter: Value),*| ()) };
-        }
-        let builder = match self.parameters.len() {
-            0 => taking!(),
-            1 => taking!(_),
-            2 => taking!(_ _),
-            3 => taking!(_ _ _),
-            4 => taking!(_ _ _ _),
-            5 => taking!(_ _ _ _ _),
-            6 => taking!(_ _ _ _ _ _),
-            7 => taking!(_ _ _ _ _ _ _),
-            _ => taking!(_ _ _ _ _ _ _ _),
-        };
-        let parameters = self.parameters.iter().map(|parameter| match parameter {
-            Parameter::Described { name, schema: Some(json) } => {
-                (name.as_str(), schema(name, json).unwrap_or_else(Schema::any))
-            }
-            Parameter::Described { name, .. } | Parameter::Name(name) => (name.as_str(), Schema::any()),
-        });
-        let builder = builder.describe_parameters(name, parameters);
-        match self.returns.as_ref().and_then(|json| schema("returns", json)) {
-            Some(result) => builder.describe(name, result),
-            None => builder,
-        }
-    }
 }

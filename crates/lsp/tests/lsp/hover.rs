@@ -44,7 +44,9 @@ fn a_declaration_has_its_parameters_and_its_comment() {
 fn what_others_wrote_stays_text_in_markdown() {
     let markdown = help("v¦at('DK')").to_markdown();
     assert!(
-        markdown.starts_with("```tollgate\nvat(country)\n```\n\nThe \\*rate\\* \\<b\\>there\\<\\/b\\>\\.\n"),
+        markdown.starts_with(
+            "```tollgate\nvat(country: string) -> number\n```\n\nThe \\*rate\\* \\<b\\>there\\<\\/b\\>\\.\n"
+        ),
         "{markdown}"
     );
     assert!(markdown.contains("Price: 5,000"));

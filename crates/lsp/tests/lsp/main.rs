@@ -30,7 +30,7 @@ fn order() -> Schema {
 }
 
 fn configured(text: &str, settings: &Value) -> Analysis {
-    let (settings, complaints) = Settings::read(settings);
+    let (settings, complaints) = Settings::read(settings, None);
     assert_eq!(complaints, [""; 0]);
     let modules = |name: &str| match name {
         "tax" => Ok(TAX.to_owned()),
@@ -42,11 +42,11 @@ fn configured(text: &str, settings: &Value) -> Analysis {
 
 fn host() -> Value {
     let country = json!({"name": "country", "schema": {"type": "string"}});
-    json!({
+    json!({"declarations": {
         "functions": {"vat": {"parameters": [country], "price": 5000, "returns": {"type": "number"}, "help": "The *rate* <b>there</b>."}},
         "globals": {"shop": {"type": "object", "required": ["owner"], "properties": {"owner": {"type": "string"}}},
             "tier": {"enum": ["gold", "king's"]}},
-    })
+    }})
 }
 
 fn analysis(text: &str) -> Analysis {

@@ -42,12 +42,18 @@ fn an_error_in_a_module_is_shown_at_its_import() {
 
 #[test]
 fn a_wrong_setting_is_named_and_the_others_hold() {
-    let functions = json!({"good": {"parameters": [], "price": 1}, "bad": {"parameters": [], "prize": 1}});
+    let declarations = |price: &str| json!({"functions": {"good": {"parameters": [], price: 1}}});
+    let (_, complaints) = Settings::read(&json!({"declarations": declarations("prize")}), None);
+    assert!(
+        complaints[0].ends_with("functions.good: there is no key `prize`; did you mean `price`?"),
+        "{complaints:?}"
+    );
     let (settings, complaints) = Settings::read(
-        &json!({"max_length": 1, "path": "", "maxItems": -1, "maxInput": "lots", "prices": "v0", "functions": functions, "globals": []}),
+        &json!({"max_length": 1, "path": "", "maxItems": -1, "maxInput": "lots", "prices": "v0", "declarations": declarations("price")}),
+        None,
     );
     let named: Vec<_> = complaints.iter().map(|complaint| complaint.split('`').nth(1).unwrap()).collect();
-    assert_eq!(named, ["max_length", "maxInput", "maxItems", "prices", "functions.bad"]);
+    assert_eq!(named, ["max_length", "maxInput", "maxItems", "prices"]);
     let no_modules = |_: &str| Err(std::io::ErrorKind::NotFound.into());
     assert_eq!(
         tollgate_lsp::service::Analysis::new("rule", "good()", settings.into(), None, no_modules).unwrap().problems(),

@@ -218,7 +218,7 @@ impl Depth {
     const REFUSAL: &str = "the data is nested over 1,000 deep";
 
     #[inline(always)]
-    fn deeper(self) -> Option<Self> {
+    pub(crate) fn deeper(self) -> Option<Self> {
         (self.0 < 1000).then_some(Self(self.0 + 1))
     }
 

@@ -18,6 +18,10 @@ macro_rules! kinds {
                     $(Self::$kind => $name,)*
                 }
             }
+
+            pub(crate) fn named(name: &str) -> Option<Self> {
+                [$(Self::$kind),*].into_iter().find(|kind| kind.name() == name)
+            }
         }
     };
 }
@@ -57,16 +61,23 @@ kinds! {
     Depth "depth",
     /// A [`CancelHandle`](crate::CancelHandle) stopped the run.
     Cancelled "cancelled",
-    /// A host function aborted the run or panicked, or the sink of `print` failed.
+    /// A host function aborted the run or panicked, or the sink of `print` or of the journal failed.
     Aborted "aborted",
     /// The host asked for what cannot be done, such as to resume a run that has ended.
     Usage "usage",
+    /// A journal is damaged, in a newer format or of another script, or the run does not do what it says.
+    Journal "journal",
 }
 
 impl ErrorKind {
     /// Whether it is one of the [`Limits`](crate::Limits).
     pub fn is_limit(self) -> bool {
         matches!(self, Self::Cost | Self::Memory | Self::Depth)
+    }
+
+    /// The same as a built-in error of the language, if it is one.
+    pub(crate) fn built_in(self) -> Option<tollgate_vm::fault::ErrorKind> {
+        tollgate_vm::fault::ErrorKind::ALL.into_iter().find(|&kind| Self::of(kind) == self)
     }
 
     pub(crate) fn of(kind: tollgate_vm::fault::ErrorKind) -> Self {

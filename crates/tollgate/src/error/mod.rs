@@ -10,7 +10,7 @@ use tollgate_vm::{Failure, FailureKind};
 
 pub use self::kind::ErrorKind;
 pub use self::trace::{Frame, Loop};
-use crate::{Diagnostic, Location, Program, Value};
+use crate::{Diagnostic, Location, Program, Request, Value};
 
 /// The result of compiling or running a script.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -33,6 +33,7 @@ pub(crate) struct Details {
     pub(crate) output: String,
     pub(crate) thrown: Option<Value>,
     pub(crate) source: Option<Source>,
+    pub(crate) open_requests: Vec<Request>,
     help: Option<String>,
     /// The source to mark, if the place is in a script.
     marked: Option<(Program, Span)>,
@@ -53,6 +54,7 @@ impl Error {
             output: String::new(),
             thrown: None,
             source: None,
+            open_requests: Vec::new(),
             help: None,
             marked: None,
             trace: Vec::new(),
@@ -98,6 +100,12 @@ impl Error {
         self.0.location = Some(Location::of(span, &program.ir().sources));
         self.0.marked = Some((program.clone(), span));
         self
+    }
+
+    /// Takes the kind, words and source of another error, and keeps its own place and figures.
+    pub(crate) fn give_way_to(&mut self, cause: Self) {
+        let (own, Details { kind, message, source, help, .. }) = (&mut *self.0, *cause.0);
+        (own.kind, own.message, own.source, own.help, own.thrown) = (kind, message, source, help, None);
     }
 
     /// What sort of thing went wrong.
@@ -152,6 +160,12 @@ impl Error {
         self.0.thrown.as_ref()
     }
 
+    /// The calls of async or bodiless host functions that had no answer when the run stopped, oldest first. The futures of
+    /// async ones have been dropped.
+    pub fn open_requests(&self) -> &[Request] {
+        &self.0.open_requests
+    }
+
     /// For [`ErrorKind::Compile`], the errors in the order of the source: one at least, and 50 at most. Names are
     /// checked only once the syntax is right, so mending these may bring others to light.
     pub fn diagnostics(&self) -> &[Diagnostic] {
@@ -174,7 +188,9 @@ impl Error {
             ErrorKind::Thrown => "thrown here".to_owned(),
             ErrorKind::Mismatch => "returned here".to_owned(),
             kind if kind.is_limit() => "stopped here".to_owned(),
-            ErrorKind::Cancelled | ErrorKind::Aborted | ErrorKind::Usage => "stopped here".to_owned(),
+            ErrorKind::Cancelled | ErrorKind::Aborted | ErrorKind::Usage | ErrorKind::Journal => {
+                "stopped here".to_owned()
+            }
             kind => format!("{kind} error"),
         };
         let diagnostic = tollgate_syntax::Diagnostic {

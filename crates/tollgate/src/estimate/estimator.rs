@@ -169,14 +169,17 @@ impl Declared<'_> {
 impl Hosts for Declared<'_> {
     fn name(&self, item: HostName) -> &str {
         match item {
-            HostName::Function(id) => &self.engine.functions[id.index()].name,
+            HostName::Function(id) => self.engine.functions[id.index()].name(),
             HostName::Value(id) => self.value_names[id.index()],
         }
     }
 
     fn price(&self, function: HostId) -> HostPrice {
-        let Price { base, per_chunk, chunk } = self.engine.functions[function.index()].price;
-        HostPrice { base, per_chunk, chunk }
+        for_analysis(self.engine.functions[function.index()].declared.price)
+    }
+
+    fn reply_price(&self, function: HostId) -> HostPrice {
+        for_analysis(self.engine.functions[function.index()].declared.reply_price)
     }
 
     fn counts(&self) -> [usize; 2] {
@@ -190,4 +193,8 @@ impl Hosts for Declared<'_> {
             (None, HostName::Function(_)) => None,
         }
     }
+}
+
+fn for_analysis(Price { base, per_chunk, chunk }: Price) -> HostPrice {
+    HostPrice { base, per_chunk, chunk }
 }

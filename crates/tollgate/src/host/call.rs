@@ -6,10 +6,12 @@ use std::fmt;
 use tollgate_cost::Halt;
 use tollgate_vm::Machine;
 use tollgate_vm::fault::{self, Fault};
-use tollgate_vm::value::Value as Raw;
+use tollgate_vm::value::{Tag, Value as Raw};
 
+use crate::convert::Refusal;
+use crate::door::Plans;
 use crate::vm::place;
-use crate::{ErrorKind, FromScript, HostError, ToScript};
+use crate::{Declaration, ErrorKind, FromScript, HostError, ToScript, Value};
 
 /// The call of a host function that is in progress. A closure gets it by taking `&mut Call` as its first parameter.
 ///
@@ -33,20 +35,29 @@ use crate::{ErrorKind, FromScript, HostError, ToScript};
 pub struct Call<'vm> {
     pub(super) machine: &'vm mut Machine,
     state: Option<&'vm mut (dyn Any + Send)>,
-    pub(super) name: &'vm str,
+    declared: &'vm Declaration,
+    /// What the function has charged or tried to.
+    pub(crate) charged: u64,
     /// Why a charge was refused. It ends the call whatever the function then replies.
     pub(super) refused: Option<Halt>,
 }
 
 impl<'vm> Call<'vm> {
-    pub(crate) fn new(machine: &'vm mut Machine, state: Option<&'vm mut (dyn Any + Send)>, name: &'vm str) -> Self {
-        Self { machine, state, name, refused: None }
+    pub(crate) fn new(
+        machine: &'vm mut Machine,
+        state: Option<&'vm mut (dyn Any + Send)>,
+        declared: &'vm Declaration,
+    ) -> Self {
+        Self { machine, state, declared, charged: 0, refused: None }
     }
 
     /// Pays for more work, before it is done. If this fails, the script has run out or been cancelled, and the function
     /// should return; its reply is then ignored.
     pub fn charge(&mut self, units: u64) -> Result<(), HostError> {
-        self.refused = self.refused.or_else(|| self.machine.runtime.till.account.add(units).err());
+        if self.refused.is_none() {
+            self.charged = self.charged.saturating_add(units);
+            self.refused = self.machine.runtime.till.account.add(units).err();
+        }
         self.refused.map_or(Ok(()), |halt| Err(HostError::fault(halt.into())))
     }
 
@@ -65,28 +76,55 @@ impl<'vm> Call<'vm> {
     /// [`Usage`](ErrorKind::Usage).
     pub fn state<S: Any>(&mut self) -> Result<&mut S, HostError> {
         self.state.as_mut().and_then(|state| state.downcast_mut()).ok_or_else(|| {
-            let message =
-                format!("`{}` needs state of type `{}`, which the VM was not given", self.name, type_name::<S>());
+            let message = format!(
+                "`{}` needs state of type `{}`, which the VM was not given",
+                self.declared.name,
+                type_name::<S>()
+            );
             HostError::ending(ErrorKind::Usage, message)
         })
     }
 
     pub(super) fn argument<T: FromScript>(&mut self, index: usize) -> Result<T, HostError> {
         let value = self.machine.host_arguments()[index];
-        T::from_heap(&mut self.machine.runtime, value).map_err(|refusal| {
-            HostError::fault(refusal.into_misfit().map_or_else(
-                |fault| fault,
-                |misfit| {
-                    let problem = misfit.describe(&format!("argument {}", index + 1));
-                    Fault::new(fault::ErrorKind::Type, format!("`{}`, {problem}", self.name))
-                },
-            ))
-        })
+        T::from_heap(&mut self.machine.runtime, value).map_err(|refusal| self.wrong_argument(index, refusal))
+    }
+
+    /// Every argument, for a request.
+    pub(crate) fn arguments(&mut self) -> impl Iterator<Item = Result<Value, HostError>> {
+        (0..self.machine.host_arguments().len()).map(|index| self.argument(index))
+    }
+
+    /// Checks an argument against the schema of its parameter, in the form in which the host gets it.
+    pub(super) fn hold_to_schema(&mut self, index: usize) -> Result<(), HostError> {
+        let Some(schema) = self.declared.parameter_at(index).and_then(|it| it.fit.as_ref()) else { return Ok(()) };
+        let mut value = self.machine.host_arguments()[index];
+        if value.tag == Tag::Null && self.declared.arity.is_optional(index) {
+            return Ok(());
+        } else if !value.is_key() && !value.is_number() {
+            let data: Value = self.argument(index)?;
+            value =
+                place(self.machine, |runtime| data.to_heap(runtime)).map_err(|why| self.wrong_argument(index, why))?;
+        }
+        let fitted = schema.rules().admit(value, None, &self.machine.runtime.heap, &mut Plans::default());
+        fitted.map_err(|refusal| self.wrong_argument(index, refusal))
+    }
+
+    #[cold]
+    fn wrong_argument(&self, index: usize, refusal: Refusal) -> HostError {
+        let name = self.declared.parameter_at(index).map(|it| &it.name).filter(|name| !name.is_empty());
+        let name = name.cloned().unwrap_or_else(|| format!("argument {}", index + 1));
+        HostError::fault(refusal.into_misfit().map_or_else(
+            |fault| fault,
+            |misfit| {
+                Fault::new(fault::ErrorKind::Type, format!("`{}`, {}", self.declared.name, misfit.describe(&name)))
+            },
+        ))
     }
 
     pub(super) fn give(&mut self, reply: &impl ToScript) -> Result<Raw, HostError> {
         place(self.machine, |runtime| reply.to_heap(runtime)).map_err(|refusal| match refusal.into_misfit() {
-            Ok(misfit) => HostError::new(format_args!("`{}`, {}", self.name, misfit.describe("reply"))),
+            Ok(misfit) => HostError::new(format_args!("`{}`, {}", self.declared.name, misfit.describe("reply"))),
             Err(fault) => HostError::fault(fault),
         })
     }
@@ -94,6 +132,9 @@ impl<'vm> Call<'vm> {
 
 impl fmt::Debug for Call<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Call").field("function", &self.name).field("cost", &self.cost()).finish_non_exhaustive()
+        out.debug_struct("Call")
+            .field("function", &self.declared.name)
+            .field("cost", &self.cost())
+            .finish_non_exhaustive()
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use tollgate_vm::fault::{self, Fault};
 
 use crate::error::Source;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, ToScript, Value};
 
 /// The failure of a host function: an error that the script may catch, or the end of the run.
 ///
@@ -17,7 +17,9 @@ pub struct HostError(pub(crate) Trouble);
 
 #[derive(Debug)]
 pub(crate) enum Trouble {
-    /// The machine raises it at the call.
+    /// The call's answer, which a script can catch where it takes that. Null stands for no data.
+    Failure { message: String, data: Value },
+    /// The machine raises it at the call, even one that is spawned.
     Fault(Fault),
     /// The run ends with the kind, message and source of this error.
     Abort(Error),
@@ -26,7 +28,27 @@ pub(crate) enum Trouble {
 impl HostError {
     /// An error that the script can catch as `{kind: "host", message}`.
     pub fn new(message: impl fmt::Display) -> Self {
-        Self::fault(Fault::new(fault::ErrorKind::Host, message.to_string()))
+        Self(Trouble::Failure { message: message.to_string(), data: Value::Null })
+    }
+
+    /// The same error, in which the script also finds `data`, such as a status to match on. An abort has no use for it.
+    ///
+    /// ```
+    /// use tollgate::{Engine, HostError, Limits, Price, Vm};
+    ///
+    /// let fetch = || Err::<(), _>(HostError::new("no such order").with_data(&404));
+    /// let engine = Engine::builder().function("fetch", Price::flat(100), fetch).build();
+    /// let program = engine.compile("a.toll", "try { fetch() } catch e { e.data }")?;
+    /// assert_eq!(Vm::new(&program, Limits::default()).run::<u16>(&())?.value, 404);
+    /// # Ok::<(), tollgate::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_data(self, data: &(impl ToScript + ?Sized)) -> Self {
+        let Trouble::Failure { message, .. } = self.0 else { return self };
+        match Value::new(data) {
+            Ok(data) => Self(Trouble::Failure { message, data }),
+            Err(error) => Self::new(format_args!("{message}; its data is lost: {error}")),
+        }
     }
 
     /// Ends the run, whatever the script does, with an error of kind [`Aborted`](ErrorKind::Aborted). `cause` is a
@@ -41,6 +63,7 @@ impl HostError {
     /// What went wrong.
     pub fn message(&self) -> &str {
         match &self.0 {
+            Trouble::Failure { message, .. } => message,
             Trouble::Fault(Fault(cause)) => match &**cause {
                 fault::Cause::Error { message, .. } => message,
                 _ => "the run has been stopped",

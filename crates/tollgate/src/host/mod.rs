@@ -4,22 +4,26 @@
 //! panic leaves nothing half done.
 
 mod call;
+mod declaration;
 mod error;
 mod price;
 mod signature;
 
+use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
-use std::task::{Context, Poll};
 
+use tollgate_ir::Arity;
 use tollgate_vm::fault::{self, Fault};
 use tollgate_vm::value::Value as Raw;
 
 pub use self::call::Call;
+pub use self::declaration::Declaration;
 pub use self::error::HostError;
 pub(crate) use self::error::Trouble;
 pub use self::price::Price;
 pub use self::signature::{HostFunction, Parameter, Reply};
+use crate::{ErrorKind, Schema};
 
 /// Puts the reply of a finished future in the heap.
 pub(crate) type Delivery = Box<dyn FnOnce(&mut Call<'_>) -> Result<Raw, HostError> + Send>;
@@ -27,82 +31,106 @@ pub(crate) type Delivery = Box<dyn FnOnce(&mut Call<'_>) -> Result<Raw, HostErro
 /// The future of an async function.
 pub(crate) type Pending = Pin<Box<dyn Future<Output = Delivery> + Send>>;
 
-/// How a call went.
-pub(crate) enum Progress {
-    Replied(Raw),
-    Waiting(Pending),
-}
+type Code<T> = Box<dyn Fn(&mut Call<'_>) -> Result<T, HostError> + Send + Sync>;
 
-type Body = Box<dyn Fn(&mut Call<'_>) -> Result<Progress, HostError> + Send + Sync>;
+/// What answers a function's calls.
+pub(crate) enum Body {
+    Immediate(Code<Raw>),
+    Deferred(Code<Pending>),
+    /// The host does, between steps.
+    Missing,
+}
 
 /// A host function with its types erased.
 pub(crate) struct Function {
-    pub(crate) name: String,
-    pub(crate) price: Price,
-    /// A JSON Schema for each, as far as its Rust type tells.
-    pub(crate) parameters: &'static [&'static str],
-    pub(crate) is_async: bool,
-    body: Body,
+    pub(crate) declared: Declaration,
+    pub(crate) body: Body,
+    /// That of the declaration, or of the body if no parameter is declared.
+    pub(crate) arity: Arity,
+    /// A JSON Schema for each parameter of the body, as far as its Rust type tells.
+    typed: &'static [&'static str],
 }
 
 impl Function {
-    pub(crate) fn immediate<F, Signature, Kind>(name: &str, price: Price, body: F) -> Self
+    fn new(declared: Declaration, body: Body, typed: &'static [&'static str]) -> Self {
+        let arity = if declared.parameters.is_empty() { Arity::exactly(typed.len()) } else { declared.arity };
+        Self { declared, body, arity, typed }
+    }
+
+    pub(crate) fn bodiless(declared: Declaration) -> Self {
+        Self::new(declared, Body::Missing, &[])
+    }
+
+    pub(crate) fn immediate<F, Signature, Kind>(declared: Declaration, body: F) -> Self
     where
         F: HostFunction<Signature, Output: Reply<Kind>>,
     {
-        let body: Body = Box::new(move |call| Ok(Progress::Replied(body.invoke(call)?.0.reply_to(call)?.0)));
-        Self { name: name.to_owned(), price, parameters: F::PARAMETERS, is_async: false, body }
+        let code: Code<_> = Box::new(move |call| Ok(body.invoke(call)?.0.reply_to(call)?.0));
+        Self::new(declared, Body::Immediate(code), F::PARAMETERS)
     }
 
-    pub(crate) fn deferred<F, Signature, Kind>(name: &str, price: Price, body: F) -> Self
+    pub(crate) fn deferred<F, Signature, Kind>(declared: Declaration, body: F) -> Self
     where
         F: HostFunction<Signature, Output: Future<Output: Reply<Kind> + Send + 'static> + Send + 'static>,
     {
-        let body: Body = Box::new(move |call| {
+        let code: Code<Pending> = Box::new(move |call| {
             let future = body.invoke(call)?.0;
-            Ok(Progress::Waiting(Box::pin(async move {
+            Ok(Box::pin(async move {
                 let reply = future.await;
                 Box::new(move |call: &mut Call<'_>| Ok(reply.reply_to(call)?.0)) as Delivery
-            })))
+            }))
         });
-        Self { name: name.to_owned(), price, parameters: F::PARAMETERS, is_async: true, body }
+        Self::new(declared, Body::Deferred(code), F::PARAMETERS)
     }
 
-    /// Pays for the call that the machine is waiting at, and makes it.
-    pub(crate) fn call(&self, mut call: Call<'_>) -> Result<Progress, HostError> {
-        self.pay(&mut call).map_err(HostError::fault)?;
-        let progress = self.guard(|| (self.body)(&mut call))?;
-        match (call.refused, progress) {
-            (_, abort @ Err(HostError(Trouble::Abort(_)))) => abort,
-            (Some(halt), _) => Err(HostError::fault(halt.into())),
-            (None, progress) => progress,
+    pub(crate) fn name(&self) -> &str {
+        &self.declared.name
+    }
+
+    /// Its declaration, with the parameters of the body if it has none of its own. Those have no names.
+    pub(crate) fn in_full(&self) -> Cow<'_, Declaration> {
+        if !self.declared.parameters.is_empty() {
+            return Cow::Borrowed(&self.declared);
+        }
+        let schemas = self.typed.iter().map(|typed| Schema::parse(typed).unwrap_or_else(|_| Schema::any()));
+        Cow::Owned(schemas.fold(self.declared.clone(), |declared, schema| declared.parameter("", schema)))
+    }
+
+    /// Checks the arguments of the call that the machine is waiting at.
+    #[inline]
+    pub(crate) fn admit(&self, call: &mut Call<'_>) -> Result<(), HostError> {
+        let given = call.machine.host_arguments().len();
+        if !self.arity.takes(given) {
+            let message = format!("`{}` takes {}, not {given}", self.name(), self.arity);
+            return Err(HostError::fault(Fault::new(fault::ErrorKind::Type, message)));
+        }
+        if self.declared.parameters.is_empty() { Ok(()) } else { (0..given).try_for_each(|at| call.hold_to_schema(at)) }
+    }
+
+    /// Runs a body on those arguments.
+    #[inline]
+    pub(crate) fn invoke<T>(&self, code: &Code<T>, call: &mut Call<'_>) -> Result<T, HostError> {
+        if !self.declared.parameters.is_empty() {
+            self.shape_arguments(call)?;
+        }
+        match (self.guard(|| code(call))?, call.refused) {
+            (abort @ Err(HostError(Trouble::Abort(_))), _) => abort,
+            (_, Some(halt)) => Err(HostError::fault(halt.into())),
+            (result, None) => result,
         }
     }
 
-    pub(crate) fn poll(&self, pending: &mut Pending, context: &mut Context<'_>) -> Poll<Result<Delivery, HostError>> {
-        match self.guard(|| pending.as_mut().poll(context)) {
-            Ok(polled) => polled.map(Ok),
-            Err(panic) => Poll::Ready(Err(panic)),
+    fn shape_arguments(&self, call: &mut Call<'_>) -> Result<(), HostError> {
+        let (declared, typed) = (self.declared.parameters.len(), self.typed.len());
+        if declared != typed {
+            let message =
+                format!("the declaration of `{}` has {declared} parameters, and its body {typed}", self.name());
+            return Err(HostError::ending(ErrorKind::Usage, message));
         }
+        call.machine.shape_host_arguments(declared, self.arity.has_rest).map_err(HostError::fault)
     }
 
-    pub(crate) fn deliver(&self, delivery: Delivery, mut call: Call<'_>) -> Result<Raw, HostError> {
-        self.guard(|| delivery(&mut call))?
-    }
-
-    fn pay(&self, call: &mut Call<'_>) -> fault::Result<()> {
-        let machine = &mut *call.machine;
-        let (given, wanted) = (machine.host_arguments().len(), self.parameters.len());
-        if given != wanted {
-            let plural = if wanted == 1 { "" } else { "s" };
-            let message = format!("`{}` takes {wanted} argument{plural}, not {given}", self.name);
-            return Err(Fault::new(fault::ErrorKind::Type, message));
-        }
-        let price = self.price.of_arguments(machine.host_arguments(), &machine.runtime.heap);
-        Ok(machine.runtime.till.account.add(price)?)
-    }
-
-    fn guard<T>(&self, host_code: impl FnOnce() -> T) -> Result<T, HostError> {
-        catch_unwind(AssertUnwindSafe(host_code)).map_err(|payload| HostError::panic(&self.name, &*payload))
+    pub(crate) fn guard<T>(&self, host_code: impl FnOnce() -> T) -> Result<T, HostError> {
+        catch_unwind(AssertUnwindSafe(host_code)).map_err(|payload| HostError::panic(self.name(), &*payload))
     }
 }

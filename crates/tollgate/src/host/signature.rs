@@ -103,7 +103,7 @@ by_value! {
 /// a box of one such as `Box<dyn Error>` and `anyhow::Error`. An error that is also `Serialize` fits twice, and needs
 /// `map_err(HostError::new)`.
 ///
-/// A reply takes the run's memory but costs no units, so a function with large replies should [charge](Call::charge).
+/// A reply takes the run's memory, and costs units only by a [`reply_price`](crate::Declaration::reply_price).
 pub trait Reply<Kind> {
     #[doc(hidden)]
     fn reply_to(self, call: &mut Call<'_>) -> Result<Answer, HostError>;

@@ -73,13 +73,18 @@ impl Session {
         let HostName::Function(id) = engine.names.get(name)? else {
             return Some(format!("{name}\n  A value that the host gives.\n"));
         };
-        let function = &engine.functions[id.index()];
-        let crate::Price { base, per_chunk: units, chunk } = function.price;
-        let mut text =
-            format!("{name}\n  A function of the host's, which takes {}.\n", arguments(function.parameters.len()));
+        let (function, declared) = (&engine.functions[id.index()], &engine.functions[id.index()].declared);
+        let title = if declared.parameters.is_empty() { name.to_owned() } else { declared.signature() };
+        let mut text = format!("{title}\n  A function of the host's, which takes {}.\n", function.arity);
+        text.extend(declared.help.lines().map(|line| format!("  {line}\n")));
+        let base = declared.price.base.saturating_add(declared.reply_price.base);
         let _ = writeln!(text, "  Price: {}, and handing over its arguments.", grouped(base));
-        if units > 0 {
-            let _ = writeln!(text, "    + {}, by the lengths of its arguments", per_chunk(units, chunk, "unit"));
+        for (price, by) in
+            [(declared.price, "the lengths of its arguments"), (declared.reply_price, "the size of its reply")]
+        {
+            if price.per_chunk > 0 {
+                let _ = writeln!(text, "    + {}, by {by}", per_chunk(price.per_chunk, price.chunk, "unit"));
+            }
         }
         Some(text)
     }

@@ -45,12 +45,15 @@ impl Vm {
         let Some(rules) = self.program.0.door.as_ref().and_then(|door| door.replies[id.index()].as_ref()) else {
             return Ok(reply);
         };
-        let Err(refusal) = rules.admit(reply, None, &self.machine.runtime.heap, &mut self.plans) else {
-            return Ok(reply);
-        };
-        let name = &self.program.0.engine.0.functions[id.index()].name;
-        Err(refusal.into_misfit().map_or_else(HostError::fault, |misfit| {
+        let admitted = rules.admit(reply, None, &self.machine.runtime.heap, &mut self.plans);
+        admitted.map(|()| reply).map_err(|refusal| self.wrong_reply(id, refusal))
+    }
+
+    #[cold]
+    pub(super) fn wrong_reply(&self, id: HostId, refusal: Refusal) -> HostError {
+        let name = self.program.0.engine.0.functions[id.index()].name();
+        refusal.into_misfit().map_or_else(HostError::fault, |misfit| {
             HostError::ending(ErrorKind::Input, format!("`{name}`, {}", misfit.describe("reply")))
-        }))
+        })
     }
 }

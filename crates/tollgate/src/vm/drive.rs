@@ -15,8 +15,8 @@ use tollgate_vm::{Event, Failure, FailureKind, Machine};
 use super::{Outcome, Vm, settings};
 use crate::convert::{RawArguments, Refusal};
 use crate::engine::HostValue;
-use crate::host::{Pending, Progress, Trouble};
-use crate::{Call, Error, ErrorKind, FromScript, HostError, Result, ToScript, Value};
+use crate::host::{Pending, Trouble};
+use crate::{Error, ErrorKind, FromScript, HostError, Limits, Result, ToScript, Value};
 
 /// Builds something in the heap. It may be run twice.
 type Builder<'a, T> = &'a dyn Fn(&mut Runtime) -> Result<T, Refusal>;
@@ -25,7 +25,22 @@ type Builder<'a, T> = &'a dyn Fn(&mut Runtime) -> Result<T, Refusal>;
 pub(super) enum Stop {
     Finished(Raw),
     Paused,
-    Waiting(HostId, Pending),
+    /// It needs the answer to an open request.
+    Waiting,
+    /// The request of this id is open, and its future must be polled.
+    Started(u64, HostId, Pending),
+}
+
+/// Who takes a run on, which settles the functions that it can call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Driver {
+    Plain,
+    /// It can answer a function that has no body.
+    Host,
+    /// It can wait for an async function.
+    Future,
+    /// It calls no body, and stops once the journal has run out.
+    Restore,
 }
 
 /// Runs a conversion, and once more after a collection if the heap was full.
@@ -43,14 +58,19 @@ pub(crate) fn place<T>(
 impl Vm {
     pub(crate) fn begin_run(&mut self, input: Builder<'_, Raw>, text_bytes: Option<usize>) -> Result<()> {
         self.prepare();
-        self.cancel.bind();
-        self.loaded = false;
-        self.machine.reset();
+        self.forget_script();
         let input = self.give_input(input)?;
         self.admit_input(input, text_bytes)?;
         self.give_host_values(0)?;
         self.begin(Machine::function(self.program.0.entry), &[]);
-        Ok(())
+        self.record_start().map_err(|error| self.end_with(error))
+    }
+
+    #[inline]
+    pub(super) fn forget_script(&mut self) {
+        self.cancel.bind();
+        self.loaded = false;
+        self.machine.reset();
     }
 
     #[inline]
@@ -92,7 +112,15 @@ impl Vm {
     }
 
     /// Abandons what was in progress.
+    #[inline]
     pub(crate) fn prepare(&mut self) {
+        self.prepare_within(self.limits);
+    }
+
+    pub(super) fn prepare_within(&mut self, limits: Limits) {
+        (self.over, self.replay) = (None, None);
+        self.recording.forget();
+        self.requests.restart(limits);
         self.retire_bound_handle();
         self.yielded = false;
         if mem::take(&mut self.running) {
@@ -101,7 +129,7 @@ impl Vm {
         }
         self.renew_watchers(false);
         self.machine.runtime.output.captured.clear();
-        self.machine.set_settings(settings(&self.program, self.limits));
+        self.machine.set_settings(settings(&self.program, limits));
     }
 
     pub(crate) fn begin(&mut self, callee: Raw, arguments: &[Raw]) {
@@ -169,74 +197,86 @@ impl Vm {
     /// Goes on for a slice, and gives the result if there is one by then.
     pub(crate) fn drive(&mut self, slice: Option<u64>) -> Result<Option<Raw>> {
         let end = slice.map(|units| self.machine.cost().saturating_add(units));
-        Ok(match self.advance(end, false)? {
-            Stop::Finished(value) => Some(value),
-            Stop::Paused | Stop::Waiting(..) => None,
-        })
+        match self.advance(end, Driver::Plain)? {
+            Stop::Finished(value) => Ok(Some(value)),
+            Stop::Paused | Stop::Started(..) => Ok(None),
+            Stop::Waiting => Err(self.cannot_wait()),
+        }
     }
 
-    /// Goes on until the cost reaches `end`, answering host calls on the way.
-    pub(super) fn advance(&mut self, end: Option<u64>, may_wait: bool) -> Result<Stop> {
+    #[cold]
+    pub(super) fn cannot_wait(&mut self) -> Error {
+        let message = "the run waits for an answer to its requests, so it must be taken on by `Vm::step`";
+        self.end_with(HostError::ending(ErrorKind::Usage, message.to_owned()))
+    }
+
+    /// Goes on until the cost reaches `end`, meeting host calls on the way.
+    pub(super) fn advance(&mut self, end: Option<u64>, driver: Driver) -> Result<Stop> {
         if !mem::take(&mut self.running) {
             return Err(Error::new(ErrorKind::Usage, "there is no run or call to resume"));
         }
+        if self.over.is_some() {
+            return self.over.take().map_or(Ok(Stop::Paused), |over| over.map(Stop::Finished));
+        }
         self.yielded = false;
         self.cancel.bind();
-        if self.cancel.is_cancelled() {
-            let failure = self.machine.fail(Halt::Interrupted.into());
-            return Err(self.fail(&failure));
-        }
-        loop {
-            let slice = end.map(|end| end.saturating_sub(self.machine.cost()).max(1));
-            match self.resume_machine(slice) {
-                Event::Finished(value) => return Ok(Stop::Finished(value)),
-                Event::Failed(failure) => return Err(self.fail(&failure)),
-                Event::Paused => break,
-                Event::HostCall(id) => match self.call_host(id, may_wait) {
-                    Ok(Progress::Waiting(pending)) => return Ok(Stop::Waiting(id, pending)),
-                    Ok(Progress::Replied(value)) => self.machine.reply(Ok(value)),
-                    Err(error) => self.reply_with_error(error)?,
-                },
+        match self.proceed(end, driver) {
+            Ok(Ok(Stop::Finished(value))) if self.replay.is_none() && !self.recording.is_on() => {
+                Ok(Stop::Finished(value))
             }
-            if end.is_some_and(|end| self.machine.cost() >= end) {
-                break;
+            Ok(Ok(Stop::Finished(value))) => match self.repeat_end(None).and_then(|()| self.record_end(None)) {
+                Ok(()) => Ok(Stop::Finished(value)),
+                Err(error) => Err(self.end_with(error)),
+            },
+            Ok(Ok(stop)) => {
+                self.running = true;
+                Ok(stop)
             }
+            Ok(Err(failure)) => Err(self.end_in(&failure, None)),
+            Err(error) => Err(self.end_with(error)),
         }
-        self.running = true;
-        Ok(Stop::Paused)
     }
 
-    fn call_host(&mut self, id: HostId, may_wait: bool) -> Result<Progress, HostError> {
-        let function = &self.program.0.engine.0.functions[id.index()];
+    /// The outer error is one from outside the machine, which is still running.
+    #[inline]
+    fn proceed(&mut self, end: Option<u64>, driver: Driver) -> Result<Result<Stop, Box<Failure>>, HostError> {
         if self.cancel.is_cancelled() {
             return Err(HostError::fault(Halt::Interrupted.into()));
         }
-        if function.is_async && !may_wait {
-            let message = format!("`{}` is an async host function, so the run must be a future", function.name);
-            return Err(HostError::ending(ErrorKind::Usage, message));
-        }
-        match function.call(Call::new(&mut self.machine, self.state.as_deref_mut(), &function.name))? {
-            Progress::Replied(reply) => self.admit_reply(id, reply).map(Progress::Replied),
-            waiting @ Progress::Waiting(_) => Ok(waiting),
-        }
+        let stop = loop {
+            let course = if self.replay.is_some() { self.keep_course()? } else { None };
+            if driver == Driver::Restore && course.is_none() {
+                break Stop::Paused;
+            }
+            let until = course.into_iter().chain(end).min();
+            match self.resume_machine(until.map(|until| until.saturating_sub(self.machine.cost()).max(1))) {
+                Event::Finished(value) => return Ok(Ok(Stop::Finished(value))),
+                Event::Failed(failure) => return Ok(Err(failure)),
+                Event::Paused if until == end => break Stop::Paused,
+                Event::Paused => {}
+                Event::Waiting if course.is_some() => self.repeat_wait()?,
+                Event::Waiting => break Stop::Waiting,
+                Event::HostCall(function) => match self.serve(function, driver)? {
+                    Some(stop) => break stop,
+                    None if end.is_some_and(|end| self.machine.cost() >= end) => break Stop::Paused,
+                    None => {}
+                },
+            }
+        };
+        if matches!(stop, Stop::Waiting) { self.mark_pause() } else { self.mark_printing() }.map(|()| Ok(stop))
     }
 
-    /// Raises a host function's error in the script, or ends the run with it.
-    pub(super) fn reply_with_error(&mut self, error: HostError) -> Result<()> {
-        let cause = match error.0 {
-            Trouble::Fault(fault) => {
-                self.machine.reply(Err(fault));
-                return Ok(());
-            }
-            Trouble::Abort(cause) => *cause.0,
+    /// Ends the run where it stands, for a reason from outside the machine.
+    #[cold]
+    pub(super) fn end_with(&mut self, error: HostError) -> Error {
+        self.running = false;
+        let (fault, cause) = match error.0 {
+            Trouble::Fault(fault) => (fault, None),
+            Trouble::Failure { message, .. } => (Fault::new(tollgate_vm::fault::ErrorKind::Host, message), None),
+            Trouble::Abort(cause) => (Halt::Interrupted.into(), Some(cause)),
         };
-        self.machine.reply(Err(Halt::Interrupted.into()));
-        let mut error = match self.resume_machine(Some(1)) {
-            Event::Failed(failure) => self.fail(&failure),
-            _ => self.close(Error::new(cause.kind, "")),
-        };
-        (error.0.kind, error.0.message, error.0.source) = (cause.kind, cause.message, cause.source);
-        Err(error)
+        let failure = self.machine.fail(fault);
+        self.end_in(&failure, cause)
     }
 
     /// Hands over the result of a machine that has finished.
@@ -282,7 +322,7 @@ impl Vm {
     }
 
     #[cold]
-    fn fail(&mut self, failure: &Failure) -> Error {
+    fn end_in(&mut self, failure: &Failure, cause: Option<Error>) -> Error {
         let mut error = self.close(Error::placed(failure, &self.program));
         if let FailureKind::Thrown(value) = failure.kind {
             error.0.thrown = Value::from_heap(&mut self.machine.runtime, value).ok();
@@ -290,6 +330,12 @@ impl Vm {
         if let Some(cause) = self.machine.runtime.output.failure.take() {
             (error.0.kind, error.0.message) = (ErrorKind::Aborted, format!("cannot print: {cause}"));
             error.0.source = Some(Box::new(cause));
+        }
+        cause.into_iter().for_each(|cause| error.give_way_to(cause));
+        error.0.open_requests = self.requests.take_open();
+        let noted = self.repeat_end(Some(&mut error)).and_then(|()| self.record_end(Some(&error)));
+        if let Err(HostError(Trouble::Abort(cause))) = noted {
+            error.give_way_to(cause);
         }
         error
     }

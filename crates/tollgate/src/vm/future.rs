@@ -1,17 +1,21 @@
 //! Runs as futures. They use only the waker that they are polled with, so any executor will do.
+//!
+//! The future of a run is a host that steps it. It owns the futures of the async functions, and answers each request when
+//! its future is ready.
 
 use std::future::poll_fn;
 use std::mem;
-use std::task::Poll;
+use std::task::{Context, Poll};
 
+use futures_util::stream::{FuturesUnordered, StreamExt};
 use tollgate_cost::Halt;
 use tollgate_ir::HostId;
 use tollgate_vm::value::Value as Raw;
 
-use super::drive::Stop;
+use super::drive::{Driver, Stop};
 use super::{Outcome, Vm};
-use crate::host::Pending;
-use crate::{Arguments, Call, FromScript, HostError, Result, ToScript};
+use crate::host::{Delivery, Pending};
+use crate::{Arguments, Call, Engine, FromScript, HostError, Result, ToScript};
 
 /// About a tenth of a millisecond: long enough that yielding is free, short enough not to hold up other tasks.
 pub(crate) const SLICE: u64 = 100_000;
@@ -37,44 +41,66 @@ impl Vm {
     }
 
     async fn drive_async(&mut self, slice: u64) -> Result<Raw> {
-        let mut end = self.machine.cost().saturating_add(slice);
+        let (mut end, mut in_flight) = (self.machine.cost().saturating_add(slice), FuturesUnordered::new());
         loop {
-            let stop = self.advance(Some(end), true)?;
+            let stop = self.advance(Some(end), Driver::Future)?;
+            let (is_paused, must_wait) = (matches!(stop, Stop::Paused), matches!(stop, Stop::Waiting));
             match stop {
                 Stop::Finished(value) => return Ok(value),
-                Stop::Paused => {}
-                Stop::Waiting(id, pending) => {
-                    match self.wait(id, pending).await {
-                        Ok(value) => self.machine.reply(Ok(value)),
-                        Err(error) => self.reply_with_error(error)?,
-                    }
-                    self.running = true;
-                    // A future that was ready at once has not let other tasks run, so the slice goes on.
-                    if self.machine.cost() < end {
-                        continue;
-                    }
+                Stop::Started(id, function, future) => {
+                    in_flight.push(guarded(self.program.0.engine.clone(), id, function, future));
                 }
+                Stop::Waiting if in_flight.is_empty() => return Err(self.cannot_wait()),
+                Stop::Waiting | Stop::Paused => {}
             }
-            self.yielded = true;
-            yield_now().await;
-            end = self.machine.cost().saturating_add(slice);
+            // If this future is dropped while it holds others, nothing can answer their requests.
+            self.running = false;
+            let answered = poll_fn(|context| self.take_answers(&mut in_flight, must_wait, context)).await;
+            answered.map_err(|error| self.end_with(error))?;
+            // A future that was ready at once has not let other tasks run, so the slice goes on.
+            if is_paused || self.machine.cost() >= end {
+                (self.running, self.yielded) = (in_flight.is_empty(), true);
+                yield_now().await;
+                end = self.machine.cost().saturating_add(slice);
+            }
+            self.running = true;
         }
     }
 
-    async fn wait(&mut self, id: HostId, mut pending: Pending) -> Result<Raw, HostError> {
-        let (function, cancel) = (&self.program.0.engine.0.functions[id.index()], self.cancel.handle.as_ref());
-        let delivery = poll_fn(|context| {
-            if let Some(handle) = cancel {
-                handle.wake_on_cancel(context.waker());
-                if handle.is_cancelled() {
-                    return Poll::Ready(Err(HostError::fault(Halt::Interrupted.into())));
-                }
+    /// Answers the requests whose futures are ready: with `must_wait`, one at least.
+    fn take_answers(
+        &mut self,
+        in_flight: &mut FuturesUnordered<impl Future<Output = Ready>>,
+        mut must_wait: bool,
+        context: &mut Context<'_>,
+    ) -> Poll<Result<(), HostError>> {
+        if let Some(handle) = self.cancel.handle.as_ref().filter(|_| must_wait) {
+            handle.wake_on_cancel(context.waker());
+            if handle.is_cancelled() {
+                return Poll::Ready(Err(HostError::fault(Halt::Interrupted.into())));
             }
-            function.poll(&mut pending, context)
-        });
-        let reply = function.deliver(delivery.await?, Call::new(&mut self.machine, None, &function.name))?;
-        self.admit_reply(id, reply)
+        }
+        while let Poll::Ready(Some((id, function, delivery))) = in_flight.poll_next_unpin(context) {
+            let host = &self.program.0.engine.0.functions[function.index()];
+            let mut call = Call::new(&mut self.machine, None, &host.declared);
+            let given = delivery.and_then(|delivery| host.guard(|| delivery(&mut call))?);
+            let answer = self.answer_of(function, given)?;
+            self.settle(id, answer)?;
+            must_wait = false;
+        }
+        if must_wait { Poll::Pending } else { Poll::Ready(Ok(())) }
     }
+}
+
+/// A request, its function, and what its future gave.
+type Ready = (u64, HostId, Result<Delivery, HostError>);
+
+/// The future of a request, from which no panic escapes.
+fn guarded(engine: Engine, id: u64, function: HostId, mut future: Pending) -> impl Future<Output = Ready> {
+    poll_fn(move |context| match engine.0.functions[function.index()].guard(|| future.as_mut().poll(context)) {
+        Ok(polled) => polled.map(|delivery| (id, function, Ok(delivery))),
+        Err(panic) => Poll::Ready((id, function, Err(panic))),
+    })
 }
 
 fn yield_now() -> impl Future<Output = ()> {

@@ -4,6 +4,10 @@ mod admit;
 mod cancel;
 mod drive;
 mod future;
+mod record;
+mod requests;
+mod restore;
+mod serve;
 mod watch;
 
 use std::any::Any;
@@ -16,6 +20,7 @@ use tollgate_vm::{Machine, Settings};
 pub use self::cancel::CancelHandle;
 pub(crate) use self::drive::place;
 pub(crate) use self::future::SLICE as ASYNC_SLICE;
+pub use self::requests::{Progress, Request};
 use crate::door::Plans;
 use crate::engine::HostValue;
 use crate::{Arguments, Error, ErrorKind, FromScript, Limits, Program, Result, ToScript};
@@ -59,7 +64,7 @@ struct Global {
 /// | the script, isolated | [`run`](Self::run) | [`start`](Self::start), [`resume`](Self::resume) | [`run_async`](Self::run_async) |
 /// | one of its functions | [`call`](Self::call) | [`start_call`](Self::start_call), [`resume`](Self::resume) | [`call_async`](Self::call_async) |
 ///
-/// Results and costs are the same each way. Starting a run or call abandons one that is paused, and no failure harms
+/// [`step`](Self::step) takes the place of `resume` where the host answers calls itself. Results and costs are the same each way. Starting a run or call abandons one that is paused, and no failure harms
 /// the VM.
 pub struct Vm {
     pub(crate) program: Program,
@@ -70,6 +75,12 @@ pub struct Vm {
     /// Whether a future has paused the machine. The future borrows the VM, so whoever else sees this knows that it has
     /// been dropped.
     yielded: bool,
+    /// How the run has ended, if the host has yet to be told.
+    over: Option<Result<tollgate_vm::value::Value>>,
+    requests: requests::Requests,
+    recording: record::Recording,
+    /// There is one while a restored run has yet to catch up, and after it has failed to.
+    replay: Option<Box<restore::Replay>>,
     /// Whether the top level has run to its end, so that its functions may be called.
     loaded: bool,
     globals: Vec<Global>,
@@ -80,8 +91,9 @@ pub struct Vm {
 }
 
 fn settings(program: &Program, limits: Limits) -> Settings {
-    let Limits { cost, memory, depth } = limits;
-    Settings { cost, memory, depth, caches: program.0.engine.0.caches, collecting: Default::default() }
+    let Limits { cost, memory, depth, .. } = limits;
+    let engine = &program.0.engine.0;
+    Settings { cost, memory, depth, caches: engine.caches, collecting: engine.collecting }
 }
 
 impl Vm {
@@ -93,6 +105,10 @@ impl Vm {
             limits,
             running: false,
             yielded: false,
+            over: None,
+            requests: requests::Requests::default(),
+            recording: record::Recording::default(),
+            replay: None,
             loaded: false,
             globals: Vec::new(),
             state: None,

@@ -1,6 +1,6 @@
 //! Arguments and results that the host would refuse.
 
-use tollgate::{Checker, Engine, Price, Schema, Value};
+use tollgate::{Checker, Declaration, Engine, Price, Schema, Value};
 
 use crate::{all_words, compile, shop};
 
@@ -13,11 +13,12 @@ fn engine() -> Engine {
         "properties": {"to": {"type": "string"}, "copies": {"type": "array", "items": {"type": "string"}}}}"#;
     let stock = r#"{"type": "object", "additionalProperties": false, "required": ["count"],
         "properties": {"count": {"type": "integer"}}}"#;
+    let send = Declaration::new("send", Price::flat(1)).parameter("mail", schema(mail));
+    let send = send.parameter("speed", schema(r#"{"enum": ["urgent", "normal"]}"#));
     Engine::builder()
         .function("stock", Price::flat(1), |_sku: &str, _depot: u32| 0)
         .describe("stock", schema(stock))
-        .function("send", Price::flat(1), |_mail: Value, _speed: &str| true)
-        .describe_parameters("send", [("mail", schema(mail)), ("speed", schema(r#"{"enum": ["urgent", "normal"]}"#))])
+        .define(send, |_mail: Value, _speed: &str| true)
         .function("log", Price::flat(1), |_text: String| ())
         .build()
 }

@@ -115,6 +115,7 @@ const FORMS: [(char, &str); 13] = [
            ¦ assert($i < $I) ¦ assert($l.len() <= $I, $S) ¦ for r# in $W.map(w# => Box(1, w#, [])) { $r = r#\n$Z\n$s += r#.name } \
            ¦ try { $Z } catch { $Z } ¦ try { $Z\nif $B { throw $A }\n$Z } catch e# { print(e#) } ¦ try { budget($I * 40, () => { $Z }) } catch { $Z } \
            ¦ try { assert($B, $A) } catch e# { $s = e#.message } ¦ if $B { throw $A } ¦ { let t# = lazy { $Z }\nfor x# in $L { if $B { force(t#) } } } \
+           ¦ { let t# = spawn(see,#, $A)\n$Z\nif $B { force(t#) } } ¦ { let t# = spawn(see,#, $I)\ntry { budget($I * 20, () => force(t#)) } catch { $Z } } \
            ¦ try { budget(300, () => { while true { $Z } }) } catch { $Z } ¦ try { budget(400, () => spin($l)) } catch { $Z } \
            ¦ see(#, $A) ¦ see(#, $I) ¦ see(#, $N) ¦ see(#, $S) ¦ see(#, $L) ¦ see(#, [$i, $n, $s]) ¦ see(#, [$l, $w]) ¦ see(#, [$m, $g]) ¦ see(#, input) \
            ¦ $l.clear() ¦ $m.clear() ¦ $l.remove($I) ¦ $l[$I] = $I ¦ { let o# = $l\n$Z\no#.push($I) } ¦ input.table[$S] = $I ¦ input.n = $I ¦ $l = $l + $l \
@@ -151,7 +152,10 @@ fn expand(dice: &mut Dice, sort: char, depth: usize, out: &mut String) {
         |form: &str| form.as_bytes().windows(2).filter(|pair| pair[0] == b'$' && pair[1].is_ascii_uppercase()).count();
     let forms: Vec<_> = forms.into_iter().filter(|form| depth > 0 || holes(form) == 0).collect();
     let (form, variable) = (
-        dice.pick(&forms).replace("(#", &format!("({}", out.len())).replace('#', &format!("_{}", out.len())),
+        dice.pick(&forms)
+            .replace("(#", &format!("({}", out.len()))
+            .replace(",#", &format!(", {}", out.len()))
+            .replace('#', &format!("_{}", out.len())),
         dice.below(2),
     );
     let mut characters = form.chars();

@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex};
 
 use serde_json::json;
-use tollgate::{Engine, Estimator, Price, Schema, Value};
+use tollgate::{Declaration, Engine, Estimator, Price, Schema, Value};
 use tollgate_estimate::Description;
 
 use crate::inputs::{Dice, Maker};
@@ -87,7 +87,8 @@ fn runs_keep_within_their_descriptions_and_their_bounds() {
     let seen = Arc::new(Mutex::new(Vec::new()));
     let log = Arc::clone(&seen);
     let see = move |place: i64, value: Value| log.lock().unwrap().push((place, value));
-    let engine = Engine::builder().function("see", Price::flat(1), see).build();
+    let engine =
+        Engine::builder().define(Declaration::new("see", Price::flat(1)).reply_price(Price::flat(90)), see).build();
     let (mut bounded, mut outcomes, mut values) = (0, [0, 0], 0);
     for seed in first..first + seeds {
         let dice = &mut Dice::new(seed);

@@ -195,6 +195,7 @@ pub fn call(rt: &mut Runtime, builtin: Builtin, args: &[Value]) -> Result<Value>
 
         B::Force
         | B::Budget
+        | B::Spawn
         | B::ListMap
         | B::ListFilter
         | B::ListFlatMap

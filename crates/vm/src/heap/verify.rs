@@ -79,7 +79,7 @@ impl<S: Sizes> Verifier<'_, S> {
             Layout::Variable => self.value(start, &[Tag::Absent]),
             Layout::Captures => offsets.for_each(|offset| self.value(offset, &[Tag::Cell])),
             Layout::Thunk => {
-                self.value(start, &[Tag::Absent, Tag::Running]);
+                self.value(start, &[Tag::Absent, Tag::Running, Tag::Spawned]);
                 offsets.skip(1).for_each(|offset| self.value(offset, &[Tag::Cell]));
             }
         }

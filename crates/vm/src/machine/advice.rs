@@ -33,6 +33,7 @@ impl Machine {
                 "`input` is null unless the run is given one"
             }
             Hint::Text(text) => text,
+            Hint::FromHost => return None,
             Hint::Member { owner, name } => return self.member_advice(owner, name, false),
             Hint::Method { owner, name } => return self.member_advice(owner, name, true),
             Hint::Operands { operator, lhs, rhs } => {

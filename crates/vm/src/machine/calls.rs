@@ -2,11 +2,11 @@
 //!
 //! As in the dispatch loop, nothing changes until all that can fail for room has succeeded.
 
-use tollgate_bytecode::ir::{FunctionId, HostId, StructId};
+use tollgate_bytecode::ir::{FunctionId, StructId};
 use tollgate_bytecode::{Op, Program, Reg, SiteKind, Window};
 use tollgate_cost::{Builtin, Rate};
 
-use super::{Event, HostCall, Machine};
+use super::{Event, Machine};
 use crate::fault::{ErrorKind, Fault, Hint, Result};
 use crate::runtime::{Frame, Runtime};
 use crate::value::{Tag, Value};
@@ -89,6 +89,7 @@ impl Machine {
                 self.arrange(self.register(method), self.register(receiver), arguments, dst, next + 1)?
             }
             Op::Walk { dst, base, walk } => return self.call_back(program, dst, base, walk),
+            Op::Force { dst, src, .. } => return self.force_spawned(self.register(src), dst, next),
             Op::Enter {} => {
                 let (callee, count) = (self.register(Reg(0)), self.register(Reg(1)).low());
                 Call { callee, first: self.base + 2, count, dst: Reg(0), resume: next }
@@ -148,7 +149,8 @@ impl Machine {
                 let builtin = Builtin::ALL[callee.low()];
                 self.admit_builtin(builtin, count - receivers)?;
                 match builtin {
-                    Builtin::Force => return self.force(program, call).map(|()| None),
+                    Builtin::Force => return self.force(program, call),
+                    Builtin::Spawn => return self.spawn(call),
                     Builtin::Budget => return self.budget(call).map(|()| None),
                     _ => builtins::call(&mut self.runtime, builtin, &self.stack[first..][..count])?,
                 }
@@ -162,13 +164,7 @@ impl Machine {
                 self.runtime.till.pay(Rate::Item, count)?;
                 self.runtime.heap.new_object(Tag::Struct, callee.low() as u32, None, &self.stack[first..][..count])?
             }
-            Tag::Host => {
-                let arguments = &self.stack[first..][..count];
-                arguments.iter().try_for_each(|&argument| data::pay_for_handover(&mut self.runtime, argument))?;
-                self.host_arguments.extend_from_slice(arguments);
-                self.host_call = Some(HostCall { dst, resume });
-                return Ok(Some(Event::HostCall(HostId(callee.low() as u32))));
-            }
+            Tag::Host => return self.call_host(call, false),
             _ => {
                 let hint = if callee.tag == Tag::Thunk {
                     Hint::Text("to get a thunk's value, write `force(x)`")
@@ -210,18 +206,19 @@ impl Machine {
     }
 
     /// `force`, called as a value.
-    fn force(&mut self, program: &Program, call: Call) -> Result<()> {
+    fn force(&mut self, program: &Program, call: Call) -> Result<Option<Event>> {
         let thunk = self.stack[call.first];
         let state = if thunk.tag == Tag::Thunk { self.runtime.heap.slot(thunk.low()) } else { thunk };
         match state.tag {
             Tag::Running => return Err(needs_itself()),
+            Tag::Spawned => return self.force_spawned(thunk, call.dst, call.resume),
             Tag::Absent => {
                 self.enter(call, program.functions[thunk.high() as usize].entry)?;
                 self.runtime.heap.set_slot(thunk.low(), Value::RUNNING);
             }
             _ => self.deliver(state, call.dst, call.resume),
         }
-        Ok(())
+        Ok(None)
     }
 
     fn budget(&mut self, call: Call) -> Result<()> {

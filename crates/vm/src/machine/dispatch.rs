@@ -864,6 +864,9 @@ impl Machine {
                         r[Reg(0)] = thunk;
                         go_to!(program.functions[thunk.high() as usize].entry)
                     }
+                    if state.tag == Tag::Spawned {
+                        leave!(Exit::General)
+                    }
                     if state.tag != Tag::Running {
                         give!(dst, state)
                     }

@@ -9,7 +9,7 @@ use tollgate_primitives::grouped;
 
 use super::Machine;
 use super::members::builtin_methods;
-use crate::fault::{Cause, ErrorKind, Fault};
+use crate::fault::{Cause, ErrorKind, Fault, Hint};
 use crate::value::{Tag, Value};
 
 /// The most entries of a trace.
@@ -134,6 +134,9 @@ impl Machine {
         let is_handing_over = matches!(self.program.instructions[self.pc as usize].op, Op::Finish { .. });
         let when = if is_handing_over { " in handing over the result" } else { "" };
         let (kind, limit) = match *fault.0 {
+            Cause::Error { kind, hint: Hint::FromHost, .. } => {
+                return (FailureKind::Error(kind), self.runtime.heap.text(self.host_arguments[0]).to_string(), None);
+            }
             Cause::Error { kind, message, hint } => {
                 return (FailureKind::Error(kind), message, self.advice(kind, hint));
             }

@@ -105,16 +105,21 @@ impl Machine {
     }
 
     fn bytes_outside(&self) -> usize {
-        let values = self.stack.len() + self.globals.len() + self.constants.len();
+        let values = self.stack.len() + self.globals.len() + self.constants.len() + self.spawned.open.len();
         values * size_of::<Value>() + self.runtime.buffer_bytes() + self.runtime.output.captured.len()
     }
 
     /// Runs something that allocates. If it lacks memory, gives back what it paid, collects, and runs it once more.
     /// Any value that it uses must be one that it makes, since a collection moves the rest.
     pub fn with_room<T>(&mut self, mut work: impl FnMut(&mut Runtime) -> Result<T>) -> Result<T> {
+        self.giving(|this| work(&mut this.runtime))
+    }
+
+    /// The same, for work that may also use the machine's roots.
+    pub(super) fn giving<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         self.twice(|this| {
             let before = this.runtime.heap.used();
-            let result = work(&mut this.runtime);
+            let result = work(this);
             this.runtime.heap.credit_given(this.runtime.heap.used() - before);
             result
         })
@@ -156,7 +161,7 @@ impl Machine {
         let roots = Roots {
             sizes: &*self.program,
             constants: &mut self.constants,
-            values: &mut [&mut self.stack, &mut self.globals, &mut self.host_arguments, thrown],
+            values: &mut [&mut self.stack, &mut self.globals, &mut self.host_arguments, &mut self.spawned.open, thrown],
             outside,
             released: held - outside,
             refusal: refusal.unwrap_or_default(),

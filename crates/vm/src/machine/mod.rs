@@ -9,6 +9,7 @@ mod cursor;
 mod dispatch;
 mod failure;
 mod fallback;
+mod hosts;
 mod literals;
 mod members;
 mod memory;
@@ -24,10 +25,11 @@ use tollgate_bytecode::{Op, Program, Reg};
 use tollgate_cost::{Admission, CostAccumulator};
 
 pub use self::failure::{Failure, FailureKind, LoopEntry, TraceEntry};
+pub use self::hosts::{Answer, Ticket};
 pub use self::sites::{SiteCounter, SiteReport};
 use crate::caches::Caches;
 use crate::explainer::Sight;
-use crate::fault::{Fault, Result};
+use crate::fault::Fault;
 use crate::heap::{Collecting, Mark, Refusal};
 use crate::runtime::{Frame, Runtime};
 use crate::value::{Tag, Value};
@@ -59,8 +61,11 @@ pub enum Event {
     Finished(Value),
     /// The slice is over.
     Paused,
-    /// The script waits for [`Machine::reply`].
+    /// The script calls or spawns a host function. This is told again until [`Machine::answer`], [`Machine::defer`] or
+    /// [`Machine::refuse`] meets it.
     HostCall(HostId),
+    /// The script cannot go on until [`Machine::settle`] has answered a deferred call.
+    Waiting,
     /// The call has failed. The heap is sound for the next.
     Failed(Box<Failure>),
 }
@@ -94,13 +99,6 @@ enum Exit {
     Fault(Fault),
 }
 
-/// A call of a host function that has not been answered.
-#[derive(Clone, Copy)]
-struct HostCall {
-    dst: Reg,
-    resume: u32,
-}
-
 /// Runs one program, any number of times.
 pub struct Machine {
     /// The heap, the account and the output.
@@ -121,8 +119,10 @@ pub struct Machine {
     retried: Option<(u32, usize, u64)>,
     /// On its way from a throw to a catch.
     thrown: Value,
+    /// The arguments of a host function, a thunk that is waited for, or the parts of a failure on their way to a catch.
     host_arguments: Vec<Value>,
-    host_call: Option<HostCall>,
+    standing: Option<hosts::Standing>,
+    spawned: hosts::Spawned,
     /// A failure from outside the loop, which the next `resume` deals with.
     pending: Option<Fault>,
     /// The function that the present call is of, if it is one of the program's.
@@ -152,7 +152,8 @@ impl Machine {
             retried: None,
             thrown: Value::NULL,
             host_arguments: Vec::new(),
-            host_call: None,
+            standing: None,
+            spawned: hosts::Spawned::default(),
             pending: None,
             entry: None,
             after_return: 0,
@@ -198,6 +199,11 @@ impl Machine {
         self.globals[id.index()] = value;
     }
 
+    /// The value of a global.
+    pub fn global(&self, id: GlobalId) -> Value {
+        self.globals[id.index()]
+    }
+
     /// The present value of a top-level name, unless it has none. That of a `lazy let` is its thunk.
     pub fn export(&self, export: Export) -> Option<Value> {
         match export {
@@ -217,7 +223,7 @@ impl Machine {
         self.abandon();
         self.runtime.till.account.reset_with_limit(self.settings.cost);
         self.entry = (callee.tag == Tag::Closure).then(|| FunctionId(callee.high()));
-        (self.spent, self.after_return) = (None, 0);
+        (self.spent, self.after_return, self.runtime.output.sent_until) = (None, 0, 0);
         self.fit_scope_room();
         if self.stack.len() < arguments.len() + WINDOW {
             self.stack.resize(arguments.len() + WINDOW, Value::NULL);
@@ -231,21 +237,6 @@ impl Machine {
         self.spent.unwrap_or_else(|| self.runtime.till.account.total_cost())
     }
 
-    /// The arguments of the host function that is being called. Handing them over is paid for.
-    pub fn host_arguments(&self) -> &[Value] {
-        &self.host_arguments
-    }
-
-    /// Answers an [`Event::HostCall`].
-    pub fn reply(&mut self, result: Result<Value>) {
-        self.host_arguments.clear();
-        match (self.host_call.take(), result) {
-            (Some(HostCall { dst, resume }), Ok(value)) => self.deliver(value, dst, resume),
-            (Some(_), Err(fault)) => self.pending = Some(fault),
-            (None, _) => {}
-        }
-    }
-
     /// Goes on with the call until it ends, needs the host, or has spent `slice` more units.
     pub fn resume(&mut self, slice: Option<u64>) -> Event {
         self.drive::<false>(slice, &mut ())
@@ -256,10 +247,19 @@ impl Machine {
         self.drive::<true>(slice, observer)
     }
 
-    fn drive<const OBSERVED: bool>(&mut self, slice: Option<u64>, observer: &mut dyn Observer) -> Event {
+    fn drive<const OBSERVED: bool>(&mut self, mut slice: Option<u64>, observer: &mut dyn Observer) -> Event {
         let program = &*Arc::clone(&self.program);
-        if let Some(event) = self.pending.take().and_then(|fault| self.raise(program, fault)) {
-            return event;
+        if self.standing.is_some() || self.pending.is_some() {
+            let before = self.cost();
+            let event = self.standing.and_then(|standing| self.stand(standing));
+            if let Some(event) = event.or_else(|| self.pending.take().and_then(|fault| self.raise(program, fault))) {
+                return event;
+            }
+            let spent = self.cost() - before;
+            if slice.is_some_and(|units| spent >= units.max(1)) {
+                return Event::Paused;
+            }
+            slice = slice.map(|units| units - spent);
         }
         // However short the slice, it lets one instruction through.
         let first_price = program.instructions[self.pc as usize].price;

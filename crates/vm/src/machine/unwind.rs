@@ -11,7 +11,7 @@ use crate::data;
 use crate::fault::{Cause, ErrorKind, Fault, Hint};
 use crate::heap::KeyOrigin;
 use crate::runtime::Runtime;
-use crate::value::Value;
+use crate::value::{Tag, Value};
 
 /// Where a built-in error was raised, as its map remembers it.
 #[derive(Clone, Copy)]
@@ -70,14 +70,20 @@ impl Machine {
         if !self.catch(program) {
             return Some(Event::Failed(self.fail(Fault(Box::new(Cause::Error { kind, message, hint })))));
         }
-        let error = self.with_room(|rt| {
-            let map = rt.heap.new_error_map(origin.to_bits())?;
-            for (key, text) in [("kind", kind.name()), ("message", &message)] {
-                let (key, text) = (rt.heap.new_text(key)?, rt.heap.new_text(text)?);
-                rt.heap.add_key(map, key, text, KeyOrigin::Source)?;
+        if !matches!(hint, Hint::FromHost) {
+            self.host_arguments.clear();
+        }
+        let error = self.giving(|Self { runtime: Runtime { heap, .. }, host_arguments: from_host, .. }| {
+            let (map, name) = (heap.new_error_map(origin.to_bits())?, heap.new_text(kind.name())?);
+            let message = from_host.first().map_or_else(|| heap.new_text(&message), |&message| Ok(message))?;
+            let data = from_host.get(1).filter(|data| data.tag != Tag::Null).map(|&data| ("data", data));
+            for (key, value) in [("kind", name), ("message", message)].into_iter().chain(data) {
+                let key = heap.new_text(key)?;
+                heap.add_key(map, key, value, KeyOrigin::Source)?;
             }
             Ok(map)
         });
+        self.host_arguments.clear();
         error.map(|map| self.thrown = map).err().map(|fault| Event::Failed(self.fail(fault)))
     }
 
@@ -168,8 +174,12 @@ impl Machine {
     }
 
     pub(super) fn finish(&mut self) -> Event {
+        if self.spawned.has_open() {
+            return Event::Waiting;
+        }
         self.thrown = self.register(Reg(0));
-        match self.hand_over(data::pay_for_handover) {
+        let paid = self.runtime.till.account.add(self.spawned.owed());
+        match paid.map_err(Fault::from).and_then(|()| self.hand_over(data::pay_for_handover)) {
             Ok(value) => {
                 self.end_call();
                 Event::Finished(value)
@@ -198,9 +208,10 @@ impl Machine {
         if !self.runtime.till.account.scopes().is_empty() {
             self.unwind(&std::sync::Arc::clone(&self.program), 0, 0);
         }
-        (self.pc, self.base, self.retried, self.host_call, self.pending) = (Program::RUN, 0, None, None, None);
+        (self.pc, self.base, self.retried, self.standing, self.pending) = (Program::RUN, 0, None, None, None);
         self.thrown = Value::NULL;
         self.host_arguments.clear();
+        self.spawned.abandon();
         self.runtime.heap.open_credit();
     }
 }

@@ -243,6 +243,7 @@ fn fits(rt: &mut Runtime, value: Value, outcome: Outcome, call: &Call) -> bool {
             };
             named(rt, outcome, call).into_iter().any(is_same)
         }
+        Outcome::Spawned => value.tag == Tag::Thunk,
         Outcome::Copy(operand) | Outcome::Forced(operand) => {
             literal(rt, value) == literal(rt, call.operand(operand).unwrap().value)
         }
@@ -304,7 +305,9 @@ fn measured_samples(rt: &mut Runtime) -> Vec<Measured> {
 
 #[test]
 fn every_builtin_keeps_to_its_declaration() {
-    for &builtin in Builtin::ALL.iter().filter(|builtin| !matches!(builtin, Builtin::Force | Builtin::Budget)) {
+    for &builtin in
+        Builtin::ALL.iter().filter(|builtin| !matches!(builtin, Builtin::Force | Builtin::Spawn | Builtin::Budget))
+    {
         let rt = &mut runtime();
         let mut pool = measured_samples(rt);
         let wanted: &[_] = match builtin {

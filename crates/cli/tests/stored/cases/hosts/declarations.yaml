@@ -1,0 +1,4 @@
+functions:
+  stock: {parameters: [sku], price: 1000}
+globals:
+  plan:

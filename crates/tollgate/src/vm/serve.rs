@@ -1,0 +1,139 @@
+//! Meets one call of a host function: records it, takes its price, and answers it or leaves it open.
+
+use tollgate_cost::Halt;
+use tollgate_ir::HostId;
+use tollgate_vm::Answer;
+use tollgate_vm::fault::{Cause, Fault};
+
+use super::Vm;
+use super::drive::{Driver, Stop};
+use super::requests::Asked;
+use crate::host::{Body, Pending, Trouble};
+use crate::journal::Entry;
+use crate::{Call, ErrorKind, HostError, Value};
+
+/// What has come of a call that was paid for.
+enum Begun {
+    Answered(Answer),
+    /// The arguments, and the future if there is a body.
+    Open(Vec<Value>, Option<Pending>),
+}
+
+impl Vm {
+    /// Meets the call at which the machine stands, unless it must wait. An error ends the run.
+    pub(super) fn serve(&mut self, function: HostId, driver: Driver) -> Result<Option<Stop>, HostError> {
+        if self.cancel.is_cancelled() {
+            return Err(HostError::fault(Halt::Interrupted.into()));
+        }
+        // A call that the journal has left open is made again, at its old price.
+        let mut old_price = None;
+        if self.replay.is_some() {
+            match self.repeat_call(function)? {
+                super::restore::Repeated::Met => return Ok(None),
+                super::restore::Repeated::Open { price } => old_price = Some(price),
+                super::restore::Repeated::New => {}
+            }
+        }
+        let host = &self.program.0.engine.0.functions[function.index()];
+        let misuse = |what: &str| Err(HostError::ending(ErrorKind::Usage, format!("`{}` {what}", host.name())));
+        match (&host.body, driver) {
+            (Body::Missing, Driver::Restore) if old_price.is_some() => {}
+            (_, Driver::Restore) => return Ok(Some(Stop::Paused)),
+            (Body::Immediate(_), _) => {}
+            (Body::Deferred(_), Driver::Plain | Driver::Host) => {
+                return misuse("is an async host function, so the run must be a future");
+            }
+            (Body::Missing, Driver::Plain | Driver::Future) => {
+                return misuse("has no body, so the run must be taken on by `Vm::step`");
+            }
+            _ if old_price.is_none() && self.requests.are_full() => return Ok(Some(Stop::Waiting)),
+            _ => {}
+        }
+        let (id, arguments, runtime) = (self.requests.made, self.machine.host_arguments(), &self.machine.runtime);
+        let price = old_price.unwrap_or_else(|| match host.arity.takes(arguments.len()) {
+            true => host.declared.price.of_arguments(arguments, &runtime.heap),
+            false => 0,
+        });
+        if self.recording.is_on() && old_price.is_none() {
+            let call = Entry::Call { function: host.name(), arguments, cost: self.machine.cost(), price };
+            self.recording.record(&call, runtime)?;
+        }
+        self.requests.made += 1;
+        let mut charged = 0;
+        match self.begin_host_call(function, price, &mut charged) {
+            Ok(Begun::Answered(answer)) => {
+                if self.recording.is_on() {
+                    self.recording.record(&Entry::Answer { call: id, charged, answer }, &self.machine.runtime)?;
+                }
+                self.machine.answer(answer);
+                Ok(None)
+            }
+            Ok(Begun::Open(arguments, future)) => {
+                self.leave_open(id, function, arguments, charged, old_price.is_some())?;
+                Ok(future.map(|future| Stop::Started(id, function, future)))
+            }
+            Err(error) => self.refuse_call(id, charged, error).map(|()| None),
+        }
+    }
+
+    #[inline]
+    fn begin_host_call(&mut self, function: HostId, price: u64, charged: &mut u64) -> Result<Begun, HostError> {
+        self.machine.runtime.till.account.add(price).map_err(|halt| HostError::fault(halt.into()))?;
+        let host = &self.program.0.engine.0.functions[function.index()];
+        let mut call = Call::new(&mut self.machine, self.state.as_deref_mut(), &host.declared);
+        host.admit(&mut call)?;
+        let given = match &host.body {
+            Body::Immediate(code) => host.invoke(code, &mut call),
+            Body::Missing => return Ok(Begun::Open(call.arguments().collect::<Result<_, _>>()?, None)),
+            Body::Deferred(code) => {
+                // A body can take what no `Value` holds.
+                let arguments = call.arguments().map(Result::unwrap_or_default).collect();
+                let begun = host.invoke(code, &mut call);
+                *charged = call.charged;
+                return Ok(Begun::Open(arguments, Some(begun?)));
+            }
+        };
+        *charged = call.charged;
+        self.answer_of(function, given).map(Begun::Answered)
+    }
+
+    pub(super) fn leave_open(
+        &mut self,
+        id: u64,
+        function: HostId,
+        arguments: Vec<Value>,
+        charged: u64,
+        is_restored: bool,
+    ) -> Result<(), HostError> {
+        let (program, span, cost) = (self.program.clone(), self.machine.host_call_span(), self.machine.cost());
+        let ticket = self.machine.defer().map_err(HostError::fault)?;
+        self.requests.add(Asked { id, function, arguments, program, span, cost, is_restored }, ticket, charged);
+        Ok(())
+    }
+
+    /// Raises an error at the call itself, or gives back one that ends the run.
+    #[cold]
+    fn refuse_call(&mut self, call: u64, charged: u64, error: HostError) -> Result<(), HostError> {
+        // The rest are no answer of the function's: they say something of this process alone.
+        let kind = match &error.0 {
+            Trouble::Fault(Fault(cause)) => match **cause {
+                Cause::Error { kind, .. } => Some(ErrorKind::of(kind)),
+                Cause::Halt(Halt::Exhausted) => Some(ErrorKind::Cost),
+                Cause::Halt(Halt::Interrupted) | Cause::NeedsRoom(_) | Cause::TooDeep => None,
+            },
+            Trouble::Abort(ending) => Some(ending.kind()).filter(|&kind| kind != ErrorKind::Usage),
+            Trouble::Failure { .. } => None,
+        };
+        if let Some(kind) = kind {
+            let refusal = Entry::Refusal { call, charged, kind, message: error.message() };
+            self.recording.record(&refusal, &self.machine.runtime)?;
+        }
+        self.raise_at_call(error)
+    }
+
+    pub(super) fn raise_at_call(&mut self, error: HostError) -> Result<(), HostError> {
+        let Trouble::Fault(fault) = error.0 else { return Err(error) };
+        self.machine.refuse(fault);
+        Ok(())
+    }
+}
