@@ -13,6 +13,10 @@ struct Checking;
 struct Schemas;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/plugins.md")]
+struct Plugins;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/tools.md")]
 struct Tools;
 

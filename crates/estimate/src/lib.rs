@@ -59,6 +59,9 @@ pub trait Hosts {
     /// What its reply costs, where the size counts the values and keys at any depth, and the bytes of the strings.
     fn reply_price(&self, function: HostId) -> HostPrice;
 
+    /// Its types, whose members are among its functions.
+    fn handle_kinds(&self) -> &[tollgate_vm::heap::HandleKind];
+
     /// What a value is, or what a function returns, if that is declared.
     fn outline(&self, item: HostName) -> Option<&Outline>;
 }

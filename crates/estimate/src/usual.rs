@@ -81,6 +81,10 @@ impl Hosts for UsualHosts<'_> {
         self.hosts.reply_price(function)
     }
 
+    fn handle_kinds(&self) -> &[tollgate_vm::heap::HandleKind] {
+        self.hosts.handle_kinds()
+    }
+
     fn outline(&self, item: HostName) -> Option<&Outline> {
         let known = match item {
             HostName::Function(id) => &self.outlines[0][id.index()],

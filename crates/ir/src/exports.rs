@@ -40,3 +40,10 @@ pub(crate) struct Module {
     /// Whether all of it parsed, so that no export can be missing.
     pub(crate) is_whole: bool,
 }
+
+impl crate::Program {
+    /// The name, the file and the top-level names of each module, each after those that it imports.
+    pub fn module_namespaces(&self) -> impl Iterator<Item = (&str, FileId, &Namespace)> {
+        self.modules.iter().map(|module| (&*module.name, module.file, &module.exports))
+    }
+}

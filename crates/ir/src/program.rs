@@ -129,6 +129,8 @@ pub struct Program {
     pub host_globals: Vec<(HostId, GlobalId)>,
     /// Whether the units that are added get [probes](crate::Probe).
     pub has_probes: bool,
+    /// Whether a script keeps every top-level variable, as a module does.
+    pub keeps_variables: bool,
     /// How many more operations may be kept in plain [`Blocks`](crate::Blocks).
     pub(crate) plain_room: usize,
     pub(crate) is_all_dense: bool,
@@ -155,6 +157,7 @@ impl Program {
             constructs: Vec::new(),
             host_globals: Vec::new(),
             has_probes: false,
+            keeps_variables: false,
             plain_room: MOST_PLAIN_OPERATIONS,
             is_all_dense: false,
             texts: Vec::new(),

@@ -49,7 +49,8 @@ pub struct Uses {
     /// The parts of the input, each with all that lies under it, in order. Where a path goes on by a field and the input
     /// has something other than a map, that counts as a part too.
     pub input: Vec<InputPath>,
-    /// The names of the host functions that the script or its imports mention, in order. It can call no other.
+    /// The names of the host functions that the script or its imports mention, in order, with the members of handles
+    /// as `Type.name`. It can call no other.
     pub functions: Vec<String>,
 }
 
@@ -97,7 +98,10 @@ impl Checker {
         let input = self.estimator.put(program, &Schema::any(), |question, effort| {
             tollgate_estimate::input_paths(question, &program.0.exports, effort)
         });
-        Uses { input, functions: program.host_function_names() }
+        let members = program.handle_members().map(|id| program.0.engine.0.functions[id.index()].name().to_owned());
+        let mut functions: Vec<_> = members.chain(program.host_function_names()).collect();
+        functions.sort_unstable();
+        Uses { input, functions }
     }
 
     /// What is known of the values at a place of the script, counted as a [`Location`](crate::Location) is. This is for
@@ -115,7 +119,7 @@ impl Checker {
 
     fn inquire(&self, program: &Program, input: &Schema, place: Option<u32>) -> Checked {
         let engine = &*program.0.engine.0;
-        let used = program.host_functions().into_iter();
+        let used = program.host_functions().into_iter().chain(program.handle_members());
         let declared: Vec<_> = used.map(|id| (id, engine.functions[id.index()].in_full())).collect();
         let parameters = declared.iter().map(|(id, declared)| {
             let each = declared.parameters.iter().map(|it| Parameter {

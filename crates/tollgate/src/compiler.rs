@@ -30,6 +30,7 @@ pub struct Compiler<'a> {
     source_limit: usize,
     modules: Modules<'a>,
     explains: bool,
+    keeps_variables: bool,
 }
 
 type Load<'a> = dyn Fn(&str) -> io::Result<String> + 'a;
@@ -44,7 +45,13 @@ enum Modules<'a> {
 impl Engine {
     /// A compiler that does as [`compile`](Self::compile) does, until it is told otherwise.
     pub fn compiler(&self) -> Compiler<'_> {
-        Compiler { engine: self, source_limit: Program::MAX_SOURCE_BYTES, modules: Modules::Engine, explains: false }
+        Compiler {
+            engine: self,
+            source_limit: Program::MAX_SOURCE_BYTES,
+            modules: Modules::Engine,
+            explains: false,
+            keeps_variables: false,
+        }
     }
 }
 
@@ -74,11 +81,17 @@ impl<'a> Compiler<'a> {
         Self { explains: on, ..self }
     }
 
+    /// Makes programs that keep every top-level variable for [`Vm::variable`](crate::Vm::variable), and not only those that
+    /// a function uses. Results and costs are the same, but the top level runs more slowly, and frees none of them early.
+    pub fn keep_variables(self, on: bool) -> Self {
+        Self { keeps_variables: on, ..self }
+    }
+
     /// As [`Engine::compile`].
     pub fn compile(&self, name: &str, source: &str) -> Result<Program> {
         let engine = &self.engine.0;
         let mut code = tollgate_bytecode::Program::new(engine.prices.table(), engine.options);
-        code.ir.has_probes = self.explains;
+        (code.ir.has_probes, code.ir.keeps_variables) = (self.explains, self.keeps_variables);
         let unit = code.ir.add_script(name, source, &Setting { engine: Environment(engine), compiler: self });
         Program::assemble(self.engine, name, code, unit)
     }

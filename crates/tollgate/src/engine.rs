@@ -8,10 +8,10 @@ use std::{fmt, io};
 
 use tollgate_bytecode::Options;
 use tollgate_ir::{Arity, HostId, HostName};
-use tollgate_vm::heap::Collecting;
+use tollgate_vm::heap::{Collecting, HandleKind, HandleMember};
 
 use crate::host::Function;
-use crate::{Declaration, HostFunction, Price, PriceList, Program, Reply, Resolver, Result, ToScript};
+use crate::{Declaration, HandleType, HostFunction, Price, PriceList, Program, Reply, Resolver, Result, ToScript};
 
 /// How temporaries get their registers. It changes the size of frames, and never a result or a cost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -44,6 +44,7 @@ impl Engine {
             names: BTreeMap::new(),
             functions: Vec::new(),
             values: Vec::new(),
+            handle_kinds: Arc::default(),
             schemas: BTreeMap::new(),
             resolver: None,
             prices: PriceList::default(),
@@ -87,6 +88,7 @@ pub struct EngineBuilder {
     pub(crate) names: BTreeMap<String, HostName>,
     pub(crate) functions: Vec<Function>,
     pub(crate) values: Vec<HostValue>,
+    pub(crate) handle_kinds: Arc<[HandleKind]>,
     pub(crate) schemas: BTreeMap<String, crate::Schema>,
     resolver: Option<Box<dyn Resolver>>,
     pub(crate) prices: PriceList,
@@ -139,12 +141,29 @@ impl EngineBuilder {
         self.add_function(Function::deferred(declaration, body))
     }
 
-    fn add_function(mut self, function: Function) -> Self {
-        let name = function.name().to_owned();
-        self.schemas.extend(function.declared.returns.clone().map(|schema| (name.clone(), schema)));
-        self.names.insert(name, HostName::Function(HostId(self.functions.len() as u32)));
-        self.functions.push(function);
+    /// Lets scripts hold the [`Handle`](crate::Handle)s of a type, and use its members.
+    pub fn handle_type(mut self, HandleType { name, id, bytes, members }: HandleType) -> Self {
+        let member = |(function, is_field): (Function, bool)| {
+            let (own, id) = (function.name().into(), self.push_function(function.member_of(&name)));
+            (own, if is_field { HandleMember::Field(id) } else { HandleMember::Method(id) })
+        };
+        let kind = HandleKind { members: members.into_iter().map(member).collect(), name: name.into(), id, bytes };
+        let others =
+            self.handle_kinds.iter().filter(|other| other.name != kind.name && (id.is_none() || other.id != id));
+        self.handle_kinds = others.cloned().chain([kind.clone()]).collect();
         self
+    }
+
+    fn add_function(mut self, function: Function) -> Self {
+        let (name, id) = (function.name().to_owned(), self.push_function(function));
+        self.names.insert(name, HostName::Function(id));
+        self
+    }
+
+    fn push_function(&mut self, function: Function) -> HostId {
+        self.schemas.extend(function.declared.returns.clone().map(|schema| (function.name().to_owned(), schema)));
+        self.functions.push(function);
+        HostId(self.functions.len() as u32 - 1)
     }
 
     /// Gives scripts a named value. Each run of a script that uses it gets a copy of its own, in that run's memory.

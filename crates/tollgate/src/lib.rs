@@ -26,6 +26,7 @@
 //! - A [`Report`] lists the mistakes that a [`Checker`] finds in a program without running it.
 //! - A [`Vm`] runs one program any number of times, at one go, in slices or as a future.
 //! - A host can [`step`](Vm::step) a run and answer its [`Request`]s when it likes. A [`Journal`] restores it elsewhere.
+//! - A plugin can give its host a [`Callback`], and be given a [`Handle`] to a value of the host's own.
 //! - A [`Session`] runs entries one after another, for a console.
 //! - Data goes in as [`ToScript`] and comes out as [`FromScript`]: any serde type, a [`Value`], or [`Json`] text.
 //! - Every failure is an [`Error`].
@@ -66,7 +67,7 @@ pub use engine::{Engine, EngineBuilder, RegisterAlloc};
 pub use error::{Error, ErrorKind, Frame, Loop, Result};
 pub use estimate::{Estimate, Estimator, Unbounded};
 pub use explanation::{Explanation, Observation, ObservationKind, Sample};
-pub use host::{Call, Declaration, HostError, HostFunction, Parameter, Price, Reply};
+pub use host::{Call, Callback, Declaration, Handle, HandleType, HostError, HostFunction, Parameter, Price, Reply};
 pub use journal::Journal;
 pub use limits::Limits;
 pub use prices::PriceList;
@@ -81,4 +82,4 @@ pub use tollgate_estimate::{InputPath, PathStep};
 #[doc(hidden)]
 pub use tollgate_estimate::{Known, Member, Shape};
 pub use value::Value;
-pub use vm::{CancelHandle, Outcome, Progress, Request, Step, Vm};
+pub use vm::{CancelHandle, Loss, Outcome, Progress, Request, Step, Vm};

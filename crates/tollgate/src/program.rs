@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use tollgate_ir::{Constant, FunctionId, HostId, Namespace, Operand, Unit, namespace_bytes, vec_bytes};
+use tollgate_vm::heap::HandleMember;
 
 use crate::door::Door;
 use crate::journal::Identity;
@@ -126,7 +127,14 @@ impl Program {
         found
     }
 
-    /// Their names, in order.
+    /// The members of the host's types whose names it mentions.
+    pub(crate) fn handle_members(&self) -> impl Iterator<Item = HostId> {
+        let members = self.0.engine.0.handle_kinds.iter().flat_map(|kind| &kind.members);
+        let mentioned = members.filter(|(name, _)| self.ir().find_text(name).is_some());
+        mentioned.map(|(_, &(HandleMember::Method(id) | HandleMember::Field(id)))| id)
+    }
+
+    /// The names of the host functions that it mentions, in order.
     pub(crate) fn host_function_names(&self) -> Vec<String> {
         let names = self.host_functions().into_iter().map(|id| self.0.engine.0.functions[id.index()].name().to_owned());
         BTreeSet::from_iter(names).into_iter().collect()

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use tollgate_estimate::outline::{Caps, Form, Outline};
+use tollgate_estimate::outline::{Caps, Form, HANDLE_KEYWORD, Outline};
 
 use crate::convert::read_tree;
 use crate::door::Rules;
@@ -44,6 +44,13 @@ impl Schema {
     /// Any JSON value.
     pub fn any() -> Self {
         Self::of(Outline::any(), Vec::new(), Origin::default())
+    }
+
+    /// The [handles](crate::Handle) of the type that has this name. Within a JSON Schema, it is written
+    /// `{"x-tollgate-handle": "Name"}`. No other schema admits a handle.
+    pub fn handle(name: &str) -> Self {
+        let json = serde_json::json!({HANDLE_KEYWORD: name}).to_string();
+        Self::parse(json).expect("any name makes a schema")
     }
 
     /// The values that fit a JSON Schema, or any version that a Kubernetes CustomResourceDefinition serves. A keyword

@@ -9,6 +9,7 @@ pub mod explainer;
 pub mod fault;
 pub mod habits;
 pub mod heap;
+pub mod lease;
 mod machine;
 pub mod operators;
 pub mod profiler;
@@ -18,7 +19,7 @@ pub mod value;
 
 pub use caches::NodeCost;
 pub use machine::{
-    Answer, Event, Failure, FailureKind, LoopEntry, Machine, Observer, Settings, SiteCounter, SiteReport, Ticket,
-    TraceEntry,
+    Answer, Aside, Event, Failure, FailureKind, LoopEntry, Machine, Observer, Settings, SiteCounter, SiteReport,
+    Ticket, TraceEntry,
 };
 pub use tollgate_bytecode::ir::{BinaryOperator, UnaryOperator};

@@ -7,6 +7,7 @@ use tollgate_cost::{CostAccumulator, PriceList, Rate, Work};
 use crate::builtins::RegexCache;
 use crate::fault::{ErrorKind, Fault, Hint, Result};
 use crate::heap::Heap;
+use crate::lease::Leases;
 use crate::value::{Tag, Value};
 
 /// The most bytes of a buffer that are kept for the next operation.
@@ -121,6 +122,8 @@ pub struct Runtime {
     pub output: Output,
     /// Every struct declaration, by the id in [`Value::high`].
     pub structs: Vec<StructNames>,
+    /// The values that the host keeps.
+    pub leases: Leases,
     /// Empty between operations.
     text_buffer: String,
     /// Empty between operations.
@@ -137,6 +140,7 @@ impl Runtime {
             till,
             output: Output::default(),
             structs: Vec::new(),
+            leases: Leases::default(),
             text_buffer: String::new(),
             value_buffer: Vec::new(),
             regexes: None,
@@ -203,6 +207,18 @@ impl Runtime {
 
     /// What `type(value)` gives.
     pub fn type_name(&self, value: Value) -> &str {
-        if value.tag == Tag::Struct { &self.structs[value.high() as usize].name } else { value.tag.type_name() }
+        match value.tag {
+            Tag::Struct => &self.structs[value.high() as usize].name,
+            Tag::Handle => &self.heap.handle_kind(value).name,
+            tag => tag.type_name(),
+        }
+    }
+
+    /// Counts the memory of the leases that have been granted since the last time.
+    #[inline]
+    pub fn count_leases(&mut self) {
+        if self.leases.are_used() {
+            self.heap.count_room(self.leases.take_fresh_bytes());
+        }
     }
 }

@@ -24,8 +24,8 @@ pub(crate) enum Layout {
     Variable,
     /// So many [`Tag::Raw`] slots.
     Words(usize),
-    /// One [`Tag::Raw`] slot, with an index into the heap's regexes.
-    Regex,
+    /// One [`Tag::Raw`] slot, with an index into what the heap holds outside its vectors.
+    Foreign,
 }
 
 macro_rules! tags {
@@ -69,7 +69,7 @@ macro_rules! tags {
                 }
             }
 
-            /// What `type(value)` gives, except that a struct goes by the name of its declaration.
+            /// What `type(value)` gives, except that a struct or a handle goes by the name of its declaration.
             pub fn type_name(self) -> &'static str {
                 match self {
                     $(Self::$value => $name,)*
@@ -111,7 +111,9 @@ tags! {
         /// A duration.
         Duration: "duration", Words(2), key false;
         /// A compiled regex.
-        Regex: "regex", Regex, key false;
+        Regex: "regex", Foreign, key false;
+        /// An object of the host's, with the id of its type in the high half.
+        Handle: "handle", Foreign, key false;
         /// A thunk, forced or not.
         Thunk: "thunk", Thunk, key false;
         /// A function of the script. One at top level captures nothing, and has offset zero.
@@ -130,6 +132,8 @@ tags! {
         Method: Bits;
         /// A builtin method that has been looked up: its index.
         BuiltinMethod: Bits;
+        /// A handle's method that has been looked up: the id of the host function.
+        HostMethod: Bits;
         /// No value: a variable not yet defined, a missing key, a thunk not yet forced.
         Absent: Bits;
         /// The state of a thunk that is being forced.

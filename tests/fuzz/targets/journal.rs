@@ -25,7 +25,8 @@ static PROGRAM: LazyLock<Program> = LazyLock::new(|| {
 static ENTRIES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     let mut vm = vm();
     vm.set_recording(true);
-    vm.start(&Json(r#"{"ids": [1, 2, 3], "price": 18446744073709551616.5, "name": "a longer text"}"#).with_decimals()).unwrap();
+    vm.start(&Json(r#"{"ids": [1, 2, 3], "price": 18446744073709551616.5, "name": "a longer text"}"#).with_decimals())
+        .unwrap();
     finish(&mut vm);
     let bytes = vm.journal().unwrap();
     let (mut decoder, mut all) = (Decoder::new(bytes), Vec::new());
@@ -84,7 +85,8 @@ fn edited(mut edits: &[u8]) -> Vec<u8> {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let whole = edited(&[]);
     let cut = bytes.first().map_or(0, |&part| usize::from(part) * whole.len() / 255);
-    for journal in [edited(bytes), [&whole[..cut], bytes].concat()].into_iter().filter_map(|it| Journal::parse(it).ok()) {
+    for journal in [edited(bytes), [&whole[..cut], bytes].concat()].into_iter().filter_map(|it| Journal::parse(it).ok())
+    {
         let (mut vm, _) = (vm(), (journal.declarations().to_json(), journal.given(), journal.exchanges()));
         if vm.restore(&journal).is_ok() {
             finish(&mut vm);

@@ -117,6 +117,7 @@ impl<'a> Analysis<'a> {
             Some(Kind::Range) => "range",
             Some(Kind::Map) => "map",
             Some(Kind::Struct(id)) => &self.program[self.program[id].name],
+            Some(Kind::Handle(kind)) => &self.handle_kind(kind).name,
             Some(Kind::Regex) => "regex",
             Some(Kind::Closure(_)) => "function",
             Some(Kind::Thunk(_) | Kind::Spawned(_)) => "thunk",

@@ -2,6 +2,7 @@
 
 use tollgate_cost::{Amount, Builtin, Rate, Receiver};
 use tollgate_ir::{OpKind, StructId, TextId};
+use tollgate_vm::heap::HandleMember;
 
 use super::{Analysis, RARELY};
 use crate::domain::{Atom, Bound, Callable, Container, Contents, Join, Kind, Kinds, Object, State, Text, Tick, Value};
@@ -103,6 +104,7 @@ impl<'a> Analysis<'a> {
             }
             Atom::Callable(Callable::Constructor(id)) => return self.construct(state, id, arguments),
             Atom::Callable(Callable::Host(id)) => return self.call_host(state, id, arguments),
+            Atom::Callable(Callable::HostMethod(id)) => return self.call_member(state, id, arguments),
             Atom::Unknown(ref causes) => return self.call_unknown(state, causes),
             Atom::Frozen(_) | Atom::Tree(_) | Atom::Object(_) => return self.fail(state),
         };
@@ -153,7 +155,12 @@ impl<'a> Analysis<'a> {
                 Kind::Range => receivers.contains(&Receiver::Range),
                 Kind::Map => receivers.contains(&Receiver::Map),
                 Kind::Regex => receivers.contains(&Receiver::Regex),
-                Kind::Struct(_) | Kind::Closure(_) | Kind::Thunk(_) | Kind::Spawned(_) | Kind::Cell => false,
+                Kind::Struct(_)
+                | Kind::Closure(_)
+                | Kind::Thunk(_)
+                | Kind::Spawned(_)
+                | Kind::Handle(_)
+                | Kind::Cell => false,
             }),
         }
     }
@@ -181,6 +188,11 @@ impl<'a> Analysis<'a> {
             found = method.map_or(found.clone(), |method| {
                 found.join(&Atom::Callable(Callable::Method(method.1)).into(), context)
             });
+        }
+        for member in self.handle_members(state, receiver, name) {
+            if let HandleMember::Method(id) = member {
+                found = found.join(&Atom::Callable(Callable::HostMethod(id)).into(), context);
+            }
         }
         for kind in Receiver::ALL {
             if let Some(builtin) = Builtin::method(kind, &program[name])
@@ -228,7 +240,8 @@ impl<'a> Analysis<'a> {
 
     pub(super) fn longest_struct_name(&self) -> usize {
         self.context.allowance.spend(self.program.structs.len() / 8);
-        self.program.structs.iter().map(|declared| self.program[declared.name].len()).max().unwrap_or(0)
+        let handles = self.question.hosts.handle_kinds().iter().map(|kind| kind.name.len());
+        self.program.structs.iter().map(|declared| self.program[declared.name].len()).chain(handles).max().unwrap_or(0)
     }
 
     async fn force(&self, state: &mut State, value: &Value) -> Value {

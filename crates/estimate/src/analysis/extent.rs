@@ -358,6 +358,10 @@ impl Surveyor<'_, '_> {
                     .map_or(Bound::ZERO, |text| text.bytes.natural().capped(MAX_PATTERN_BYTES as f64));
                 Extent::leaf(bytes.clone(), bytes.scaled(ESCAPE_BYTES).offset("regex(\"\")".len() as f64))
             }
+            Kind::Handle(kind) => {
+                let name = analysis.handle_kind(kind).name.len();
+                Extent::leaf(name.into(), (name + "<>".len()).into())
+            }
             Kind::Cell | Kind::Closure(_) | Kind::Thunk(_) | Kind::Spawned(_) => {
                 Extent::leaf(Bound::ZERO, Bound::at(FUNCTION_BYTES))
             }

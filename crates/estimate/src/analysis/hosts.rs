@@ -80,6 +80,7 @@ impl Analysis<'_> {
         }
         let mut size = Bound::ZERO;
         for argument in arguments {
+            self.note_given(state, argument);
             let price = self.handover_price(state, argument);
             self.charge(state, &price);
             let bytes = argument.text.as_ref().map_or(Bound::ZERO, |text| text.bytes.natural());

@@ -214,7 +214,8 @@ impl<'a> Analysis<'a> {
             Value::any_of(&parts, context)
         };
         let Some((id, node)) = node else {
-            return anything(None, Kinds::ALL, Interval::open(&context.cause(Reason::Computed)), text_size.clone());
+            let data = anything(None, Kinds::ALL, Interval::open(&context.cause(Reason::Computed)), text_size.clone());
+            return data.join(&self.handles(None), context);
         };
         let source = self.source(id);
         let lacks = |limit| context.cause(Reason::Lacks(Arc::clone(path), limit));
@@ -229,8 +230,11 @@ impl<'a> Analysis<'a> {
                     let is_from_host = matches!(source.from, From::Host(_) | From::Failure(_) | From::OtherCall)
                         && source.is_undeclared;
                     let kinds = Kinds::ALL.without((Kinds::TEMPORAL | Kinds::NAN).when(!is_from_host));
-                    anything(origin, kinds, Interval::open(&numbers), Self::within([None, length], || causes))
+                    let data =
+                        anything(origin, kinds, Interval::open(&numbers), Self::within([None, length], || causes));
+                    if is_from_host { data.join(&self.handles(None), context) } else { data }
                 }
+                Form::Handle(name) => self.handles(Some(name)),
                 Form::Null => Value::null(),
                 Form::Bool { .. } => Kinds::BOOL.into(),
                 &Form::Number { low, high, whole, decimals, .. } => {

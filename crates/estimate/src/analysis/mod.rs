@@ -21,6 +21,7 @@ mod constants;
 mod extent;
 mod formulas;
 mod guess;
+mod handles;
 mod hosts;
 mod identities;
 mod inputs;
@@ -142,6 +143,8 @@ struct Analysis<'a> {
     assigned: Vec<bool>,
     /// Whether anything has a `throw`.
     has_throw: bool,
+    /// Whether the host may have been given a function of the script's, which it can call at any later time.
+    has_given_function: Cell<bool>,
     dearest_spawned_reply: std::cell::OnceCell<Bound>,
     texts: RefCell<FxHashMap<TextId, Value>>,
     plans: RefCell<FxHashMap<FunctionId, Rc<blocks::Plan>>>,
@@ -242,6 +245,7 @@ impl<'a> Analysis<'a> {
             thrown: RefCell::default(),
             dead_end: Cell::default(),
             assigned,
+            has_given_function: Cell::default(),
             dearest_spawned_reply: Default::default(),
             has_throw: program
                 .functions

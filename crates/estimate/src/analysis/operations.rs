@@ -100,6 +100,9 @@ impl Analysis<'_> {
             OpKind::Show(format) => self.show(state, &operands[0], format.map(|id| program[id])),
             OpKind::Concat => self.concat(state, operands),
             OpKind::GetField(name, missing) => {
+                if let Some(found) = self.field_of_handles(state, &operands[0], name) {
+                    return or_else(found, missing);
+                }
                 let found = or_else(self.field(state, &operands[0], name), missing);
                 if matches!(missing, Missing::Error | Missing::NoMatch) {
                     self.witness_field(state, &operands[0], name);

@@ -1,6 +1,7 @@
 //! A call that the host makes once the top level has run.
 //!
 //! Any number of calls may have come before it, of any function that the script exports, and each may have failed midway.
+//! A callback that the host may have kept is not followed: it may have changed anything.
 //! That is a loop with no limit on its passes, so the call is analysed from the state that such a loop leaves.
 
 use tollgate_ir::{Export, Operand};
@@ -30,6 +31,7 @@ impl<'a> Analysis<'a> {
     /// The state after the call, with its result and its own cost alone.
     pub(super) async fn call_from_host(&self, loaded: State, call: Call<'a>) -> State {
         let (count, place) = (Bound::open(self.context.cause(Reason::EarlierCalls)), self.place.get());
+        self.note_given(&loaded, &loaded.value);
         let loaded = State { value: Value::never(), ..loaded };
         let settled = self.settle(&loaded, &Body::HostCall(call), &count, None).await;
         let ready = self.conclude(&loaded, settled, Some(Target::Done)).remove(&Target::Done).unwrap_or(loaded);
@@ -51,6 +53,34 @@ impl<'a> Analysis<'a> {
         })
     }
 
+    /// Notes if the host is given a function, which it could keep as a callback.
+    pub(super) fn note_given(&self, state: &State, value: &Value) {
+        if self.question.call.is_some() && !self.has_given_function.get() {
+            self.has_given_function.set(self.may_hold_function(state, value));
+        }
+    }
+
+    /// Whether one of the script's functions may lie in a value, at any depth.
+    pub(super) fn may_hold_function(&self, state: &State, value: &Value) -> bool {
+        let (mut pending, mut seen) = (value.atoms.to_vec(), std::collections::BTreeSet::new());
+        while let Some(atom) = pending.pop() {
+            let held = match &atom {
+                _ if !self.context.step(1) || self.unknown_in(state, &atom).is_some() => return true,
+                Atom::Callable(Callable::Function(_)) | Atom::Unknown(_) => return true,
+                Atom::Frozen(container) if matches!(container.kind, Kind::Closure(_)) => return true,
+                Atom::Frozen(container) => Some(container),
+                Atom::Object(address) => state.heap.get(*address).map(|object| &object.all),
+                Atom::Tree(tree) => self.patch(state, tree).map(|patch| &patch.all),
+                Atom::Callable(_) => None,
+            };
+            let held = held.filter(|it| !matches!(it.kind, Kind::Thunk(_)) && seen.insert(std::rc::Rc::as_ptr(it)));
+            pending.extend(
+                held.into_iter().flat_map(|container| container.held()).flat_map(|it| it.atoms.iter().cloned()),
+            );
+        }
+        false
+    }
+
     /// One of the earlier calls.
     pub(super) async fn any_call_from_host(&self, state: State, call: Call<'a>) -> Paths {
         let mut after = Some(state.clone());
@@ -65,7 +95,9 @@ impl<'a> Analysis<'a> {
                     false => (0..parameters).map(|_| self.identified(self.input(From::OtherCall))).collect(),
                 };
                 let mut own = state.clone();
-                if !self.call_value(&mut own, &callee.clone().into(), &Value::never(), &arguments).await.is_never() {
+                let result = self.call_value(&mut own, &callee.clone().into(), &Value::never(), &arguments).await;
+                if !result.is_never() {
+                    self.note_given(&own, &result);
                     self.join(&mut after, own);
                 }
                 self.thrown
@@ -73,6 +105,12 @@ impl<'a> Analysis<'a> {
                     .into_iter()
                     .for_each(|failed| self.join(&mut after, State { value: Value::never(), ..failed }));
             }
+        }
+        if self.has_given_function.get() {
+            let mut own = state.clone();
+            self.call_unknown(&mut own, &self.context.cause(Reason::EarlierCalls));
+            self.thrown.take();
+            self.join(&mut after, own);
         }
         after.map(|after| (Target::Again, after)).into_iter().collect()
     }

@@ -66,7 +66,7 @@ impl Analysis<'_> {
                 items: any.or(Kinds::ABSENT),
                 ..Contents::fixed(kind, (0..self.program[id].captures).map(|_| any.clone()))
             },
-            Kind::Spawned(_) => Contents::fixed(kind, []),
+            Kind::Spawned(_) | Kind::Handle(_) => Contents::fixed(kind, []),
             Kind::Cell => Contents::holder(kind, any.or(Kinds::ABSENT)),
         };
         contents.seal(self.context)
@@ -77,7 +77,10 @@ impl Analysis<'_> {
         let kind = self.kind_of(state, atom)?;
         match (atom, &state.chaos) {
             (Atom::Frozen(container), _)
-                if matches!(kind, Kind::Range | Kind::Regex | Kind::Closure(_) | Kind::Spawned(_)) =>
+                if matches!(
+                    kind,
+                    Kind::Range | Kind::Regex | Kind::Closure(_) | Kind::Spawned(_) | Kind::Handle(_)
+                ) =>
             {
                 Some(Rc::clone(container))
             }

@@ -48,7 +48,7 @@ impl Analysis<'_> {
         let container = Contents { site, ..contents }.seal(self.context);
         match container.kind {
             Kind::List | Kind::Map | Kind::Struct(_) if !is_thawed => Value::from(container).shallow(self.context),
-            Kind::Range | Kind::Regex | Kind::Closure(_) | Kind::Spawned(_) => {
+            Kind::Range | Kind::Regex | Kind::Closure(_) | Kind::Spawned(_) | Kind::Handle(_) => {
                 Value::from(container).shallow(self.context)
             }
             Kind::List | Kind::Map | Kind::Struct(_) | Kind::Thunk(_) | Kind::Cell => {

@@ -28,6 +28,8 @@ pub(crate) enum Kind {
     Thunk(FunctionId),
     /// A thunk of what a host function replies. It holds nothing: each force gives any such reply.
     Spawned(HostId),
+    /// An object of the host's type at this position. It holds nothing.
+    Handle(u32),
     /// A variable that functions share. Its item is its value.
     Cell,
 }
@@ -128,7 +130,9 @@ impl Contents {
         let (depth, has_objects) =
             (self.held().map(Value::depth).fold(0, u32::max), self.held().any(Value::has_objects));
         self.unshared |= !has_objects;
-        Rc::new(Container { contents: self, depth: depth + 1, newest, has_objects })
+        // A handle is a leaf, and so is never too deep to describe.
+        let depth = depth + u32::from(!matches!(self.kind, Kind::Handle(_)));
+        Rc::new(Container { contents: self, depth, newest, has_objects })
     }
 
     pub fn held(&self) -> impl Iterator<Item = &Value> {

@@ -74,6 +74,8 @@ pub(crate) enum Callable {
     Builtin(u8),
     Constructor(StructId),
     Host(HostId),
+    /// A handle's method that has been looked up.
+    HostMethod(HostId),
 }
 
 /// One possibility for a value that is no scalar and no string.

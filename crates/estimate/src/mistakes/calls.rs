@@ -68,7 +68,9 @@ impl Visit<'_, '_> {
         let (name, wanted) = match *atom {
             _ if let Some((id, wanted)) = self.parameters(atom) => (&*program[program[id].name], wanted),
             Atom::Callable(Callable::Constructor(id)) => (&*program[program[id].name], program[id].fields.len()),
-            Atom::Callable(Callable::Host(id)) => return self.host_call(id, first, arguments),
+            Atom::Callable(Callable::Host(id) | Callable::HostMethod(id)) => {
+                return self.host_call(id, first, arguments);
+            }
             Atom::Callable(Callable::Builtin(at)) => {
                 return self.builtin_call(Builtin::ALL[usize::from(at)], receiver, first, arguments);
             }

@@ -59,6 +59,7 @@ fn wanted(forms: &[Form]) -> String {
             Some(len.most.map_or("a list".to_owned(), |most| format!("a list of at most {most} items")))
         }
         Form::Map { .. } => Some("a map".to_owned()),
+        Form::Handle(ref name) => Some(format!("a handle <{name}>")),
     };
     let mut words: Vec<_> = forms.iter().filter_map(word).take(8).collect();
     words.dedup();
@@ -100,6 +101,14 @@ impl Visit<'_, '_> {
         for form in forms {
             let fits = match form {
                 Form::Any(_) => true,
+                Form::Handle(name) => {
+                    // Data from outside that nothing describes may be a handle too.
+                    let is_open = |atom: &Atom| matches!(atom, Atom::Tree(tree) if !matches!(analysis.outline_of(tree), Some((_, Form::List { .. } | Form::Map { .. }))));
+                    value.atoms.iter().any(|atom| {
+                        is_open(atom)
+                            || analysis.handle_kinds_of(self.state, atom).iter().any(|kind| kind.name == *name)
+                    })
+                }
                 Form::Null => value.may_be(Kinds::NULL),
                 Form::Bool { .. } => value.may_be(Kinds::BOOL),
                 &Form::Number { low, high, whole, .. } => value.number.as_ref().is_some_and(|own| {

@@ -7,6 +7,7 @@ use tollgate_cost::{Builtin, Receiver};
 use tollgate_ir::{Missing, OpKind, Span, TextId};
 use tollgate_primitives::clip;
 use tollgate_vm::habits;
+use tollgate_vm::heap::HandleMember;
 
 use super::guards::{Ask, Asks};
 use super::unreached::Index;
@@ -95,6 +96,10 @@ impl<'a> Visit<'_, 'a> {
         let follows_dot = file.text()[..(self.span.start - file.start()) as usize].ends_with('.');
         let place = Some(self.span).filter(|&span| follows_dot && *sources.text(span) == *self.analysis.program[name]);
         let fix = |right: &str| place.filter(|_| tollgate_syntax::is_name(right)).map(|span| (span, right.to_owned()));
+        let members = self.analysis.handle_members(self.state, &self.operands[0], name);
+        if members.iter().any(|member| matches!(member, HandleMember::Field(_))) {
+            return self.may_be_null(0, &self.operands[0]).filter(|_| is_strict);
+        }
         let name = self.analysis.name(name);
         self.member(0, name, is_strict, Some(value), &fix).or_else(|| {
             let owner = &self.operands[0];
@@ -161,6 +166,12 @@ impl<'a> Visit<'_, 'a> {
                     own.clone().all(|field| field != text).then_some(())?;
                     names.extend(own);
                     (is_keyed, structure) = (true, Some(id));
+                }
+                (_, Some(Kind::Handle(kind))) => {
+                    let members = &analysis.handle_kind(kind).members;
+                    let is_field = |member: &(_, &HandleMember)| matches!(member.1, HandleMember::Field(_));
+                    names.extend(members.iter().filter(is_field).map(|member| Arc::clone(member.0)));
+                    is_keyed |= !members.contains_key(&text);
                 }
                 _ if analysis.unknown_in(self.state, atom).is_some() => return None,
                 _ => {}
@@ -355,6 +366,12 @@ impl<'a> Visit<'_, 'a> {
                 Kind::Struct(id) => {
                     names.extend(analysis.program[id].methods.iter().map(|it| analysis.program[it.0].clone()))
                 }
+                Kind::Handle(kind) => {
+                    let members = analysis.handle_kind(kind).members.iter();
+                    names.extend(
+                        members.filter(|it| matches!(it.1, HandleMember::Method(_))).map(|it| Arc::clone(it.0)),
+                    );
+                }
                 Kind::Map => {
                     let functions = container.parts.iter().filter(is_function);
                     names.extend(functions.map(|part| analysis.context.spelling(Name(part.0)).text.clone()));
@@ -375,6 +392,13 @@ impl<'a> Visit<'_, 'a> {
         names.find(|it| methods.iter().any(|own| **own == *it.0)).map(|(name, is_alike)| (name.to_owned(), is_alike))
     }
 
+    /// Whether a value is data that nothing describes, and some type of the host's has a member of this name.
+    fn may_be_undescribed_handle(&self, value: &Value, name: TextId) -> bool {
+        let (analysis, kinds) = (self.analysis, self.analysis.question.hosts.handle_kinds());
+        let is_open = |atom: &Atom| matches!(atom, Atom::Tree(tree) if matches!(analysis.outline_of(tree), Some((_, Form::Any(_)))));
+        kinds.iter().any(|kind| kind.members.contains_key(&analysis.program[name])) && value.atoms.iter().any(is_open)
+    }
+
     /// `receiver.name(…)`, for which `found` may be called.
     pub fn method(&self, id: TextId, missing: Missing, found: &Value) -> Option<Finding> {
         let (analysis, receiver, name) = (self.analysis, &self.operands[0], &*self.analysis.program[id]);
@@ -384,7 +408,7 @@ impl<'a> Visit<'_, 'a> {
             if is_builtin || self.may_be_own_member(id) {
                 return None;
             }
-        } else if !found.is_only(Kinds::ABSENT) {
+        } else if !found.is_only(Kinds::ABSENT) || self.may_be_undescribed_handle(receiver, id) {
             return self.may_be_null(0, receiver).filter(|_| is_strict);
         }
         let methods = self.methods(receiver);
@@ -429,6 +453,8 @@ impl<'a> Visit<'_, 'a> {
 
     /// Whether any struct or map of the script's may have a function under a name.
     pub fn may_be_own_member(&self, name: TextId) -> bool {
-        self.inspector.index.get_or_init(|| Index::of(self.analysis.program)).members.contains(&name)
+        let (program, kinds) = (self.analysis.program, self.analysis.question.hosts.handle_kinds());
+        self.inspector.index.get_or_init(|| Index::of(program)).members.contains(&name)
+            || kinds.iter().any(|kind| kind.members.contains_key(&program[name]))
     }
 }

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
-use tollgate_ir::{Op, OpKind, Span};
+use tollgate_ir::{HostName, Op, OpKind, Span};
+use tollgate_vm::heap::HandleMember;
 
+use super::super::inputs::From;
 use super::visits::Visit;
 use crate::domain::{Atom, Kind, Kinds, Name, Value};
 
@@ -27,7 +29,7 @@ pub struct Shape {
     pub strings: Vec<String>,
     /// The fields of a struct, and the keys of a map that a schema or a literal names.
     pub fields: Vec<Member>,
-    /// The methods that a struct declares.
+    /// The methods that a struct or a handle declares.
     pub methods: Vec<String>,
     /// How the script reached it, such as `input.items[]`, if it came from outside.
     pub path: Option<String>,
@@ -140,6 +142,17 @@ impl Visit<'_, '_> {
                     _ => break,
                 };
                 shape.fields.push(Member { name, types: self.type_list(part), optional: part.may_be(Kinds::ABSENT) });
+            }
+            // Of data that may be anything, a handle's members are no more likely than any other's.
+            if let (Kind::Handle(kind), None) = (container.kind, &value.text) {
+                for (name, &member) in &analysis.handle_kind(kind).members {
+                    let HandleMember::Field(getter) = member else {
+                        shape.methods.push(name.to_string());
+                        continue;
+                    };
+                    let types = self.type_list(&analysis.input(From::Host(HostName::Function(getter))));
+                    shape.fields.push(Member { name: name.to_string(), types, optional: false });
+                }
             }
             if let Kind::Struct(id) = container.kind {
                 shape.methods.extend(program[id].methods.iter().map(|method| program[method.0].to_string()));

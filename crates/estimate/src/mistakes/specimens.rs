@@ -217,7 +217,9 @@ impl Visit<'_, '_> {
                 Some(Kind::Range) => Specimen::Range,
                 Some(Kind::Map) => Specimen::Map,
                 Some(Kind::Regex) => Specimen::Regex,
-                Some(Kind::List | Kind::Struct(_) | Kind::Thunk(_) | Kind::Spawned(_) | Kind::Cell) => return None,
+                Some(
+                    Kind::List | Kind::Struct(_) | Kind::Thunk(_) | Kind::Spawned(_) | Kind::Handle(_) | Kind::Cell,
+                ) => return None,
             };
             if !all.contains(&one) {
                 all.push(one);

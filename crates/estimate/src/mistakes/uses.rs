@@ -258,7 +258,9 @@ impl Usage<'_, '_> {
 
     fn call(&self, state: &State, callee: &Value, receiver: &Value, arguments: &[Value]) {
         let all = || std::iter::once(receiver).chain(arguments);
-        let is_own = |atom: &Atom| builtin_of(atom).is_none() && !matches!(atom, Atom::Callable(Callable::Host(_)));
+        let is_own = |atom: &Atom| {
+            builtin_of(atom).is_none() && !matches!(atom, Atom::Callable(Callable::Host(_) | Callable::HostMethod(_)))
+        };
         self.paths(callee);
         for atom in callee.atoms.iter().filter(|atom| !is_own(atom)) {
             let builtin = builtin_of(atom);
@@ -268,6 +270,12 @@ impl Usage<'_, '_> {
                 Some(tollgate_cost::formula::Outcome::Adds(..) | tollgate_cost::formula::Outcome::Removes(_))
             ) {
                 self.write_to(receiver);
+            }
+            // The host may call a function that it is given, and that may read anything.
+            if matches!(builtin, None | Some(Spawn))
+                && arguments.iter().any(|it| self.analysis.may_hold_function(state, it))
+            {
+                self.give_up();
             }
             match (builtin, arguments) {
                 (Some(ListContains | MapContains), [wanted]) => self.look_for(state, wanted, receiver),

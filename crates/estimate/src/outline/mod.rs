@@ -23,6 +23,9 @@ use tollgate_primitives::clip;
 pub use self::schema::SchemaError;
 use crate::reason::Reason;
 
+/// The keyword by which a schema names a type of the host's.
+pub const HANDLE_KEYWORD: &str = "x-tollgate-handle";
+
 /// What a size is taken to be when nothing limits it: the passes of a loop that is left one time in 32.
 pub(crate) const USUAL_SIZE: u64 = 31;
 
@@ -119,6 +122,8 @@ pub enum Form {
         decimals: bool,
         usual: (f64, f64, bool),
     },
+    /// A handle of the host's type that has this name. No other form admits one.
+    Handle(Arc<str>),
     /// Exactly this string.
     Literal(Arc<str>),
     /// The strings within both lengths, and with `ascii`, of ASCII alone. [`Caps::length`] holds if `chars` is open.

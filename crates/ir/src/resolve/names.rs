@@ -156,6 +156,7 @@ impl Resolver<'_> {
                     let variable = &mut self.out.variables[id.index()];
                     let (mutable, lazy) = (variable.declared == Declared::Var, variable.declared == Declared::Lazy);
                     match self.outer.role {
+                        Role::Script if self.outer.program.keeps_variables => variable.read = true,
                         Role::Script if variable.global.is_none() => continue,
                         Role::Script => {}
                         Role::Module => variable.read = true,

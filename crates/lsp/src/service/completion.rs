@@ -140,8 +140,10 @@ impl Analysis {
 
     fn offer_members(&self, dot: &Token, offers: &mut Offers) {
         let owner = self.known_of_member(offers.word).and_then(|known| known.owner);
+        let of_handle =
+            |name: &str| self.help_on_handle_member(&owner.as_ref().filter(|it| !it.types.is_empty())?.types, name);
         for field in owner.iter().flat_map(|owner| &owner.fields) {
-            let Some(offer) = offers.add(&field.name, Kind::Field, None) else { continue };
+            let Some(offer) = offers.add(&field.name, Kind::Field, of_handle(&field.name)) else { continue };
             let types = if field.types.is_empty() { "anything".to_owned() } else { field.types.join(" or ") };
             offer.detail = Some(if field.optional { types + ", may be missing" } else { types });
             if !is_one(&field.name, &[TokenClass::Name, TokenClass::Keyword]) {
@@ -167,7 +169,7 @@ impl Analysis {
             }
         }
         for name in owner.iter().flat_map(|owner| &owner.methods) {
-            offers.add(name, Kind::Method, None);
+            offers.add(name, Kind::Method, of_handle(name));
         }
         for &builtin in Builtin::ALL.iter().filter(|&&builtin| is_method_of(builtin, owner.as_ref())) {
             offers.add(builtin.name(), Kind::Method, Some(self.help_on_builtin(builtin)));

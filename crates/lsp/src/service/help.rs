@@ -70,6 +70,12 @@ impl Analysis {
         Some(Help { quoted, body, ..Help::titled(&signature) })
     }
 
+    /// Of a member of one of these types of the host's, or with none, of any.
+    pub(super) fn help_on_handle_member(&self, types: &[String], name: &str) -> Option<Help> {
+        let [signature, quoted, body] = self.settings.declarations.help_on_member(types, name)?;
+        Some(Help { quoted, body, ..Help::titled(&signature) })
+    }
+
     /// Of the name that is declared at a span, in this file or in a module.
     pub(super) fn help_on_declared(&self, kind: DefinitionKind, span: Span) -> Help {
         let sources = &self.document.sources;

@@ -79,6 +79,11 @@ impl Analysis {
 
     fn help_on_member(&self, span: Span) -> Option<Help> {
         let (name, tokens) = (&self.text()[bytes(span)], &self.document.tokens);
+        let of_owner =
+            |_| self.help_on_handle_member(&self.known_of_member(span)?.owner.unwrap_or_default().types, name);
+        if let Some(help) = self.help_on_handle_member(&[], name).and_then(of_owner) {
+            return Some(help);
+        }
         let next = tokens.get(tokens.partition_point(|token| token.span.start < span.end));
         if next.is_none_or(|next| next.kind != TokenKind::ParenOpen || next.starts_line) {
             let known = self.known_of_member(span)?;

@@ -37,7 +37,7 @@ fn the_fields_of_the_schema_are_offered_however_broken_the_text_is() {
     ] {
         assert_eq!(fields(marked), ["qty", "sku"], "{marked}");
     }
-    assert_eq!(fields("shop.¦"), ["owner"]);
+    assert_eq!(fields("shop.¦"), ["owner", "till"]);
     assert_eq!(fields("let m = {b: 1, a: 2}\nm.¦"), ["a", "b"]);
 }
 
@@ -99,4 +99,9 @@ fn nothing_is_offered_where_no_known_name_can_stand() {
     for marked in ["// input.¦", "'input.¦'", "12¦", "let ¦", "let to¦ = 1", "fn f(a¦) {}"] {
         assert_eq!(offered(marked, &[]), [""; 0], "{marked}");
     }
+}
+
+#[test]
+fn a_handle_offers_its_members() {
+    assert_eq!([Kind::Field, Kind::Method].map(|kind| offered("shop.till.¦", &[kind])), [["cash"], ["open"]]);
 }

@@ -52,3 +52,11 @@ fn what_others_wrote_stays_text_in_markdown() {
     assert!(markdown.contains("Price: 5,000"));
     assert!(help("let m¦ = {'```': 1}").to_markdown().starts_with("````tollgate\n"));
 }
+
+#[test]
+fn a_member_of_a_handle_has_its_declaration() {
+    let open = help("shop.till.op¦en()");
+    assert_eq!([open.title, open.quoted, open.body], ["Till.open()", "Opens it.", "Price: 9."]);
+    assert_eq!(help("shop.till.ca¦sh").title, "Till.cash: int");
+    assert_eq!(help("{cash: 'none'}.ca¦sh").title, "cash: string");
+}

@@ -44,7 +44,8 @@ fn host() -> Value {
     let country = json!({"name": "country", "schema": {"type": "string"}});
     json!({"declarations": {
         "functions": {"vat": {"parameters": [country], "price": 5000, "returns": {"type": "number"}, "help": "The *rate* <b>there</b>."}},
-        "globals": {"shop": {"type": "object", "required": ["owner"], "properties": {"owner": {"type": "string"}}},
+        "types": {"Till": {"fields": {"cash": {"price": 1, "returns": {"type": "integer"}}}, "methods": {"open": {"price": 9, "help": "Opens it."}}}},
+        "globals": {"shop": {"type": "object", "required": ["owner"], "properties": {"owner": {"type": "string"}, "till": {"x-tollgate-handle": "Till"}}},
             "tier": {"enum": ["gold", "king's"]}},
     }})
 }

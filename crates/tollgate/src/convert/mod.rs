@@ -4,6 +4,7 @@
 
 pub(crate) mod foreign;
 mod malformed;
+pub(crate) mod parcel;
 mod read;
 mod refusal;
 mod tree;
@@ -17,13 +18,13 @@ use smallvec::SmallVec;
 use tollgate_cost::CostAccumulator;
 use tollgate_primitives::json::Numbers;
 use tollgate_vm::data;
-use tollgate_vm::fault::{Cause, Fault};
+use tollgate_vm::fault::Fault;
 use tollgate_vm::runtime::Runtime;
 use tollgate_vm::value::Value as Raw;
 
 pub(crate) use self::refusal::{Refusal, spell_key};
 pub(crate) use self::tree::read_tree;
-use crate::{Error, ErrorKind, PriceList, Result};
+use crate::{ErrorKind, PriceList, Result};
 
 /// The name of the newtype that holds the spelling of a decimal.
 pub(crate) const DECIMAL_NAME: &str = "$tollgate::Decimal";
@@ -64,7 +65,9 @@ impl<T: Serialize + ?Sized> ToScript for T {
 impl<T: DeserializeOwned> FromScript for T {
     #[inline]
     fn from_heap(runtime: &mut Runtime, value: Raw) -> Result<Self, Refusal> {
-        read::read(runtime, value)
+        let read = read::read(runtime, value);
+        runtime.count_leases();
+        read
     }
 }
 
@@ -199,14 +202,9 @@ tuples! {
 
 /// Passes data through a heap of its own, so that it is converted exactly as a run would convert it.
 pub(crate) fn transfer<T: FromScript>(data: &(impl ToScript + ?Sized)) -> Result<T> {
-    let explain = |refusal: Refusal, kind| match refusal.into_misfit().map_err(|Fault(cause)| *cause) {
-        Ok(misfit) => misfit.into_error(kind, "value"),
-        Err(Cause::Error { kind, message, .. }) => Error::new(ErrorKind::of(kind), message),
-        Err(_) => Error::new(ErrorKind::Memory, "the value is too large"),
-    };
     let mut runtime = Runtime::new(PriceList::default().table(), u64::MAX, usize::MAX);
-    let value = data.to_heap(&mut runtime).map_err(|refusal| explain(refusal, ErrorKind::Input))?;
-    T::from_heap(&mut runtime, value).map_err(|refusal| explain(refusal, ErrorKind::Mismatch))
+    let value = data.to_heap(&mut runtime).map_err(|refusal| refusal.into_error(ErrorKind::Input, "value"))?;
+    T::from_heap(&mut runtime, value).map_err(|refusal| refusal.into_error(ErrorKind::Mismatch, "value"))
 }
 
 /// How many lists, maps and structs hold a value.

@@ -6,7 +6,7 @@ use std::fmt::{self, Display};
 use serde::de::{self, Expected, Unexpected};
 use tollgate_primitives::clip;
 use tollgate_primitives::json::Malformed;
-use tollgate_vm::fault::Fault;
+use tollgate_vm::fault::{Cause, Fault};
 use tollgate_vm::heap::Heap;
 use tollgate_vm::value::Value as Raw;
 
@@ -87,6 +87,20 @@ impl Refusal {
     /// Takes out a fault, so that the machine can try again.
     pub(crate) fn unless_fault(self) -> Result<Self, Fault> {
         self.into_misfit().map(|misfit| Self(Box::new(Reason::Misfit(misfit))))
+    }
+
+    pub(crate) fn is_for_room(&self) -> bool {
+        matches!(&*self.0, Reason::Fault(fault) if fault.refused_bytes().is_some())
+    }
+
+    /// The error for data that crosses outside any run, under the name `root`. A misfit is of this kind.
+    pub(crate) fn into_error(self, kind: ErrorKind, root: &str) -> Error {
+        match self.into_misfit().map_err(|Fault(cause)| *cause) {
+            Ok(misfit) => misfit.into_error(kind, root),
+            Err(Cause::Error { kind, message, .. }) => Error::new(ErrorKind::of(kind), message),
+            Err(Cause::Halt(_)) => Error::new(ErrorKind::Cost, "the value is too large for the cost limit"),
+            Err(Cause::NeedsRoom(_) | Cause::TooDeep) => Error::new(ErrorKind::Memory, "the value is too large"),
+        }
     }
 
     /// Parts what the machine must deal with from what the host must.

@@ -9,8 +9,11 @@ use tollgate_vm::runtime::Runtime;
 use tollgate_vm::value::{Tag, Value as Raw};
 
 use super::foreign::{decimal_of_float, is_decimal, is_marker};
+use super::parcel::{self, HANDLE_NAME, Parcel};
 use super::{DECIMAL_NAME, Depth, Refusal, malformed};
 use crate::Decimal;
+
+const UNDECLARED: &str = "a handle is no data, and can be given only to a script whose engine declares its type";
 
 type Written<T = Raw> = Result<T, Refusal>;
 
@@ -70,6 +73,12 @@ impl<'a> Writer<'a> {
     fn marker(self) -> Container<'a> {
         let meaning = if self.meaning == Meaning::Decimal { Meaning::Decimal } else { Meaning::Json };
         Container { runtime: self.runtime, depth: self.depth, value: Raw::NULL, key: Raw::NULL, variant: None, meaning }
+    }
+
+    fn handle<T: Serialize + ?Sized>(self, data: &T) -> Written {
+        let (written, parcel) = parcel::during(Parcel::Wanted, || write(data, self.runtime, self.depth));
+        let Some(Parcel::Handle(object)) = parcel else { return written };
+        Ok(self.runtime.heap.new_handle(object).ok_or_else(|| Refusal::misfit(UNDECLARED))??)
     }
 
     /// The text is no file of the host's, so its error has a path and not a line.
@@ -186,6 +195,8 @@ impl<'a> ser::Serializer for Writer<'a> {
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &'static str, data: &T) -> Written {
         if name == DECIMAL_NAME {
             return data.serialize(Self { meaning: Meaning::Decimal, ..self });
+        } else if name == HANDLE_NAME {
+            return self.handle(data);
         }
         write(data, self.runtime, self.depth)
     }

@@ -1,12 +1,14 @@
 //! Declarations as JSON. This is a stored format: `docs/tools.md` describes it, and a key that is not known is refused.
 
+use std::collections::BTreeMap;
+
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use tollgate_primitives::clip;
 use tollgate_vm::runtime::Runtime;
 use tollgate_vm::value::Value as Raw;
 
-use super::Declarations;
+use super::{Declarations, Members};
 use crate::convert::{Refusal, transfer};
 use crate::journal::Cbor;
 use crate::{Declaration, Error, ErrorKind, FromScript, Json, Price, Result, Schema, Value};
@@ -81,6 +83,15 @@ fn write_function(function: &Declaration) -> Value {
         ("price", Some(write_price(function.price))),
         ("reply_price", (function.reply_price != Price::flat(0)).then(|| write_price(function.reply_price))),
     ])
+}
+
+fn write_functions(functions: &BTreeMap<String, Declaration>) -> Value {
+    object(functions.iter().map(|(name, function)| (&**name, Some(write_function(function)))))
+}
+
+/// An object of the members that are not empty objects.
+fn sections<const N: usize>(members: [(&str, Value); N]) -> Value {
+    object(members.map(|(key, part)| (key, Some(part).filter(|part| part.as_map().is_none_or(|all| !all.is_empty())))))
 }
 
 /// As JSON if that gives back the very same data, and otherwise as a journal would have it.
@@ -178,6 +189,11 @@ impl<'a> Part<'a> {
         Ok(if Self::is_set(decimals)? { schema.with_decimals() } else { schema })
     }
 
+    fn functions(part: Option<Self>) -> Result<BTreeMap<String, Declaration>> {
+        let members = part.map_or(Ok(Vec::new()), |part| part.members())?;
+        members.into_iter().map(|(name, part)| Ok((name.to_owned(), part.function(name)?))).collect()
+    }
+
     fn function(&self, name: &str) -> Result<Declaration> {
         let [help, parameters, returns, price, reply_price] =
             self.fields(["help", "parameters", "returns", "price", "reply_price"])?;
@@ -236,12 +252,12 @@ impl Declarations {
             return root
                 .wrong(format_args!("they are in format {version}, and this release reads formats up to {VERSION}"));
         }
-        let [_, functions, globals, constants] = root.fields(["version", "functions", "globals", "constants"])?;
-        let [functions, globals, constants] =
-            [functions, globals, constants].map(|part| part.map_or(Ok(Vec::new()), |part| part.members()));
-        let mut all = Self::default();
-        for (name, part) in functions? {
-            all.functions.insert(name.to_owned(), part.function(name)?);
+        let [_, functions, parts @ ..] = root.fields(["version", "functions", "globals", "constants", "types"])?;
+        let [globals, constants, types] = parts.map(|part| part.map_or(Ok(Vec::new()), |part| part.members()));
+        let mut all = Self { functions: Part::functions(functions)?, ..Self::default() };
+        for (name, part) in types? {
+            let [fields, methods] = part.fields(["fields", "methods"])?.map(Part::functions);
+            all.types.insert(name.to_owned(), Members { fields: fields?, methods: methods? });
         }
         for (name, part) in globals? {
             all.globals.insert(name.to_owned(), (!part.value.is_null()).then(|| part.schema()).transpose()?);
@@ -263,15 +279,20 @@ impl Declarations {
 
     /// The text of a file for `--declarations`.
     pub fn to_json(&self) -> String {
-        let functions = self.functions.iter().map(|(name, function)| (&**name, Some(write_function(function))));
         let globals =
             self.globals.iter().map(|(name, it)| (&**name, Some(it.as_ref().map_or(Value::Null, write_schema))));
         let constants = self.constants.iter().map(|(name, constant)| (&**name, Some(write_constant(constant))));
-        let parts = [("functions", object(functions)), ("globals", object(globals)), ("constants", object(constants))];
-        let parts =
-            parts.map(|(key, part)| (key, Some(part).filter(|part| part.as_map().is_some_and(|all| !all.is_empty()))));
-        let Indented(text) = transfer(&object([("version", Some(VERSION.into()))].into_iter().chain(parts)))
-            .expect("each part was read from JSON, or has been written as JSON before");
+        let types = self.types.iter().map(|(name, Members { fields, methods })| {
+            (&**name, Some(sections([("fields", write_functions(fields)), ("methods", write_functions(methods))])))
+        });
+        let file = sections([
+            ("version", VERSION.into()),
+            ("functions", write_functions(&self.functions)),
+            ("globals", object(globals)),
+            ("constants", object(constants)),
+            ("types", object(types)),
+        ]);
+        let Indented(text) = transfer(&file).expect("each part was read from JSON, or has been written as JSON before");
         text + "\n"
     }
 }

@@ -6,11 +6,13 @@ mod text;
 use std::collections::BTreeMap;
 
 use tollgate_ir::HostName;
+use tollgate_vm::heap::HandleMember;
 
 use crate::engine::HostValue;
-use crate::{Declaration, Engine, EngineBuilder, Schema, Value};
+use crate::host::Function;
+use crate::{Declaration, Engine, EngineBuilder, HandleType, Schema, Value};
 
-/// An engine's functions, globals and constants.
+/// An engine's functions, globals, constants and types.
 ///
 /// As JSON, it is the file that the command's `--declarations` and the language server read. It shows as Markdown that
 /// tells a script's author, or a model, what can be called.
@@ -31,6 +33,14 @@ pub struct Declarations {
     functions: BTreeMap<String, Declaration>,
     globals: BTreeMap<String, Option<Schema>>,
     constants: BTreeMap<String, (Value, Option<Schema>)>,
+    types: BTreeMap<String, Members>,
+}
+
+/// Those of a handle's type, by their own names.
+#[derive(Clone, Debug, Default)]
+struct Members {
+    fields: BTreeMap<String, Declaration>,
+    methods: BTreeMap<String, Declaration>,
 }
 
 impl Declarations {
@@ -41,7 +51,7 @@ impl Declarations {
         Self {
             functions: functions.map(|function| (function.name.clone(), function)).collect(),
             globals: globals.map(|name| (name, None)).collect(),
-            constants: BTreeMap::new(),
+            ..Self::default()
         }
     }
 
@@ -73,6 +83,18 @@ impl Engine {
                 },
             }
         }
+        for kind in engine.handle_kinds.iter() {
+            let members = all.types.entry(kind.name.to_string()).or_default();
+            for (name, &member) in &kind.members {
+                let (own, id) = match member {
+                    HandleMember::Field(id) => (&mut members.fields, id),
+                    HandleMember::Method(id) => (&mut members.methods, id),
+                };
+                let declared = engine.functions[id.index()].in_full().into_owned();
+                let returns = engine.schemas.get(&declared.name).cloned();
+                own.insert(name.to_string(), Declaration { name: name.to_string(), returns, ..declared });
+            }
+        }
         all
     }
 }
@@ -80,11 +102,17 @@ impl Engine {
 impl EngineBuilder {
     /// Gives scripts all that is declared. The functions have no bodies.
     pub fn declare_all(self, declarations: &Declarations) -> Self {
-        let Declarations { functions, globals, constants } = declarations;
+        let Declarations { functions, globals, constants, types } = declarations;
         let described = |builder: Self, name: &str, schema: &Option<Schema>| {
             schema.iter().fold(builder, |builder, schema| builder.describe(name, schema.clone()))
         };
-        let builder = functions.values().cloned().fold(self, Self::declare);
+        let types = types.iter().map(|(name, Members { fields, methods })| {
+            let members =
+                fields.values().map(|field| (field, true)).chain(methods.values().map(|method| (method, false)));
+            let members = members.map(|(declared, is_field)| (Function::bodiless(declared.clone()), is_field));
+            HandleType { members: members.collect(), ..HandleType::named(name) }
+        });
+        let builder = functions.values().cloned().fold(types.fold(self, Self::handle_type), Self::declare);
         let builder =
             globals.iter().fold(builder, |builder, (name, schema)| described(builder.global(name), name, schema));
         constants.iter().fold(builder, |builder, (name, (value, schema))| {

@@ -58,6 +58,7 @@ impl Speller<'_> {
     fn form(&mut self, form: &Form) -> String {
         match form {
             Form::Any(_) => "any".to_owned(),
+            Form::Handle(name) => name.to_string(),
             Form::Null => "null".to_owned(),
             Form::Bool { .. } => "bool".to_owned(),
             Form::Number { low, high, .. } if low == high => low.to_string(),
@@ -108,6 +109,16 @@ impl Declaration {
         format!("{}({}){returns}", self.name, parameters.collect::<Vec<_>>().join(", "))
     }
 
+    fn as_field(&self) -> String {
+        self.returns.as_ref().map_or(self.name.clone(), |schema| format!("{}: {}", self.name, type_of(schema)))
+    }
+
+    fn write_item(&self, title: &str, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "- {}", code(title))?;
+        self.help.lines().try_for_each(|line| writeln!(out, "  {}", line.replace(char::is_control, " ")))?;
+        writeln!(out, "  {}", self.prices())
+    }
+
     fn prices(&self) -> String {
         let by_size = |price: Price, what: &str| match (price.per_chunk, price.chunk) {
             (0, _) => String::new(),
@@ -125,6 +136,17 @@ impl Declarations {
     pub fn help_on(&self, function: &str) -> Option<[String; 3]> {
         self.functions.get(function).map(|function| [function.signature(), function.help.clone(), function.prices()])
     }
+
+    /// The same for a member of one of these types, or with none, of the first type that has it.
+    #[doc(hidden)]
+    pub fn help_on_member(&self, types: &[String], name: &str) -> Option<[String; 3]> {
+        self.types.iter().filter(|(own, _)| types.is_empty() || types.contains(own)).find_map(|(own, members)| {
+            let field = members.fields.get(name).map(|field| (field, field.as_field()));
+            let (member, title) =
+                field.or_else(|| members.methods.get(name).map(|method| (method, method.signature())))?;
+            Some([format!("{own}.{title}"), member.help.clone(), member.prices()])
+        })
+    }
 }
 
 impl fmt::Display for Declarations {
@@ -132,11 +154,7 @@ impl fmt::Display for Declarations {
         if !self.functions.is_empty() {
             writeln!(out, "## The host's functions\n\n{CALLING}\n")?;
         }
-        for function in self.functions.values() {
-            writeln!(out, "- {}", code(&function.signature()))?;
-            function.help.lines().try_for_each(|line| writeln!(out, "  {}", line.replace(char::is_control, " ")))?;
-            writeln!(out, "  {}", function.prices())?;
-        }
+        self.functions.values().try_for_each(|function| function.write_item(&function.signature(), out))?;
         if !self.globals.is_empty() || !self.constants.is_empty() {
             writeln!(out, "{}## The host's values\n", if self.functions.is_empty() { "" } else { "\n" })?;
         }
@@ -146,6 +164,14 @@ impl fmt::Display for Declarations {
         }
         for (name, (value, _)) in &self.constants {
             writeln!(out, "- {}", code(&format!("{name} = {}", one_line(&value.to_string(), MOST_CHARACTERS))))?;
+        }
+        for (name, members) in &self.types {
+            writeln!(out, "\n## The host's type {}\n", code(name))?;
+            members.fields.values().try_for_each(|field| field.write_item(&format!(".{}", field.as_field()), out))?;
+            members
+                .methods
+                .values()
+                .try_for_each(|method| method.write_item(&format!(".{}", method.signature()), out))?;
         }
         Ok(())
     }

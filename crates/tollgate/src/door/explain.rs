@@ -161,6 +161,7 @@ fn expected(rules: &[&Rule], with_ends: bool) -> Option<String> {
         let own = (rule.literals.iter().map(|text| format!("{:?}", clip(text))))
             .chain(rule.points.iter().map(|point| end(point.low)))
             .chain(rule.ranges.iter().map(numbers))
+            .chain(rule.handles.iter().map(|name| format!("a handle <{name}>")))
             .chain(types.iter().filter(|(admitted, _)| *admitted).map(|(_, name)| name.to_string()));
         for one in own {
             if !all.contains(&one) {
@@ -188,6 +189,7 @@ fn shown(value: Raw, heap: &Heap) -> String {
         Some(Number::Decimal(decimal)) => decimal.to_string(),
         None if value.is_string() => format!("{:?}", clip(&heap.text(value))),
         None if value.is_key() => spell_key(value),
+        None if value.tag == Tag::Handle => format!("the handle <{}>", heap.handle_kind(value).name),
         None => format!("a {}", value.tag.type_name()),
     }
 }

@@ -46,12 +46,12 @@ pub(crate) struct Door {
 impl Door {
     /// A door for what the engine describes.
     fn of(engine: &EngineBuilder) -> Self {
-        let (mut replies, mut globals) = (vec![None; engine.functions.len()], vec![None; engine.values.len()]);
-        for (name, schema) in &engine.schemas {
-            match engine.names.get(name) {
-                Some(HostName::Function(id)) => replies[id.index()] = Some(schema.rules()),
-                Some(HostName::Value(id)) => globals[id.index()] = Some(schema.rules()),
-                None => {}
+        let rules = |name: &str| engine.schemas.get(name).map(Schema::rules);
+        let replies = engine.functions.iter().map(|function| rules(function.name())).collect();
+        let mut globals = vec![None; engine.values.len()];
+        for (name, item) in &engine.names {
+            if let HostName::Value(id) = item {
+                globals[id.index()] = rules(name);
             }
         }
         Self { input: None, arguments: BTreeMap::new(), replies, globals }

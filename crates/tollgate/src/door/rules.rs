@@ -45,6 +45,8 @@ pub(super) struct Rule {
     short_literals: Vec<u64>,
     pub lists: Vec<Lists>,
     pub maps: Vec<Maps>,
+    /// The names of types.
+    pub handles: Vec<Arc<str>>,
 }
 
 /// The commonest values of those that a rule admits, which take only a comparison or two to tell.
@@ -187,6 +189,7 @@ impl Rule {
         for form in forms {
             match *form {
                 Form::Any(_) => {}
+                Form::Handle(ref name) => add(&mut rule.handles, Arc::clone(name)),
                 Form::Null => rule.null = true,
                 Form::Bool { .. } => rule.bool = true,
                 Form::Number { low, high, whole, decimals, .. } => {
@@ -241,6 +244,7 @@ impl Rule {
             _ if value.is_string() => self.admits_text(value, heap),
             Tag::Null => self.null,
             Tag::Bool => self.bool,
+            Tag::Handle => self.handles.contains(&heap.handle_kind(value).name),
             _ => self.admits_number(value, heap),
         }
     }

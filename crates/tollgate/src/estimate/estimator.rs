@@ -182,6 +182,10 @@ impl Hosts for Declared<'_> {
         for_analysis(self.engine.functions[function.index()].declared.reply_price)
     }
 
+    fn handle_kinds(&self) -> &[tollgate_vm::heap::HandleKind] {
+        &self.engine.handle_kinds
+    }
+
     fn counts(&self) -> [usize; 2] {
         [self.engine.functions.len(), self.engine.values.len()]
     }

@@ -8,6 +8,7 @@ use tollgate_vm::Machine;
 use tollgate_vm::fault::{self, Fault};
 use tollgate_vm::value::{Tag, Value as Raw};
 
+use super::Function;
 use crate::convert::Refusal;
 use crate::door::Plans;
 use crate::vm::place;
@@ -35,7 +36,11 @@ use crate::{Declaration, ErrorKind, FromScript, HostError, ToScript, Value};
 pub struct Call<'vm> {
     pub(super) machine: &'vm mut Machine,
     state: Option<&'vm mut (dyn Any + Send)>,
+    /// What the host has lent for this step.
+    lent: Option<&'vm mut (dyn Any + Send)>,
     declared: &'vm Declaration,
+    /// How many arguments come before the declared ones.
+    receivers: usize,
     /// What the function has charged or tried to.
     pub(crate) charged: u64,
     /// Why a charge was refused. It ends the call whatever the function then replies.
@@ -43,12 +48,17 @@ pub struct Call<'vm> {
 }
 
 impl<'vm> Call<'vm> {
-    pub(crate) fn new(
-        machine: &'vm mut Machine,
+    pub(crate) fn new(machine: &'vm mut Machine, function: &'vm Function) -> Self {
+        let (declared, receivers) = (&function.declared, function.receivers);
+        Self { machine, state: None, lent: None, declared, receivers, charged: 0, refused: None }
+    }
+
+    pub(crate) fn with_states(
+        self,
         state: Option<&'vm mut (dyn Any + Send)>,
-        declared: &'vm Declaration,
+        lent: Option<&'vm mut (dyn Any + Send)>,
     ) -> Self {
-        Self { machine, state, declared, charged: 0, refused: None }
+        Self { state, lent, ..self }
     }
 
     /// Pays for more work, before it is done. If this fails, the script has run out or been cancelled, and the function
@@ -72,17 +82,20 @@ impl<'vm> Call<'vm> {
         meter.deadline() - meter.total()
     }
 
-    /// What [`Vm::set_state`](crate::Vm::set_state) was given. If that was no `S`, the error ends the run with kind
+    /// What the host has lent by [`Vm::finish_with`](crate::Vm::finish_with) or its like, or else what
+    /// [`Vm::set_state`](crate::Vm::set_state) was given. If neither is an `S`, the error ends the run with kind
     /// [`Usage`](ErrorKind::Usage).
     pub fn state<S: Any>(&mut self) -> Result<&mut S, HostError> {
-        self.state.as_mut().and_then(|state| state.downcast_mut()).ok_or_else(|| {
-            let message = format!(
-                "`{}` needs state of type `{}`, which the VM was not given",
-                self.declared.name,
-                type_name::<S>()
-            );
-            HostError::ending(ErrorKind::Usage, message)
-        })
+        [&mut self.lent, &mut self.state].into_iter().flatten().find_map(|state| state.downcast_mut()).ok_or_else(
+            || {
+                let message = format!(
+                    "`{}` needs state of type `{}`, which the VM was not given",
+                    self.declared.name,
+                    type_name::<S>()
+                );
+                HostError::ending(ErrorKind::Usage, message)
+            },
+        )
     }
 
     pub(super) fn argument<T: FromScript>(&mut self, index: usize) -> Result<T, HostError> {
@@ -97,21 +110,24 @@ impl<'vm> Call<'vm> {
 
     /// Checks an argument against the schema of its parameter, in the form in which the host gets it.
     pub(super) fn hold_to_schema(&mut self, index: usize) -> Result<(), HostError> {
-        let Some(schema) = self.declared.parameter_at(index).and_then(|it| it.fit.as_ref()) else { return Ok(()) };
-        let mut value = self.machine.host_arguments()[index];
-        if value.tag == Tag::Null && self.declared.arity.is_optional(index) {
+        let position = index - self.receivers;
+        let Some(schema) = self.declared.parameter_at(position).and_then(|it| it.fit.as_ref()) else { return Ok(()) };
+        let (rules, mut value) = (schema.rules(), self.machine.host_arguments()[index]);
+        if value.tag == Tag::Null && self.declared.arity.is_optional(position) {
             return Ok(());
-        } else if !value.is_key() && !value.is_number() {
-            let data: Value = self.argument(index)?;
-            value =
-                place(self.machine, |runtime| data.to_heap(runtime)).map_err(|why| self.wrong_argument(index, why))?;
         }
-        let fitted = schema.rules().admit(value, None, &self.machine.runtime.heap, &mut Plans::default());
+        let fitted = rules.admit(value, None, &self.machine.runtime.heap, &mut Plans::default());
+        let Err(refusal) = fitted else { return Ok(()) };
+        // It may hold a struct, a range or a time, which has another form for the host.
+        let Ok(data) = self.argument::<Value>(index) else { return Err(self.wrong_argument(index, refusal)) };
+        value = place(self.machine, |runtime| data.to_heap(runtime)).map_err(|why| self.wrong_argument(index, why))?;
+        let fitted = rules.admit(value, None, &self.machine.runtime.heap, &mut Plans::default());
         fitted.map_err(|refusal| self.wrong_argument(index, refusal))
     }
 
     #[cold]
     fn wrong_argument(&self, index: usize, refusal: Refusal) -> HostError {
+        let index = index.saturating_sub(self.receivers);
         let name = self.declared.parameter_at(index).map(|it| &it.name).filter(|name| !name.is_empty());
         let name = name.cloned().unwrap_or_else(|| format!("argument {}", index + 1));
         HostError::fault(refusal.into_misfit().map_or_else(

@@ -4,8 +4,10 @@
 //! panic leaves nothing half done.
 
 mod call;
+mod callback;
 mod declaration;
 mod error;
+mod handle;
 mod price;
 mod signature;
 
@@ -18,9 +20,11 @@ use tollgate_vm::fault::{self, Fault};
 use tollgate_vm::value::Value as Raw;
 
 pub use self::call::Call;
+pub use self::callback::Callback;
 pub use self::declaration::Declaration;
 pub use self::error::HostError;
 pub(crate) use self::error::Trouble;
+pub use self::handle::{Handle, HandleType};
 pub use self::price::Price;
 pub use self::signature::{HostFunction, Parameter, Reply};
 use crate::{ErrorKind, Schema};
@@ -49,12 +53,20 @@ pub(crate) struct Function {
     pub(crate) arity: Arity,
     /// A JSON Schema for each parameter of the body, as far as its Rust type tells.
     typed: &'static [&'static str],
+    /// How many arguments come before the declared ones: one, the handle, for a member of a type.
+    pub(crate) receivers: usize,
 }
 
 impl Function {
     fn new(declared: Declaration, body: Body, typed: &'static [&'static str]) -> Self {
         let arity = if declared.parameters.is_empty() { Arity::exactly(typed.len()) } else { declared.arity };
-        Self { declared, body, arity, typed }
+        Self { declared, body, arity, typed, receivers: 0 }
+    }
+
+    /// The same as a member of the type that has this name.
+    pub(crate) fn member_of(self, owner: &str) -> Self {
+        let declared = Declaration { name: format!("{owner}.{}", self.name()), ..self.declared };
+        Self { receivers: 1, ..Self::new(declared, self.body, self.typed.get(1..).unwrap_or_default()) }
     }
 
     pub(crate) fn bodiless(declared: Declaration) -> Self {
@@ -99,12 +111,16 @@ impl Function {
     /// Checks the arguments of the call that the machine is waiting at.
     #[inline]
     pub(crate) fn admit(&self, call: &mut Call<'_>) -> Result<(), HostError> {
-        let given = call.machine.host_arguments().len();
+        let given = call.machine.host_arguments().len() - self.receivers;
         if !self.arity.takes(given) {
             let message = format!("`{}` takes {}, not {given}", self.name(), self.arity);
             return Err(HostError::fault(Fault::new(fault::ErrorKind::Type, message)));
         }
-        if self.declared.parameters.is_empty() { Ok(()) } else { (0..given).try_for_each(|at| call.hold_to_schema(at)) }
+        if self.declared.parameters.is_empty() {
+            Ok(())
+        } else {
+            (0..given).try_for_each(|at| call.hold_to_schema(self.receivers + at))
+        }
     }
 
     /// Runs a body on those arguments.
@@ -127,7 +143,7 @@ impl Function {
                 format!("the declaration of `{}` has {declared} parameters, and its body {typed}", self.name());
             return Err(HostError::ending(ErrorKind::Usage, message));
         }
-        call.machine.shape_host_arguments(declared, self.arity.has_rest).map_err(HostError::fault)
+        call.machine.shape_host_arguments(self.receivers + declared, self.arity.has_rest).map_err(HostError::fault)
     }
 
     pub(crate) fn guard<T>(&self, host_code: impl FnOnce() -> T) -> Result<T, HostError> {

@@ -1,6 +1,6 @@
 //! The closures that can be host functions. The marker types only keep the implementations apart, and are inferred.
 
-use std::any::type_name;
+use std::any::{Any, type_name};
 use std::collections::{BTreeMap, HashMap};
 use std::error::Error;
 use std::hash::{BuildHasher, Hash};
@@ -11,13 +11,14 @@ use serde::de::DeserializeOwned;
 use tollgate_vm::data;
 use tollgate_vm::value::Value as Raw;
 
-use crate::{Call, Decimal, FromScript, HostError, Json, Literal, ToScript, Value};
+use super::handle::Fresh;
+use crate::{Call, Callback, Decimal, FromScript, Handle, HostError, Json, Literal, ToScript, Value};
 
 /// The type of a host function's parameter. An argument that does not fit is a `type` error, which names the path to
 /// the part that is wrong.
 ///
 /// A reference to any [`FromScript`] type is a parameter, as in `|order: &Order|`, and so are `&str` and `&[T]`.
-/// Numbers, strings, collections, `Option` and [`Value`] may also be taken by value.
+/// Numbers, strings, collections, `Option`, [`Value`], [`Handle`] and [`Callback`] may also be taken by value.
 pub trait Parameter {
     #[doc(hidden)]
     type Owned: FromScript;
@@ -72,6 +73,15 @@ impl Parameter for &str {
     }
 }
 
+impl<T: Any + Send + Sync> Parameter for Handle<T> {
+    type Owned = Fresh<T>;
+    type Passed<'a> = Self;
+
+    fn pass(Fresh(handle): Fresh<T>, _: &mut Slot<Fresh<T>>) -> Self {
+        handle
+    }
+}
+
 macro_rules! by_value {
     ($($(for[$($generics:tt)*])? ($owned:ty: $schema:ident))*) => {$(
         impl<$($($generics)*)?> Parameter for $owned {
@@ -88,7 +98,7 @@ macro_rules! by_value {
 
 by_value! {
     (bool: BOOL) (char: STRING) (f32: NUMBER) (f64: NUMBER) (Decimal: DIGITS) (String: STRING)
-    (Value: ANY) (Json: ANY) (Literal: ANY)
+    (Value: ANY) (Callback: ANY) (Json: ANY) (Literal: ANY)
     (i8: INTEGER) (i16: INTEGER) (i32: INTEGER) (i64: INTEGER) (i128: INTEGER) (isize: INTEGER)
     (u8: NATURAL) (u16: NATURAL) (u32: NATURAL) (u64: NATURAL) (u128: NATURAL) (usize: NATURAL)
     for[T: DeserializeOwned] (Option<T>: ANY)

@@ -18,9 +18,9 @@ pub(super) const VERSION: u64 = 1;
 pub(crate) type Out<'a> = Encoder<&'a mut Vec<u8>>;
 pub(crate) type Encoded = Result<(), encode::Error<Infallible>>;
 
-/// Adds some CBOR to a vector.
-pub(crate) fn encode_onto(bytes: &mut Vec<u8>, write: impl FnOnce(&mut Out<'_>) -> Encoded) {
-    write(&mut Encoder::new(bytes)).expect("writing to a vector cannot fail");
+/// Adds some CBOR to a vector, and says whether all of it has a form: a handle has none.
+pub(crate) fn encode_onto(bytes: &mut Vec<u8>, write: impl FnOnce(&mut Out<'_>) -> Encoded) -> bool {
+    write(&mut Encoder::new(bytes)).is_ok()
 }
 
 fn continued(check: u32, entry: &[u8]) -> u32 {

@@ -54,6 +54,7 @@ fn write_at(out: &mut Out<'_>, runtime: &Runtime, value: Raw, depth: Depth) -> E
             out.map(names.len() as u64)?;
             names.iter().zip(runtime.fields(value)).try_for_each(|(name, &field)| inner(out.str(name)?, field))
         }
+        Tag::Handle => Err(minicbor::encode::Error::message("a handle")),
         Tag::Regex | Tag::Thunk | Tag::Closure | Tag::Builtin | Tag::Constructor | Tag::Host | machinery!() => {
             out.undefined()?.ok()
         }

@@ -75,7 +75,7 @@ impl Session {
 
     /// As [`run`](Self::run), under a name, such as that of a file.
     pub fn run_named<T: FromScript>(&mut self, name: &str, source: &str) -> Result<Outcome<T>> {
-        let ran = self.start(name, source).and_then(|()| self.vm.finish());
+        let ran = self.start(name, source).and_then(|()| self.vm.finish(None));
         self.end(ran)
     }
 

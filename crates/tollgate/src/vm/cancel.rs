@@ -60,6 +60,11 @@ impl Cancellation {
         self.is_bound = true;
     }
 
+    /// Takes out the handle of the call in progress, to go with that.
+    pub(super) fn take(&mut self) -> Self {
+        std::mem::replace(self, Self { standing: self.standing.clone(), ..Self::default() })
+    }
+
     pub(super) fn is_cancelled(&self) -> bool {
         self.handle.as_ref().is_some_and(CancelHandle::is_cancelled)
     }
@@ -84,6 +89,12 @@ impl Vm {
     pub fn cancel_all_on(&mut self, flag: Arc<AtomicBool>) {
         self.cancel = Cancellation { standing: Some(Arc::clone(&flag)), handle: None, ..self.cancel };
         self.machine.runtime.till.account.meter.interrupt_on(Some(flag));
+    }
+
+    /// Makes a machine that is new, or has a new account, hear what can stop this VM.
+    pub(super) fn listen_for_cancel(&mut self) {
+        let flag = self.cancel.handle.as_ref().map(|handle| Arc::clone(&handle.flag)).or(self.cancel.standing.clone());
+        self.machine.runtime.till.account.meter.interrupt_on(flag);
     }
 
     #[inline]

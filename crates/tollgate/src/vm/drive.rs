@@ -6,7 +6,7 @@
 use std::mem;
 
 use tollgate_cost::Halt;
-use tollgate_ir::{Export, FunctionId, HostId};
+use tollgate_ir::{Arity, Export, FunctionId, HostId};
 use tollgate_vm::fault::Fault;
 use tollgate_vm::runtime::Runtime;
 use tollgate_vm::value::{Tag, Value as Raw};
@@ -16,7 +16,7 @@ use super::{Outcome, Vm, settings};
 use crate::convert::{RawArguments, Refusal};
 use crate::engine::HostValue;
 use crate::host::{Pending, Trouble};
-use crate::{Error, ErrorKind, FromScript, HostError, Limits, Result, ToScript, Value};
+use crate::{Callback, Error, ErrorKind, FromScript, HostError, Limits, Result, ToScript, Value};
 
 /// Builds something in the heap. It may be run twice.
 type Builder<'a, T> = &'a dyn Fn(&mut Runtime) -> Result<T, Refusal>;
@@ -30,6 +30,9 @@ pub(super) enum Stop {
     /// The request of this id is open, and its future must be polled.
     Started(u64, HostId, Pending),
 }
+
+/// A state of the host's that its functions can borrow for one step.
+pub(super) type Lent<'a> = Option<&'a mut (dyn std::any::Any + Send)>;
 
 /// Who takes a run on, which settles the functions that it can call.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,6 +73,7 @@ impl Vm {
     pub(super) fn forget_script(&mut self) {
         self.cancel.bind();
         self.loaded = false;
+        self.asides.clear();
         self.machine.reset();
     }
 
@@ -84,31 +88,60 @@ impl Vm {
         self.prepare();
         self.cancel.bind();
         self.function(name)?;
-        self.machine.runtime.heap.restart_peak();
-        self.give_host_values(self.program.ir().host_globals.len())?;
-        let arguments = place(&mut self.machine, arguments).map_err(|refusal| self.refuse(refusal, "arguments"))?;
+        let arguments = self.give_arguments(arguments)?;
         // A collection may have moved it.
         let callee = self.function(name)?;
-        if let Some(wanted) = self.parameters(callee).filter(|&wanted| wanted != arguments.len()) {
-            return Err(self.wrong_count(name, wanted, arguments.len()));
-        }
+        self.check_count(callee, arguments.len(), || format!("`{name}`"))?;
         self.admit_arguments(name, &arguments)?;
         self.begin(callee, &arguments);
         Ok(())
     }
 
-    /// How many arguments a function or struct of the script takes.
-    fn parameters(&self, callee: Raw) -> Option<usize> {
-        let ir = self.program.ir();
-        let of_function = (callee.tag == Tag::Closure).then(|| ir[FunctionId(callee.high())].parameters as usize);
-        of_function.or_else(|| (callee.tag == Tag::Constructor).then(|| ir.structs[callee.low()].fields.len()))
+    pub(super) fn begin_callback(&mut self, callback: &Callback, arguments: Builder<'_, RawArguments>) -> Result<()> {
+        if !self.machine.runtime.leases.hold(&callback.0) || !self.loaded {
+            return Err(self.foreign_callback(callback));
+        }
+        self.prepare();
+        self.cancel.bind();
+        let arguments = self.give_arguments(arguments)?;
+        let callee = self.machine.runtime.leases.value(&callback.0);
+        self.check_count(callee, arguments.len(), || "the callback".to_owned())?;
+        self.begin(callee, &arguments);
+        Ok(())
+    }
+
+    #[cold]
+    fn foreign_callback(&self, callback: &Callback) -> Error {
+        let why = match (callback.is_stale(), self.machine.runtime.leases.hold(&callback.0)) {
+            (true, _) => "its VM has forgotten the state that it belongs to",
+            (false, false) => "it belongs to another VM",
+            (false, true) => "the top level of its script has not run to the end",
+        };
+        Error::new(ErrorKind::Usage, format!("cannot invoke the callback: {why}"))
+    }
+
+    #[inline]
+    fn give_arguments(&mut self, arguments: Builder<'_, RawArguments>) -> Result<RawArguments> {
+        self.machine.runtime.heap.restart_peak();
+        self.give_host_values(self.program.ir().host_globals.len())?;
+        place(&mut self.machine, arguments).map_err(|refusal| self.refuse(refusal, "arguments"))
     }
 
     /// The script has no call at which the machine could place this error.
-    #[cold]
-    fn wrong_count(&self, name: &str, wanted: usize, given: usize) -> Error {
-        let (script, plural) = (self.program.name(), if wanted == 1 { "" } else { "s" });
-        Error::new(ErrorKind::Usage, format!("`{name}` in {script} takes {wanted} argument{plural}, not {given}"))
+    #[inline]
+    fn check_count(&self, callee: Raw, given: usize, name: impl FnOnce() -> String) -> Result<()> {
+        self.parameters(callee).filter(|&wanted| wanted != given).map_or(Ok(()), |wanted| {
+            let message =
+                format!("{} in {} takes {}, not {given}", name(), self.program.name(), Arity::exactly(wanted));
+            Err(Error::new(ErrorKind::Usage, message))
+        })
+    }
+
+    /// How many arguments a function or struct of the script takes.
+    pub(super) fn parameters(&self, callee: Raw) -> Option<usize> {
+        let ir = self.program.ir();
+        let of_function = (callee.tag == Tag::Closure).then(|| ir[FunctionId(callee.high())].parameters as usize);
+        of_function.or_else(|| (callee.tag == Tag::Constructor).then(|| ir.structs[callee.low()].fields.len()))
     }
 
     /// Abandons what was in progress.
@@ -186,18 +219,18 @@ impl Vm {
 
     /// Drives what was begun to its end.
     #[inline]
-    pub(crate) fn finish<T: FromScript>(&mut self) -> Result<Outcome<T>> {
+    pub(crate) fn finish<T: FromScript>(&mut self, mut lent: Lent<'_>) -> Result<Outcome<T>> {
         loop {
-            if let Some(value) = self.drive(None)? {
+            if let Some(value) = self.drive(None, lent.as_deref_mut())? {
                 return self.conclude(value);
             }
         }
     }
 
     /// Goes on for a slice, and gives the result if there is one by then.
-    pub(crate) fn drive(&mut self, slice: Option<u64>) -> Result<Option<Raw>> {
+    pub(crate) fn drive(&mut self, slice: Option<u64>, lent: Lent<'_>) -> Result<Option<Raw>> {
         let end = slice.map(|units| self.machine.cost().saturating_add(units));
-        match self.advance(end, Driver::Plain)? {
+        match self.advance(end, Driver::Plain, lent)? {
             Stop::Finished(value) => Ok(Some(value)),
             Stop::Paused | Stop::Started(..) => Ok(None),
             Stop::Waiting => Err(self.cannot_wait()),
@@ -211,7 +244,7 @@ impl Vm {
     }
 
     /// Goes on until the cost reaches `end`, meeting host calls on the way.
-    pub(super) fn advance(&mut self, end: Option<u64>, driver: Driver) -> Result<Stop> {
+    pub(super) fn advance(&mut self, end: Option<u64>, driver: Driver, lent: Lent<'_>) -> Result<Stop> {
         if !mem::take(&mut self.running) {
             return Err(Error::new(ErrorKind::Usage, "there is no run or call to resume"));
         }
@@ -220,7 +253,7 @@ impl Vm {
         }
         self.yielded = false;
         self.cancel.bind();
-        match self.proceed(end, driver) {
+        match self.proceed(end, driver, lent) {
             Ok(Ok(Stop::Finished(value))) if self.replay.is_none() && !self.recording.is_on() => {
                 Ok(Stop::Finished(value))
             }
@@ -239,7 +272,12 @@ impl Vm {
 
     /// The outer error is one from outside the machine, which is still running.
     #[inline]
-    fn proceed(&mut self, end: Option<u64>, driver: Driver) -> Result<Result<Stop, Box<Failure>>, HostError> {
+    fn proceed(
+        &mut self,
+        end: Option<u64>,
+        driver: Driver,
+        mut lent: Lent<'_>,
+    ) -> Result<Result<Stop, Box<Failure>>, HostError> {
         if self.cancel.is_cancelled() {
             return Err(HostError::fault(Halt::Interrupted.into()));
         }
@@ -256,7 +294,7 @@ impl Vm {
                 Event::Paused => {}
                 Event::Waiting if course.is_some() => self.repeat_wait()?,
                 Event::Waiting => break Stop::Waiting,
-                Event::HostCall(function) => match self.serve(function, driver)? {
+                Event::HostCall(function) => match self.serve(function, driver, lent.as_deref_mut())? {
                     Some(stop) => break stop,
                     None if end.is_some_and(|end| self.machine.cost() >= end) => break Stop::Paused,
                     None => {}
@@ -322,7 +360,7 @@ impl Vm {
     }
 
     #[cold]
-    fn end_in(&mut self, failure: &Failure, cause: Option<Error>) -> Error {
+    pub(super) fn end_in(&mut self, failure: &Failure, cause: Option<Error>) -> Error {
         let mut error = self.close(Error::placed(failure, &self.program));
         if let FailureKind::Thrown(value) = failure.kind {
             error.0.thrown = Value::from_heap(&mut self.machine.runtime, value).ok();

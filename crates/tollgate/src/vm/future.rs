@@ -3,6 +3,7 @@
 //! The future of a run is a host that steps it. It owns the futures of the async functions, and answers each request when
 //! its future is ready.
 
+use std::any::Any;
 use std::future::poll_fn;
 use std::mem;
 use std::task::{Context, Poll};
@@ -12,10 +13,10 @@ use tollgate_cost::Halt;
 use tollgate_ir::HostId;
 use tollgate_vm::value::Value as Raw;
 
-use super::drive::{Driver, Stop};
+use super::drive::{Driver, Lent, Stop};
 use super::{Outcome, Vm};
 use crate::host::{Delivery, Pending};
-use crate::{Arguments, Call, Engine, FromScript, HostError, Result, ToScript};
+use crate::{Arguments, Call, Callback, Engine, FromScript, HostError, Result, ToScript};
 
 /// About a tenth of a millisecond: long enough that yielding is free, short enough not to hold up other tasks.
 pub(crate) const SLICE: u64 = 100_000;
@@ -36,14 +37,35 @@ impl Vm {
 
     /// Takes what was started to its end, as a `Send` future that yields every `slice` units.
     pub async fn finish_async<T: FromScript>(&mut self, slice: u64) -> Result<Outcome<T>> {
-        let value = self.drive_async(slice).await?;
+        let value = self.drive_async(None, slice).await?;
         self.conclude(value)
     }
 
-    async fn drive_async(&mut self, slice: u64) -> Result<Raw> {
+    /// As [`finish_async`](Self::finish_async), with a state that host functions can borrow, as under
+    /// [`finish_with`](Self::finish_with).
+    pub async fn finish_async_with<T: FromScript>(
+        &mut self,
+        state: &mut (impl Any + Send),
+        slice: u64,
+    ) -> Result<Outcome<T>> {
+        let value = self.drive_async(Some(state), slice).await?;
+        self.conclude(value)
+    }
+
+    /// As [`invoke`](Self::invoke), as a future like that of [`run_async`](Self::run_async).
+    pub async fn invoke_async<T: FromScript>(
+        &mut self,
+        callback: &Callback,
+        arguments: impl Arguments,
+    ) -> Result<Outcome<T>> {
+        self.start_invoke(callback, arguments)?;
+        self.finish_async(SLICE).await
+    }
+
+    async fn drive_async(&mut self, mut lent: Lent<'_>, slice: u64) -> Result<Raw> {
         let (mut end, mut in_flight) = (self.machine.cost().saturating_add(slice), FuturesUnordered::new());
         loop {
-            let stop = self.advance(Some(end), Driver::Future)?;
+            let stop = self.advance(Some(end), Driver::Future, lent.as_deref_mut())?;
             let (is_paused, must_wait) = (matches!(stop, Stop::Paused), matches!(stop, Stop::Waiting));
             match stop {
                 Stop::Finished(value) => return Ok(value),
@@ -82,7 +104,7 @@ impl Vm {
         }
         while let Poll::Ready(Some((id, function, delivery))) = in_flight.poll_next_unpin(context) {
             let host = &self.program.0.engine.0.functions[function.index()];
-            let mut call = Call::new(&mut self.machine, None, &host.declared);
+            let mut call = Call::new(&mut self.machine, host);
             let given = delivery.and_then(|delivery| host.guard(|| delivery(&mut call))?);
             let answer = self.answer_of(function, given)?;
             self.settle(id, answer)?;

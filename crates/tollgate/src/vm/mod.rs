@@ -1,13 +1,16 @@
 //! The public VM: what a host may ask of a machine, in which order. `drive` does the work.
 
 mod admit;
+mod aside;
 mod cancel;
 mod drive;
 mod future;
 mod record;
+mod reload;
 mod requests;
 mod restore;
 mod serve;
+mod variables;
 mod watch;
 
 use std::any::Any;
@@ -20,10 +23,11 @@ use tollgate_vm::{Machine, Settings};
 pub use self::cancel::CancelHandle;
 pub(crate) use self::drive::place;
 pub(crate) use self::future::SLICE as ASYNC_SLICE;
+pub use self::reload::Loss;
 pub use self::requests::{Progress, Request};
 use crate::door::Plans;
 use crate::engine::HostValue;
-use crate::{Arguments, Error, ErrorKind, FromScript, Limits, Program, Result, ToScript};
+use crate::{Arguments, Callback, Error, ErrorKind, FromScript, Limits, Program, Result, ToScript};
 
 /// What a run or call gave, and what it took.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,9 +66,10 @@ struct Global {
 /// | | at one go | in slices | as a future |
 /// |---|---|---|---|
 /// | the script, isolated | [`run`](Self::run) | [`start`](Self::start), [`resume`](Self::resume) | [`run_async`](Self::run_async) |
+/// | a [`Callback`] | [`invoke`](Self::invoke) | [`start_invoke`](Self::start_invoke), [`resume`](Self::resume) | [`invoke_async`](Self::invoke_async) |
 /// | one of its functions | [`call`](Self::call) | [`start_call`](Self::start_call), [`resume`](Self::resume) | [`call_async`](Self::call_async) |
 ///
-/// [`step`](Self::step) takes the place of `resume` where the host answers calls itself. Results and costs are the same each way. Starting a run or call abandons one that is paused, and no failure harms
+/// [`step`](Self::step) takes the place of `resume` where the host answers calls itself. Results and costs are the same each way. Starting a run or call abandons one that is paused, unless that is [set aside](Self::set_aside), and no failure harms
 /// the VM.
 pub struct Vm {
     pub(crate) program: Program,
@@ -78,6 +83,8 @@ pub struct Vm {
     /// How the run has ended, if the host has yet to be told.
     over: Option<Result<tollgate_vm::value::Value>>,
     requests: requests::Requests,
+    /// Beside the calls that the machine has set aside.
+    asides: Vec<aside::Aside>,
     recording: record::Recording,
     /// There is one while a restored run has yet to catch up, and after it has failed to.
     replay: Option<Box<restore::Replay>>,
@@ -99,8 +106,13 @@ fn settings(program: &Program, limits: Limits) -> Settings {
 impl Vm {
     /// A VM for `program`. Each run and each call has the whole of `limits` to itself.
     pub fn new(program: &Program, limits: Limits) -> Self {
+        let (mut machine, kinds) =
+            (Machine::new(program.0.code.clone(), settings(program, limits)), &program.0.engine.0.handle_kinds);
+        if !kinds.is_empty() {
+            machine.runtime.heap.handle_kinds = kinds.clone();
+        }
         Self {
-            machine: Machine::new(program.0.code.clone(), settings(program, limits)),
+            machine,
             program: program.clone(),
             limits,
             running: false,
@@ -109,6 +121,7 @@ impl Vm {
             requests: requests::Requests::default(),
             recording: record::Recording::default(),
             replay: None,
+            asides: Vec::new(),
             loaded: false,
             globals: Vec::new(),
             state: None,
@@ -121,7 +134,7 @@ impl Vm {
     /// Runs the script with `input`; `&()` is null. Nothing that an earlier run or call did shows in it.
     pub fn run<T: FromScript>(&mut self, input: &(impl ToScript + ?Sized)) -> Result<Outcome<T>> {
         self.start(input)?;
-        self.finish()
+        self.finish(None)
     }
 
     /// Runs the script for the sake of its functions, and ignores its result.
@@ -149,7 +162,46 @@ impl Vm {
     /// ```
     pub fn call<T: FromScript>(&mut self, function: &str, arguments: impl Arguments) -> Result<Outcome<T>> {
         self.start_call(function, arguments)?;
-        self.finish()
+        self.finish(None)
+    }
+
+    /// As [`call`](Self::call), for a function that the script has given to the host. If the callback is stale or belongs to
+    /// another VM, the error is of kind [`Usage`](ErrorKind::Usage), and a call that is paused stays so.
+    ///
+    /// ```
+    /// use tollgate::{Callback, Engine, Limits, Vm};
+    ///
+    /// let mut vm = Vm::new(&Engine::new().compile("a.toll", "var total = input\nn => { total += n; total }")?, Limits::default());
+    /// let add: Callback = vm.run(&40)?.value;
+    /// assert_eq!(vm.invoke::<i64>(&add, (2,))?.value, 42);
+    /// # Ok::<(), tollgate::Error>(())
+    /// ```
+    pub fn invoke<T: FromScript>(&mut self, callback: &Callback, arguments: impl Arguments) -> Result<Outcome<T>> {
+        self.start_invoke(callback, arguments)?;
+        self.finish(None)
+    }
+
+    /// Prepares an [`invoke`](Self::invoke), for [`resume`](Self::resume) to carry out.
+    pub fn start_invoke(&mut self, callback: &Callback, arguments: impl Arguments) -> Result<()> {
+        self.begin_callback(callback, &|runtime| arguments.each_to_heap(runtime))
+    }
+
+    /// Takes what was started to its end. Meanwhile [`Call::state`](crate::Call::state) finds `state`, which the VM only
+    /// borrows, before any that it owns.
+    ///
+    /// ```
+    /// use tollgate::{Call, Engine, Limits, Price, Vm};
+    ///
+    /// let push = |call: &mut Call, n: u8| call.state::<Vec<u8>>().map(|world| world.push(n));
+    /// let program = Engine::builder().function("push", Price::flat(10), push).build().compile("a.toll", "push(input)")?;
+    /// let (mut vm, mut world) = (Vm::new(&program, Limits::default()), vec![1_u8]);
+    /// vm.start(&2)?;
+    /// vm.finish_with::<()>(&mut world)?;
+    /// assert_eq!(world, [1, 2]);
+    /// # Ok::<(), tollgate::Error>(())
+    /// ```
+    pub fn finish_with<T: FromScript>(&mut self, state: &mut (impl Any + Send)) -> Result<Outcome<T>> {
+        self.finish(Some(state))
     }
 
     /// Whether [`call`](Self::call) would now find a function of this name.
@@ -186,7 +238,7 @@ impl Vm {
     /// # Ok::<(), tollgate::Error>(())
     /// ```
     pub fn resume<T: FromScript>(&mut self, slice: u64) -> Result<Step<T>> {
-        match self.drive(Some(slice))? {
+        match self.drive(Some(slice), None)? {
             Some(value) => self.conclude(value).map(Step::Finished),
             None => Ok(Step::Paused),
         }

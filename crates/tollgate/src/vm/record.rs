@@ -56,7 +56,12 @@ impl Recording {
     pub(super) fn record(&mut self, entry: &Entry<'_>, runtime: &Runtime) -> Result<(), HostError> {
         let Some(kept) = self.kept.as_deref_mut().filter(|kept| !kept.is_closed) else { return Ok(()) };
         let mut bytes = Vec::new();
-        encode_onto(&mut bytes, |out| entry.write(out, runtime));
+        if !encode_onto(&mut bytes, |out| entry.write(out, runtime)) {
+            let mut error =
+                Error::new(ErrorKind::Journal, "a journal cannot hold a handle, so this run cannot be recorded");
+            error = error.with_help("give the script an id in its place, or switch recording off");
+            return Err(HostError(crate::host::Trouble::Abort(error)));
+        }
         // An answer tells of what has been done, so it is never left out. The limit stops the run before it does more.
         let is_optional = matches!(entry, Entry::Call { .. } | Entry::Pause { .. });
         if is_optional && kept.frames.bytes.len() + bytes.len() > kept.most_bytes {
@@ -138,7 +143,7 @@ impl Vm {
         let kept = Kept { frames: Frames::new(), sent: 0, most_bytes: limits.memory, reached: 0, is_closed: false };
         self.recording.kept = Some(Box::new(kept));
         let start = Entry::Start { identity: Identity::of(&self.program), limits, values: &values, input };
-        self.recording.record(&start, &self.machine.runtime)
+        self.recording.record(&start, &self.machine.runtime).inspect_err(|_| self.recording.forget())
     }
 
     /// Records how far the run has come, if the journal does not tell that yet.

@@ -1,5 +1,6 @@
 //! The calls that wait for an answer, and stepping a run so that the host can give those when it likes.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::{fmt, mem};
@@ -8,7 +9,7 @@ use tollgate_ir::{HostId, Span};
 use tollgate_vm::value::Value as Raw;
 use tollgate_vm::{Answer, Ticket};
 
-use super::drive::{Driver, Stop};
+use super::drive::{Driver, Lent, Stop};
 use super::{Outcome, Vm, place};
 use crate::host::Trouble;
 use crate::journal::Entry;
@@ -183,7 +184,17 @@ impl Vm {
     /// # Ok::<(), tollgate::Error>(())
     /// ```
     pub fn step<T: FromScript>(&mut self, slice: u64) -> Result<Progress<T>> {
-        match self.advance(Some(self.machine.cost().saturating_add(slice)), Driver::Host)? {
+        self.step_lending(None, slice)
+    }
+
+    /// As [`step`](Self::step), with a state that host functions can borrow during this step, as under
+    /// [`finish_with`](Self::finish_with).
+    pub fn step_with<T: FromScript>(&mut self, state: &mut (impl Any + Send), slice: u64) -> Result<Progress<T>> {
+        self.step_lending(Some(state), slice)
+    }
+
+    fn step_lending<T: FromScript>(&mut self, lent: Lent<'_>, slice: u64) -> Result<Progress<T>> {
+        match self.advance(Some(self.machine.cost().saturating_add(slice)), Driver::Host, lent)? {
             Stop::Finished(value) => self.conclude(value).map(Progress::Finished),
             Stop::Waiting => Ok(Progress::Waiting(self.requests().cloned().collect())),
             Stop::Paused | Stop::Started(..) => Ok(Progress::Paused),

@@ -55,7 +55,7 @@ impl Vm {
         self.start_replay(journal)?;
         let History { reached, end, .. } = &journal.0.history;
         self.machine.runtime.output.sent_until = if end.is_some() { u64::MAX } else { *reached };
-        self.over = match self.advance(None, Driver::Restore) {
+        self.over = match self.advance(None, Driver::Restore, None) {
             Ok(Stop::Finished(value)) => Some(Ok(value)),
             Ok(Stop::Paused | Stop::Waiting | Stop::Started(..)) => None,
             Err(error) if self.replay.is_none() => Some(Err(error)),
@@ -69,7 +69,7 @@ impl Vm {
     #[doc(hidden)]
     pub fn replay<T: FromScript>(&mut self, journal: &Journal) -> Result<Progress<T>> {
         self.start_replay(journal)?;
-        match self.advance(None, Driver::Restore)? {
+        match self.advance(None, Driver::Restore, None)? {
             Stop::Finished(value) => self.conclude(value).map(Progress::Finished),
             _ if self.requests().len() == 0 => Ok(Progress::Paused),
             _ => Ok(Progress::Waiting(self.requests().cloned().collect())),
@@ -227,7 +227,7 @@ impl Vm {
                 self.replay.iter_mut().for_each(|replay| replay.tickets.extend([(id, (function, ticket))]));
             }
             (Ok(()), None) => {
-                let mut call = Call::new(&mut self.machine, None, &host.declared);
+                let mut call = Call::new(&mut self.machine, host);
                 let arguments = call.arguments().map(Result::unwrap_or_default).collect();
                 self.leave_open(id, function, arguments, 0, true)?;
             }

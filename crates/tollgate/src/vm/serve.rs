@@ -6,7 +6,7 @@ use tollgate_vm::Answer;
 use tollgate_vm::fault::{Cause, Fault};
 
 use super::Vm;
-use super::drive::{Driver, Stop};
+use super::drive::{Driver, Lent, Stop};
 use super::requests::Asked;
 use crate::host::{Body, Pending, Trouble};
 use crate::journal::Entry;
@@ -21,7 +21,12 @@ enum Begun {
 
 impl Vm {
     /// Meets the call at which the machine stands, unless it must wait. An error ends the run.
-    pub(super) fn serve(&mut self, function: HostId, driver: Driver) -> Result<Option<Stop>, HostError> {
+    pub(super) fn serve(
+        &mut self,
+        function: HostId,
+        driver: Driver,
+        lent: Lent<'_>,
+    ) -> Result<Option<Stop>, HostError> {
         if self.cancel.is_cancelled() {
             return Err(HostError::fault(Halt::Interrupted.into()));
         }
@@ -50,7 +55,7 @@ impl Vm {
             _ => {}
         }
         let (id, arguments, runtime) = (self.requests.made, self.machine.host_arguments(), &self.machine.runtime);
-        let price = old_price.unwrap_or_else(|| match host.arity.takes(arguments.len()) {
+        let price = old_price.unwrap_or_else(|| match host.arity.takes(arguments.len() - host.receivers) {
             true => host.declared.price.of_arguments(arguments, &runtime.heap),
             false => 0,
         });
@@ -60,7 +65,7 @@ impl Vm {
         }
         self.requests.made += 1;
         let mut charged = 0;
-        match self.begin_host_call(function, price, &mut charged) {
+        match self.begin_host_call(function, price, &mut charged, lent) {
             Ok(Begun::Answered(answer)) => {
                 if self.recording.is_on() {
                     self.recording.record(&Entry::Answer { call: id, charged, answer }, &self.machine.runtime)?;
@@ -77,10 +82,16 @@ impl Vm {
     }
 
     #[inline]
-    fn begin_host_call(&mut self, function: HostId, price: u64, charged: &mut u64) -> Result<Begun, HostError> {
+    fn begin_host_call(
+        &mut self,
+        function: HostId,
+        price: u64,
+        charged: &mut u64,
+        lent: Lent<'_>,
+    ) -> Result<Begun, HostError> {
         self.machine.runtime.till.account.add(price).map_err(|halt| HostError::fault(halt.into()))?;
         let host = &self.program.0.engine.0.functions[function.index()];
-        let mut call = Call::new(&mut self.machine, self.state.as_deref_mut(), &host.declared);
+        let mut call = Call::new(&mut self.machine, host).with_states(self.state.as_deref_mut(), lent);
         host.admit(&mut call)?;
         let given = match &host.body {
             Body::Immediate(code) => host.invoke(code, &mut call),

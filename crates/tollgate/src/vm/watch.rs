@@ -23,6 +23,19 @@ pub(crate) struct Watchers {
     sites: Option<SiteCounter>,
 }
 
+impl Watchers {
+    /// Exchanges what belongs to one call.
+    pub(super) fn exchange(&mut self, other: &mut Self) {
+        std::mem::swap(&mut self.profiler, &mut other.profiler);
+        std::mem::swap(&mut self.explainer, &mut other.explainer);
+    }
+
+    /// Ones that have seen nothing, and watch what these do.
+    pub(super) fn afresh(&self) -> Self {
+        Self { profiles: self.profiles, sites: self.sites.as_ref().map(|_| SiteCounter::default()), ..Self::default() }
+    }
+}
+
 impl Observer for Watchers {
     fn step(&mut self, program: &tollgate_bytecode::Program, address: usize, account: &CostAccumulator<Frame>) {
         self.profiler.iter_mut().for_each(|profiler| profiler.step(program, address, account));

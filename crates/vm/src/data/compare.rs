@@ -97,6 +97,7 @@ impl Equality<'_> {
                 self.pay(|till| till.pay_for(Work::ComparingPatterns(pattern.len() as u64)))?;
                 pattern == heap.regex(b).pattern()
             }
+            Tag::Handle => heap.host_identity(a) == heap.host_identity(b),
             Tag::Null | Tag::Bool | Tag::Short | Tag::Thunk | function!() | machinery!() => a.is(b),
         })
     }

@@ -71,6 +71,7 @@ impl Handover<'_> {
                 till.pay_many(Rate::Handover, len)?;
                 len.saturating_add(2).saturating_mul(NODE_BYTES)
             }
+            Tag::Handle => heap.handle_kind(value).name.len() as u64,
             Tag::Decimal | Tag::Time | Tag::Duration => NODE_BYTES,
             Tag::Null | Tag::Bool | Tag::Int | Tag::Float | Tag::List | Tag::Map => 0,
             Tag::Thunk | function!() | machinery!() => 0,

@@ -88,6 +88,7 @@ pub fn described(rt: &Runtime, value: Value) -> String {
     match value.tag {
         Tag::Null | Tag::Regex => clipped(rt, value),
         Tag::Struct => ["the struct ", &clipped(rt, value)].concat(),
+        Tag::Handle => ["the handle ", &clipped(rt, value)].concat(),
         Tag::Thunk => "a thunk".into(),
         _ if value.is_function() => "a function".into(),
         _ => ["the ", rt.type_name(value), " ", &clipped(rt, value)].concat(),

@@ -215,6 +215,7 @@ impl Hashing<'_> {
             Tag::Range => hasher.hash_one((tag, range_identity(heap.range(value)))),
             Tag::Time => hasher.hash_one((tag, heap.time(value))),
             Tag::Duration => hasher.hash_one((tag, heap.duration(value))),
+            Tag::Handle => hasher.hash_one((tag, heap.host_identity(value))),
             Tag::Null | Tag::Bool | Tag::Short | Tag::Thunk | function!() | machinery!() => {
                 hasher.hash_one((tag, value.bits))
             }

@@ -290,11 +290,16 @@ impl<'a> Writer<'a> {
             }
             Tag::Range if is_literal => self.range_literal(heap.range(value)),
             Tag::Range => self.range_items(heap.range(value), depth)?,
-            Tag::Regex | Tag::Thunk | function!() | machinery!() if !is_literal => return Err(Stop::NotJson(value)),
+            Tag::Regex | Tag::Handle | Tag::Thunk | function!() | machinery!() if !is_literal => {
+                return Err(Stop::NotJson(value));
+            }
             Tag::Regex => {
                 self.out.push_str("regex(");
                 self.quoted(heap.regex(value).pattern())?;
                 self.out.push(')');
+            }
+            Tag::Handle => {
+                ["<", &heap.handle_kind(value).name, ">"].into_iter().for_each(|part| self.out.push_str(part))
             }
             Tag::Thunk => self.out.push_str("<thunk>"),
             function!() | machinery!() => self.out.push_str("<function>"),

@@ -43,13 +43,13 @@ pub trait Sizes {
 }
 
 /// All that the VM holds.
-pub struct Roots<'a, S> {
+pub struct Roots<'a, 'v, S> {
     /// Those of the program's structs and functions.
     pub sizes: &'a S,
     /// Strings and decimals, which a full collection puts first.
     pub constants: &'a mut [Value],
     /// Every other value that will be used again.
-    pub values: &'a mut [&'a mut [Value]],
+    pub values: &'a mut [&'v mut [Value]],
     /// The bytes that the VM holds outside the heap.
     pub outside: usize,
     /// Those that it has just given up, and may well ask for again.
@@ -77,7 +77,7 @@ pub(super) fn object_slots(object: Value, first: Value, sizes: &impl Sizes) -> u
         Layout::Captures => sizes.captures(object.high()).max(1),
         Layout::Thunk if matches!(first.tag, Tag::Absent | Tag::Running) => 1 + sizes.captures(object.high()),
         Layout::Words(count) => count,
-        Layout::List | Layout::Thunk | Layout::Variable | Layout::Regex => 1,
+        Layout::List | Layout::Thunk | Layout::Variable | Layout::Foreign => 1,
     }
 }
 
@@ -153,9 +153,9 @@ impl<S: Sizes> Copier<'_, S> {
                 self.to.text.push_str(&self.from.text[first.low()..][..object.byte_len()]);
                 Some(start)
             }
-            Layout::Regex => {
-                self.to.push_regex(self.from.regexes[first.low()].clone());
-                Some(self.old.regexes + self.to.regexes.len() - 1)
+            Layout::Foreign => {
+                self.to.push_foreign(self.from.foreign[first.low()].clone());
+                Some(self.old.foreign + self.to.foreign.len() - 1)
             }
             Layout::Bits | Layout::Fields | Layout::Captures | Layout::Thunk | Layout::Variable | Layout::Words(_) => {
                 None
@@ -271,7 +271,7 @@ impl Heap {
     }
 
     /// Frees the objects of a generation that the roots do not reach.
-    pub fn collect<S: Sizes>(&mut self, generation: Generation, roots: Roots<'_, S>) -> Collected {
+    pub fn collect<S: Sizes>(&mut self, generation: Generation, roots: Roots<'_, '_, S>) -> Collected {
         self.verify(&roots);
         self.release_idle_memory();
         if generation == Generation::All {
@@ -352,5 +352,5 @@ impl Heap {
     }
 
     #[cfg(not(feature = "verify"))]
-    fn verify<S>(&self, _: &Roots<'_, S>) {}
+    fn verify<S>(&self, _: &Roots<'_, '_, S>) {}
 }

@@ -8,6 +8,7 @@
 
 mod collect;
 mod dictionary;
+mod handle;
 mod list;
 mod map;
 mod remembered;
@@ -25,12 +26,14 @@ use rust_decimal::Decimal;
 use tollgate_primitives::Regex;
 
 pub use self::collect::{Collected, Roots, Sizes};
+pub use self::handle::{HandleKind, HandleMember, HostObject};
 pub use self::map::{Entries, Entry, Position};
 use self::remembered::Remembered;
 pub use self::room::{Collecting, Generation, Refusal};
 use self::room::{LEAST_GROWTH, Room};
 use self::shape::Shapes;
 pub use self::shape::{KeyOrigin, ShapeId};
+use self::space::Foreign;
 pub use self::space::Mark;
 use self::space::Space;
 pub use self::text::{Bytes, Text};
@@ -72,6 +75,8 @@ pub struct Heap {
     /// The start of a list or map that found no room to move to, and the slots that the next collection should add to it.
     outgrown: Option<(usize, usize)>,
     pub(crate) shapes: Shapes,
+    /// The host's types, by the id in the high half of a handle.
+    pub handle_kinds: Arc<[HandleKind]>,
 }
 
 impl Heap {
@@ -86,6 +91,7 @@ impl Heap {
             remembered: Remembered::default(),
             outgrown: None,
             shapes: Shapes::new(),
+            handle_kinds: Arc::default(),
         };
         heap.space.slots.push(Value::FENCE);
         heap.set_limit(limit);
@@ -161,6 +167,11 @@ impl Heap {
         self.check_room(bytes)?;
         self.room.note_used(bytes);
         Ok(())
+    }
+
+    /// Counts `bytes` as in use, whether or not they fit. The next collection settles that.
+    pub(crate) fn count_room(&mut self, bytes: usize) {
+        self.room.note_used(bytes);
     }
 
     /// Takes room for `count` slots, and gives the offset that the first will have.
@@ -316,16 +327,31 @@ impl Heap {
         Range { start: slots[0].bits as i64, step: slots[1].bits as i64, len: slots[2].bits }
     }
 
+    /// The value of a thunk, if it has been forced.
+    pub fn forced(&self, thunk: Value) -> Option<Value> {
+        Some(self.slot(thunk.low())).filter(|state| !matches!(state.tag, crate::value::machinery!()))
+    }
+
     /// A regex.
     pub fn new_regex(&mut self, regex: Arc<Regex>) -> Result<Value> {
-        self.take_room(space::regex_bytes(&regex))?;
-        let value = self.new_inline(Tag::Regex, 0, std::iter::once(Value::raw(self.space.regexes.len() as u64)))?;
-        self.space.push_regex(regex);
-        Ok(value)
+        self.new_foreign(Tag::Regex, 0, Foreign::Regex(regex))
     }
 
     /// The compiled form of a regex value.
     pub fn regex(&self, value: Value) -> &Arc<Regex> {
-        &self.space.regexes[self.slot(value.low()).low()]
+        let Foreign::Regex(regex) = self.foreign(value) else { unreachable!("a regex value stands for a regex") };
+        regex
+    }
+
+    fn new_foreign(&mut self, tag: Tag, id: u32, foreign: Foreign) -> Result<Value> {
+        self.take_room(foreign.bytes())?;
+        let value = self.new_inline(tag, id, std::iter::once(Value::raw(self.space.foreign.len() as u64)))?;
+        self.space.push_foreign(foreign);
+        Ok(value)
+    }
+
+    #[inline]
+    fn foreign(&self, value: Value) -> &Foreign {
+        &self.space.foreign[self.slot(value.low()).low()]
     }
 }

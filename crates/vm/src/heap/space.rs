@@ -1,4 +1,4 @@
-//! The few vectors that hold every object. Nothing but a regex has an allocation of its own, so what a collection frees
+//! The few vectors that hold every object. Nothing but a regex or a handle has an allocation of its own, so what a collection frees
 //! is never stranded between objects that stay.
 
 use std::sync::Arc;
@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tollgate_primitives::Regex;
 
 use super::SLOT;
+use super::handle::Held;
 use crate::value::Value;
 
 /// How many times a regex's bytes count. The allocator may be unable to give back those of a dead one, and this keeps
@@ -24,8 +25,8 @@ pub(super) struct Space {
     pub(super) text: String,
     /// The indexes of dictionaries.
     pub(super) buckets: Vec<u64>,
-    pub(super) regexes: Vec<Arc<Regex>>,
-    regex_bytes: usize,
+    pub(super) foreign: Vec<Foreign>,
+    foreign_bytes: usize,
     has_own_pages: bool,
 }
 
@@ -35,34 +36,46 @@ pub struct Mark {
     pub(super) slots: usize,
     pub(super) text: usize,
     pub(super) buckets: usize,
-    pub(super) regexes: usize,
-    regex_bytes: usize,
+    pub(super) foreign: usize,
+    foreign_bytes: usize,
 }
 
 impl Mark {
     /// That of an empty heap, which has one slot so that no object has offset zero.
-    pub const EMPTY: Self = Self { slots: 1, text: 0, buckets: 0, regexes: 0, regex_bytes: 0 };
+    pub const EMPTY: Self = Self { slots: 1, text: 0, buckets: 0, foreign: 0, foreign_bytes: 0 };
 
     /// The memory that counts for what lies before it.
     pub(super) fn bytes(self) -> usize {
-        self.slots * SLOT + self.text + self.buckets * BUCKET + self.regex_bytes
+        self.slots * SLOT + self.text + self.buckets * BUCKET + self.foreign_bytes
     }
 }
 
-pub(super) fn regex_bytes(regex: &Regex) -> usize {
-    REGEX_FACTOR * regex.bytes()
+/// What lies outside the heap, and is let go of when its object is freed.
+#[derive(Clone)]
+pub(super) enum Foreign {
+    Regex(Arc<Regex>),
+    Handle(Held),
+}
+
+impl Foreign {
+    pub(super) fn bytes(&self) -> usize {
+        match self {
+            Self::Regex(regex) => REGEX_FACTOR * regex.bytes(),
+            Self::Handle(held) => held.bytes,
+        }
+    }
 }
 
 impl Space {
     pub(super) fn mark(&self) -> Mark {
-        let Self { slots, text, buckets, regexes, regex_bytes, .. } = self;
-        let regex_bytes = *regex_bytes;
-        Mark { slots: slots.len(), text: text.len(), buckets: buckets.len(), regexes: regexes.len(), regex_bytes }
+        let Self { slots, text, buckets, foreign, foreign_bytes, .. } = self;
+        let foreign_bytes = *foreign_bytes;
+        Mark { slots: slots.len(), text: text.len(), buckets: buckets.len(), foreign: foreign.len(), foreign_bytes }
     }
 
-    pub(super) fn push_regex(&mut self, regex: Arc<Regex>) {
-        self.regex_bytes += regex_bytes(&regex);
-        self.regexes.push(regex);
+    pub(super) fn push_foreign(&mut self, foreign: Foreign) {
+        self.foreign_bytes += foreign.bytes();
+        self.foreign.push(foreign);
     }
 
     #[inline]
@@ -70,8 +83,8 @@ impl Space {
         self.slots.truncate(mark.slots);
         self.text.truncate(mark.text);
         self.buckets.truncate(mark.buckets);
-        self.regexes.truncate(mark.regexes);
-        self.regex_bytes = mark.regex_bytes;
+        self.foreign.truncate(mark.foreign);
+        self.foreign_bytes = mark.foreign_bytes;
     }
 
     /// Moves all of `other` to the end.
@@ -80,8 +93,8 @@ impl Space {
         self.text.push_str(&other.text);
         other.text.clear();
         self.buckets.append(&mut other.buckets);
-        self.regexes.append(&mut other.regexes);
-        self.regex_bytes += std::mem::take(&mut other.regex_bytes);
+        self.foreign.append(&mut other.foreign);
+        self.foreign_bytes += std::mem::take(&mut other.foreign_bytes);
     }
 
     /// The bytes that the vectors have from the system, used or not.
@@ -106,7 +119,7 @@ impl Space {
         self.slots.shrink_to(mark.slots + margin / SLOT);
         self.text.shrink_to(mark.text + margin);
         self.buckets.shrink_to(mark.buckets + margin / BUCKET);
-        self.regexes.shrink_to(2 * mark.regexes);
+        self.foreign.shrink_to(2 * mark.foreign);
         self.has_own_pages &= margin > 0;
     }
 }

@@ -19,7 +19,7 @@ struct Verifier<'a, S> {
 }
 
 impl Heap {
-    pub(super) fn verify<S: Sizes>(&self, roots: &Roots<'_, S>) {
+    pub(super) fn verify<S: Sizes>(&self, roots: &Roots<'_, '_, S>) {
         if self.room.collecting == Collecting::WhenDue {
             return;
         }
@@ -61,9 +61,9 @@ impl<S: Sizes> Verifier<'_, S> {
                 let is_whole = text.is_some_and(|text| text.chars().count() == first.high() as usize);
                 assert!(is_whole && object.byte_len() > Value::SHORT_BYTES, "{object:?} has the wrong text");
             }
-            Layout::Regex => {
+            Layout::Foreign => {
                 raw(start);
-                assert!(first.low() < space.regexes.len(), "{object:?} has no regex");
+                assert!(first.low() < space.foreign.len(), "{object:?} has lost what it stands for");
             }
             Layout::List => {
                 assert_eq!(first.tag, Tag::ListHeader, "{object:?} has no header");

@@ -116,7 +116,7 @@ impl Machine {
             (_, _, Some(method)) => format!("did you mean the method `.{method}()`?"),
             (Tag::Map, ..) if is_written => "a new key needs a first value, as in `m[k] = (m[k] ?? 0) + 1`".into(),
             (Tag::Map, ..) if !is_call => optional.into(),
-            (Tag::Struct, ..) if !is_call && (1..=MOST_LISTED).contains(&fields.len()) => {
+            (Tag::Struct | Tag::Handle, ..) if !is_call && (1..=MOST_LISTED).contains(&fields.len()) => {
                 format!("its fields are `{}`", fields.join("`, `"))
             }
             _ => habits::advice(receiver(owner), name, methods.iter().chain(&fields).map(String::as_str))?,

@@ -8,6 +8,7 @@ use tollgate_cost::{Builtin, Rate};
 
 use super::{Event, Machine};
 use crate::fault::{ErrorKind, Fault, Hint, Result};
+use crate::heap::HandleMember;
 use crate::runtime::{Frame, Runtime};
 use crate::value::{Tag, Value};
 use crate::{builtins, data};
@@ -89,6 +90,15 @@ impl Machine {
                 self.arrange(self.register(method), self.register(receiver), arguments, dst, next + 1)?
             }
             Op::Walk { dst, base, walk } => return self.call_back(program, dst, base, walk),
+            Op::GetField { dst, owner, .. } | Op::FindField { dst, owner, .. } => {
+                let owner = self.register(owner);
+                if let Some(HandleMember::Field(getter)) = self.handle_member(program, address, owner) {
+                    return self.call_getter(getter, owner, dst, next);
+                }
+                let value = self.lacking_field(program, address, owner)?;
+                self.deliver(value, dst, next);
+                return Ok(None);
+            }
             Op::Force { dst, src, .. } => return self.force_spawned(self.register(src), dst, next),
             Op::Enter {} => {
                 let (callee, count) = (self.register(Reg(0)), self.register(Reg(1)).low());
@@ -124,7 +134,7 @@ impl Machine {
             self.reserve_stack(first + count)?;
             self.stack[first..][..count].copy_from_slice(self.runtime.heap.items(list));
         }
-        if matches!(callee.tag, Tag::Method | Tag::BuiltinMethod) {
+        if matches!(callee.tag, Tag::Method | Tag::BuiltinMethod | Tag::HostMethod) {
             (first, count) = (first - 1, count + 1);
             self.stack[first] = receiver;
         }
@@ -164,7 +174,7 @@ impl Machine {
                 self.runtime.till.pay(Rate::Item, count)?;
                 self.runtime.heap.new_object(Tag::Struct, callee.low() as u32, None, &self.stack[first..][..count])?
             }
-            Tag::Host => return self.call_host(call, false),
+            Tag::Host | Tag::HostMethod => return self.call_host(call, false),
             _ => {
                 let hint = if callee.tag == Tag::Thunk {
                     Hint::Text("to get a thunk's value, write `force(x)`")

@@ -352,6 +352,9 @@ impl Machine {
         loop {
             if OBSERVED {
                 account!().meter.fuel = fuel;
+                if observer.holds(program, pc, &account!()) {
+                    leave!(Exit::Held, pc)
+                }
                 observer.step(program, pc, &account!());
             }
             let instruction = &code[pc];
@@ -671,6 +674,9 @@ impl Machine {
                             give!(dst, Value::ABSENT)
                         }
                     }
+                    if r[*owner].tag == Tag::Handle {
+                        leave!(Exit::General)
+                    }
                 }
                 Op::FindField { dst, owner, site } => {
                     if let Some((key, fields)) = locate(&heap!(), &r[*owner])
@@ -683,6 +689,9 @@ impl Machine {
                         if target == field::ABSENT {
                             give!(dst, Value::ABSENT)
                         }
+                    }
+                    if r[*owner].tag == Tag::Handle {
+                        leave!(Exit::General)
                     }
                 }
                 Op::SetField { owner, src, site } => {

@@ -10,6 +10,7 @@ use tollgate_primitives::grouped;
 use super::Machine;
 use super::members::builtin_methods;
 use crate::fault::{Cause, ErrorKind, Fault, Hint};
+use crate::heap::HandleMember;
 use crate::value::{Tag, Value};
 
 /// The most entries of a trace.
@@ -172,6 +173,7 @@ impl Machine {
                     .map(|key| heap.text(key).to_string())
                     .collect()
             }
+            Tag::Handle => self.handle_members(owner, |member| matches!(member, HandleMember::Field(_))),
             _ => Vec::new(),
         }
     }
@@ -186,7 +188,13 @@ impl Machine {
                 .take(MOST_CANDIDATES)
                 .map(|&(name, _)| ir[name].to_string())
                 .collect(),
+            Tag::Handle => self.handle_members(owner, |member| matches!(member, HandleMember::Method(_))),
             _ => builtin_methods(owner).map(|builtin| builtin.name().to_owned()).collect(),
         }
+    }
+
+    fn handle_members(&self, owner: Value, is_wanted: impl Fn(&HandleMember) -> bool) -> Vec<String> {
+        let members = self.runtime.heap.handle_kind(owner).members.iter();
+        members.filter(|(_, member)| is_wanted(member)).map(|(name, _)| name.to_string()).collect()
     }
 }

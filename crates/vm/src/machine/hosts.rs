@@ -67,7 +67,8 @@ pub(super) struct Spawned {
     free: Vec<usize>,
     /// The prices of the replies that have not been forced.
     owed: u128,
-    era: i64,
+    /// Tells the call in progress from every other.
+    pub(super) era: i64,
 }
 
 impl Spawned {
@@ -80,7 +81,7 @@ impl Spawned {
     pub(super) fn abandon(&mut self) {
         self.open.clear();
         self.free.clear();
-        (self.owed, self.era) = (0, self.era + 1);
+        self.owed = 0;
     }
 
     pub(super) fn owed(&self) -> u64 {
@@ -206,6 +207,15 @@ impl Machine {
         self.host_arguments.extend_from_slice(arguments);
         let at = if spawns { At::Spawn(id) } else { At::Call(id) };
         self.standing = Some(Standing { at, dst: call.dst, resume: call.resume });
+        Ok(Some(Event::HostCall(id)))
+    }
+
+    /// Reads a field of a handle, which is a call of the host.
+    pub(super) fn call_getter(&mut self, id: HostId, owner: Value, dst: Reg, resume: u32) -> Result<Option<Event>> {
+        data::pay_for_handover(&mut self.runtime, owner)?;
+        self.host_arguments.clear();
+        self.host_arguments.push(owner);
+        self.standing = Some(Standing { at: At::Call(id), dst, resume });
         Ok(Some(Event::HostCall(id)))
     }
 

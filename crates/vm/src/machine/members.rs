@@ -1,13 +1,13 @@
 //! Fields, indexes and methods: what their caches hold, and what happens off their fast paths.
 
-use tollgate_bytecode::ir::{Missing, StructId, TextId};
+use tollgate_bytecode::ir::{HostId, Missing, StructId, TextId};
 use tollgate_bytecode::{Program, SiteKind, Window};
 use tollgate_cost::{Builtin, Rate, Receiver};
 
 use super::Machine;
 use super::operate::{no_match, type_key};
 use crate::fault::{ErrorKind, Fault, Hint, Result};
-use crate::heap::{Heap, KeyOrigin, Position, ShapeId};
+use crate::heap::{HandleMember, Heap, KeyOrigin, Position, ShapeId};
 use crate::value::{Tag, Value};
 use crate::{data, operators};
 
@@ -163,6 +163,11 @@ impl Machine {
                 self.runtime.heap.add_key(owner, member.key, value, KeyOrigin::Source)?;
             }
             (_, Some(position)) => self.runtime.heap.set_slot(owner.low() + position as usize, value),
+            (Tag::Handle, None) => {
+                let message = format!("cannot change {}", data::described(&self.runtime, owner));
+                let help = "a handle's fields can only be read; the host may have a method for this";
+                return Err(Fault::new(ErrorKind::Type, message).with_hint(Hint::Text(help)));
+            }
             (_, None) => return Err(self.no_field(program, owner, member)),
         }
         Ok(())
@@ -195,7 +200,7 @@ impl Machine {
         let name = tollgate_primitives::clip(&program.ir[member.name]);
         let (kind, what) = match owner.tag {
             Tag::Map => (ErrorKind::Key, "key"),
-            Tag::Struct => (ErrorKind::Key, "field"),
+            Tag::Struct | Tag::Handle => (ErrorKind::Key, "field"),
             _ => (ErrorKind::Type, "field"),
         };
         let message = format!("{} has no {what} `{name}`", data::described(&self.runtime, owner));
@@ -228,10 +233,39 @@ impl Machine {
         }
     }
 
-    /// A struct's method; else the function in a field or key; else the builtin method of the type.
+    /// What a handle has under the name of the site at `address`.
+    #[inline]
+    pub(super) fn handle_member(&mut self, program: &Program, address: usize, owner: Value) -> Option<HandleMember> {
+        // The dispatch loop asks under the key of the tag alone, finds nothing, and so leaves every handle to the driver.
+        let key = 1 << 30 | (owner.high() + 1) << 8 | type_key(owner);
+        let site = program.site(address).0;
+        let target = self.caches.get(site.index(), key).unwrap_or_else(|| {
+            let name = &program.ir[self.member(program, address).name];
+            let target = match self.runtime.heap.handle_kind(owner).members.get(name) {
+                Some(HandleMember::Method(id)) => id.0 << 1,
+                Some(HandleMember::Field(id)) => id.0 << 1 | 1,
+                None => u32::MAX,
+            };
+            self.caches.record(site, key, target)
+        });
+        let member = if target & 1 == 1 { HandleMember::Field } else { HandleMember::Method };
+        (target != u32::MAX).then(|| member(HostId(target >> 1)))
+    }
+
+    /// What the site at `address` gives for a field that its owner does not have.
+    pub(super) fn lacking_field(&self, program: &Program, address: usize, owner: Value) -> Result<Value> {
+        let member = self.member(program, address);
+        self.in_place_of(member.missing, owner, |this| this.no_field(program, owner, member))
+    }
+
+    /// A struct's or a handle's method; else the function in a field or key; else the builtin method of the type.
     #[inline(never)]
     pub(super) fn find_method(&mut self, program: &Program, address: usize, owner: Value) -> Result<Value> {
-        self.note_owner(program, address, owner, |this| this.method_target(program, address, owner));
+        if owner.tag != Tag::Handle {
+            self.note_owner(program, address, owner, |this| this.method_target(program, address, owner));
+        } else if let Some(HandleMember::Method(id)) = self.handle_member(program, address, owner) {
+            return Ok(Value { tag: Tag::HostMethod, bits: id.0.into() });
+        }
         let member = self.member(program, address);
         let name = &program.ir[member.name];
         if let Some(id) =

@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use tollgate_bytecode::ir::Constant;
 use tollgate_bytecode::{Op, Program};
 
@@ -64,6 +65,8 @@ impl Machine {
         let used = self.stack.len() - WINDOW + self.program.most_registers as usize + 2;
         self.stack.iter_mut().take(used).for_each(|slot| slot.tag = Tag::Null);
         self.globals.fill(Value::ABSENT);
+        self.runtime.leases.forget();
+        self.asides.clear();
         self.runtime.output.captured.clear();
         self.runtime.output.captured.shrink_to(4096);
         if self.runtime.heap.shapes.is_crowded() {
@@ -106,7 +109,15 @@ impl Machine {
 
     fn bytes_outside(&self) -> usize {
         let values = self.stack.len() + self.globals.len() + self.constants.len() + self.spawned.open.len();
-        values * size_of::<Value>() + self.runtime.buffer_bytes() + self.runtime.output.captured.len()
+        let asides: usize = self.asides.iter().map(super::Aside::bytes).sum();
+        values * size_of::<Value>() + self.runtime.buffer_bytes() + self.runtime.output.captured.len() + asides
+    }
+
+    /// Frees all that cannot be reached, at the host's wish and at no charge to the call in progress.
+    pub fn collect_all(&mut self) {
+        // If too much is left, the next collection that the call itself needs will say so.
+        let _ = self.collect_once(Some(Refusal::default()));
+        self.runtime.heap.open_credit();
     }
 
     /// Runs something that allocates. If it lacks memory, gives back what it paid, collects, and runs it once more.
@@ -156,23 +167,28 @@ impl Machine {
             self.stack.shrink_to_fit();
             self.runtime.release_buffers();
         }
-        let outside = self.bytes_outside();
+        let (outside, (mut leased, lease_bytes)) = (self.bytes_outside(), self.runtime.leases.take_roots());
         let thrown = std::slice::from_mut(&mut self.thrown);
+        let own = [&mut self.stack, &mut self.globals, &mut self.host_arguments, &mut self.spawned.open, &mut leased];
+        let own = own.into_iter().map(Vec::as_mut_slice).chain([thrown]);
+        let mut values: SmallVec<[_; 6]> = own.chain(self.asides.iter_mut().flat_map(super::Aside::roots)).collect();
         let roots = Roots {
             sizes: &*self.program,
             constants: &mut self.constants,
-            values: &mut [&mut self.stack, &mut self.globals, &mut self.host_arguments, &mut self.spawned.open, thrown],
-            outside,
+            values: &mut values,
+            outside: outside + lease_bytes,
             released: held - outside,
             refusal: refusal.unwrap_or_default(),
         };
         let collected = self.runtime.heap.collect(generation, roots);
+        drop(values);
+        self.runtime.leases.return_roots(leased);
         self.baseline = collected.constants.or(self.baseline);
         if collected.fits { Ok(()) } else { Err(Fault::needs_room(0)) }
     }
 
     /// Clears the registers that no frame will read again, and says how much of the stack is in use.
-    fn clear_dead_registers(&mut self) -> usize {
+    pub(super) fn clear_dead_registers(&mut self) -> usize {
         let callers = self
             .runtime
             .till

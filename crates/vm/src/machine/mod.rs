@@ -4,6 +4,7 @@
 //! indices, so between any two instructions a run can pause, collect, or move to another thread.
 
 mod advice;
+mod aside;
 mod calls;
 mod cursor;
 mod dispatch;
@@ -24,6 +25,7 @@ use tollgate_bytecode::ir::{Export, FunctionId, GlobalId, HostId, Span};
 use tollgate_bytecode::{Op, Program, Reg};
 use tollgate_cost::{Admission, CostAccumulator};
 
+pub use self::aside::Aside;
 pub use self::failure::{Failure, FailureKind, LoopEntry, TraceEntry};
 pub use self::hosts::{Answer, Ticket};
 pub use self::sites::{SiteCounter, SiteReport};
@@ -77,6 +79,11 @@ pub trait Observer {
 
     /// The construct at `span` has come to some values. This is told once for each time that it does.
     fn see(&mut self, _span: Span, _sight: Sight<'_>, _runtime: &Runtime) {}
+
+    /// Whether the run must pause before the instruction at `address`.
+    fn holds(&mut self, _program: &Program, _address: usize, _account: &CostAccumulator<Frame>) -> bool {
+        false
+    }
 }
 
 impl Observer for () {
@@ -87,6 +94,8 @@ impl Observer for () {
 enum Exit {
     /// Taking its price has left the fuel below zero.
     Fuel,
+    /// An observer holds the run before it.
+    Held,
     /// A collection is due before it.
     Collect,
     /// It has paid, and needs a larger stack or accumulator before it does anything.
@@ -123,6 +132,10 @@ pub struct Machine {
     host_arguments: Vec<Value>,
     standing: Option<hosts::Standing>,
     spawned: hosts::Spawned,
+    /// How many calls it has begun.
+    calls: i64,
+    /// The paused calls that others run before, the latest last.
+    asides: Vec<Aside>,
     /// A failure from outside the loop, which the next `resume` deals with.
     pending: Option<Fault>,
     /// The function that the present call is of, if it is one of the program's.
@@ -154,6 +167,8 @@ impl Machine {
             host_arguments: Vec::new(),
             standing: None,
             spawned: hosts::Spawned::default(),
+            calls: 0,
+            asides: Vec::new(),
             pending: None,
             entry: None,
             after_return: 0,
@@ -221,6 +236,8 @@ impl Machine {
     /// Begins a call with the whole cost limit, and abandons any that is under way.
     pub fn start(&mut self, callee: Value, arguments: &[Value]) {
         self.abandon();
+        self.calls += 1;
+        self.spawned.era = self.calls;
         self.runtime.till.account.reset_with_limit(self.settings.cost);
         self.entry = (callee.tag == Tag::Closure).then(|| FunctionId(callee.high()));
         (self.spent, self.after_return, self.runtime.output.sent_until) = (None, 0, 0);
@@ -279,6 +296,7 @@ impl Machine {
                         Err(halt) => self.halt(program, halt, self.refused_part(program)),
                     }
                 }
+                Exit::Held => Some(Event::Paused),
                 Exit::Collect => self.collect(None).err().and_then(|fault| self.raise(program, fault)),
                 Exit::Room => {
                     self.note_paid();

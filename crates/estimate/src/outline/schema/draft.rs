@@ -21,7 +21,8 @@ pub(super) enum Draft {
 }
 
 /// The keywords that limit a value and are read, each with the first draft that has it.
-const LIMITING: [(&str, Draft); 22] = [
+const LIMITING: [(&str, Draft); 23] = [
+    (crate::outline::HANDLE_KEYWORD, Draft::Three),
     ("type", Draft::Three),
     ("enum", Draft::Three),
     ("const", Draft::Six),

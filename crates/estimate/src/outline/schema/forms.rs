@@ -1,5 +1,6 @@
 //! The forms of the values that fit some schemas all at once, when no choice is left among them.
 
+use crate::outline::HANDLE_KEYWORD;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -81,6 +82,9 @@ impl<'a> Demands<'a> {
 impl<'a> Reader<'a> {
     /// The forms that fit demands with no choice left.
     pub(super) fn settled(&mut self, path: &Arc<str>, demands: &Demands<'a>) -> Reading<Vec<Form>> {
+        if let Some(name) = demands.each(HANDLE_KEYWORD, "the name of a type", Json::as_str)?.pop() {
+            return Ok(vec![Form::Handle(name.into())]);
+        }
         let types = demands.types()?;
         let listed = demands.parts.iter().filter_map(|part| Some(part.get("type")?.as_array()?.len()));
         self.spend(KEYWORD_STEPS * demands.parts.len() + listed.sum::<usize>());

@@ -36,7 +36,9 @@ impl Form {
             Tag::Struct => Self::Struct,
             Tag::Time => Self::Time,
             Tag::Duration => Self::Duration,
-            Tag::Regex | Tag::Thunk | Tag::Closure | Tag::Builtin | Tag::Constructor | Tag::Host => Self::Opaque,
+            Tag::Regex | Tag::Handle | Tag::Thunk | Tag::Closure | Tag::Builtin | Tag::Constructor | Tag::Host => {
+                Self::Opaque
+            }
             machinery!() => Self::Opaque,
         }
     }

@@ -20,6 +20,7 @@ use self::buffered::Guess;
 use self::form::Form;
 use self::parts::{Entries, Fields, Items, KeyType, Source, Variant};
 use super::foreign::{RAW_VALUE, is_type};
+use super::parcel::{self, CALLBACK_NAME, HANDLE_NAME, Parcel};
 use super::refusal::spell_key;
 use super::{DECIMAL_NAME, Depth, Refusal, VALUE_NAME};
 use crate::{Decimal, Json, Value};
@@ -125,6 +126,15 @@ impl<'de, 'a> Reader<'a> {
             Form::Duration => visitor.visit_string(heap.duration(value).to_string()),
             Form::Opaque => Err(self.wrong_type(&visitor)),
         }
+    }
+
+    fn visit_parcel<V: Visitor<'de>>(self, wants_handle: bool, visitor: V) -> Read<V::Value> {
+        let parcel = match self.value.tag {
+            Tag::Handle if wants_handle => Parcel::Handle(self.runtime().heap.host_object(self.value).clone()),
+            _ if !wants_handle && self.value.is_function() => Parcel::Function(self.runtime().leases.grant(self.value)),
+            _ => return Err(self.wrong_type(&visitor)),
+        };
+        parcel::during(parcel, || visitor.visit_unit()).0
     }
 
     /// Gives a float or a decimal to a type that takes anything, which may be [serde's buffer](buffered).
@@ -309,6 +319,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &'static str, visitor: V) -> Read<V::Value> {
         match self.decimal() {
             _ if name == RAW_VALUE => self.visit_as_text(visitor),
+            _ if name == HANDLE_NAME || name == CALLBACK_NAME => self.visit_parcel(name == HANDLE_NAME, visitor),
             Some(number) if name == VALUE_NAME => {
                 let entry = MapDeserializer::new([(DECIMAL_NAME, number.to_string())].into_iter());
                 visitor.visit_enum(MapAccessDeserializer::new(entry))

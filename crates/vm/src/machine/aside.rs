@@ -1,0 +1,143 @@
+//! Setting a paused call aside, so that others can run on the same heap before it goes on.
+//!
+//! A slice may end between any two instructions, such as the read and the write of `score += 1`. Another call must not come
+//! between those, so a call is first taken on to a *seam*: the start of a loop's pass or of a function, or a call of the host.
+
+use std::mem::swap;
+
+use tollgate_bytecode::ir::{FunctionId, Span};
+use tollgate_bytecode::{Op, Program};
+use tollgate_cost::CostAccumulator;
+
+use super::hosts::{Spawned, Standing};
+use super::memory::LEAST_STACK;
+use super::{Event, Machine, Observer, Settings};
+use crate::explainer::Sight;
+use crate::fault::Fault;
+use crate::runtime::{Frame, Runtime};
+use crate::value::Value;
+
+/// All that belongs to one call, under the names that it has in the machine.
+pub struct Aside {
+    stack: Vec<Value>,
+    account: CostAccumulator<Frame>,
+    captured: String,
+    sent_until: u64,
+    settings: Settings,
+    pc: u32,
+    base: usize,
+    paid: u64,
+    retried: Option<(u32, usize, u64)>,
+    thrown: Value,
+    host_arguments: Vec<Value>,
+    standing: Option<Standing>,
+    spawned: Spawned,
+    pending: Option<Fault>,
+    entry: Option<FunctionId>,
+    after_return: u32,
+    spent: Option<u64>,
+}
+
+impl Aside {
+    pub(super) fn roots(&mut self) -> [&mut [Value]; 4] {
+        [&mut self.stack, &mut self.host_arguments, &mut self.spawned.open, std::slice::from_mut(&mut self.thrown)]
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        (self.stack.len() + self.spawned.open.len()) * size_of::<Value>() + self.account.bytes() + self.captured.len()
+    }
+}
+
+/// Holds a run at the next seam, and tells another observer of all before that.
+struct UntilSeam<'a> {
+    inner: &'a mut dyn Observer,
+    /// The open scopes, and where the innermost loop began and the pass that it is in, at the last instruction.
+    last: Option<(usize, Option<(u32, u64, u64)>)>,
+}
+
+impl Observer for UntilSeam<'_> {
+    fn step(&mut self, program: &Program, address: usize, account: &CostAccumulator<Frame>) {
+        self.inner.step(program, address, account);
+    }
+
+    fn see(&mut self, span: Span, sight: Sight<'_>, runtime: &Runtime) {
+        self.inner.see(span, sight, runtime);
+    }
+
+    fn holds(&mut self, program: &Program, address: usize, account: &CostAccumulator<Frame>) -> bool {
+        let (scopes, open) =
+            (account.scopes().len(), account.loops().next().map(|it| (it.site, it.started_at, it.pass)));
+        let has_begun = self.last.replace((scopes, open)).is_some_and(|(last_scopes, last)| {
+            let is_next_pass =
+                |(last, now): ((_, _, u64), (_, _, u64))| (last.0, last.1) == (now.0, now.1) && now.2 > last.2;
+            scopes > last_scopes || last.zip(open).is_some_and(is_next_pass)
+        });
+        has_begun || matches!(program.instructions[address].op, Op::Enter {} | Op::Finish {})
+    }
+}
+
+impl Machine {
+    /// Takes the call in progress on to its next seam. Only a failure ends it on the way.
+    pub fn reach_seam(&mut self, observer: &mut dyn Observer) -> Event {
+        if self.standing.is_some() || self.pending.is_some() {
+            return Event::Paused;
+        }
+        self.resume_observed(None, &mut UntilSeam { inner: observer, last: None })
+    }
+
+    /// Puts the call in progress on top of those that are set aside, and leaves nothing running.
+    pub fn set_aside(&mut self) {
+        let top = self.clear_dead_registers();
+        self.stack.truncate(top + 2 * LEAST_STACK);
+        let mut aside = Aside {
+            stack: vec![Value::NULL; LEAST_STACK],
+            account: CostAccumulator::new(0, u64::MAX),
+            captured: String::new(),
+            sent_until: 0,
+            settings: self.settings,
+            pc: Program::RUN,
+            base: 0,
+            paid: 0,
+            retried: None,
+            thrown: Value::NULL,
+            host_arguments: Vec::new(),
+            standing: None,
+            spawned: Spawned::default(),
+            pending: None,
+            entry: None,
+            after_return: 0,
+            spent: Some(0),
+        };
+        self.runtime.heap.count_room(aside.bytes());
+        self.exchange(&mut aside);
+        self.asides.push(aside);
+    }
+
+    /// Makes the call that was last set aside the one in progress, in place of any other.
+    pub fn take_up(&mut self) {
+        let Some(mut aside) = self.asides.pop() else { return };
+        self.abandon();
+        self.exchange(&mut aside);
+        self.set_settings(self.settings);
+    }
+
+    fn exchange(&mut self, aside: &mut Aside) {
+        swap(&mut self.stack, &mut aside.stack);
+        swap(&mut self.runtime.till.account, &mut aside.account);
+        swap(&mut self.runtime.output.captured, &mut aside.captured);
+        swap(&mut self.runtime.output.sent_until, &mut aside.sent_until);
+        swap(&mut self.settings, &mut aside.settings);
+        swap(&mut self.pc, &mut aside.pc);
+        swap(&mut self.base, &mut aside.base);
+        swap(&mut self.paid, &mut aside.paid);
+        swap(&mut self.retried, &mut aside.retried);
+        swap(&mut self.thrown, &mut aside.thrown);
+        swap(&mut self.host_arguments, &mut aside.host_arguments);
+        swap(&mut self.standing, &mut aside.standing);
+        swap(&mut self.spawned, &mut aside.spawned);
+        swap(&mut self.pending, &mut aside.pending);
+        swap(&mut self.entry, &mut aside.entry);
+        swap(&mut self.after_return, &mut aside.after_return);
+        swap(&mut self.spent, &mut aside.spent);
+    }
+}
