@@ -4,9 +4,9 @@ use std::path::Path;
 
 use tollgate::Declarations;
 
-use crate::files;
 use crate::problem::Problem;
 use crate::yaml::Use;
+use crate::{files, terminal};
 
 const MOST_BYTES: usize = 64 << 20;
 
@@ -21,8 +21,10 @@ pub fn json(path: &Path) -> Result<Vec<u8>, Problem> {
 }
 
 pub fn read(path: &Path) -> Result<Declarations, Problem> {
-    Declarations::parse(json(path)?).map_err(|error| {
+    let declarations = Declarations::parse(json(path)?).map_err(|error| {
         let (line, column) = error.location().map(|place| (place.line, place.column)).unzip();
         Problem::unusable(error.message(), &files::name(path), line, column)
-    })
+    })?;
+    declarations.warnings().iter().for_each(|warning| terminal::warn(&format!("{}: {warning}", files::name(path))));
+    Ok(declarations)
 }

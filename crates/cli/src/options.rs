@@ -2,13 +2,15 @@
 
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
 use tollgate::{
-    Engine, EngineBuilder, ErrorKind, FromScript, Json, Limits, Outcome, PriceList, Program, RegisterAlloc, Step, Vm,
+    Declarations, Engine, EngineBuilder, ErrorKind, FromScript, Json, Limits, Outcome, PriceList, Program,
+    RegisterAlloc, Step, Vm,
 };
 
 use crate::files::{self, Script};
@@ -165,6 +167,9 @@ pub struct EngineOptions {
     /// The host's functions, globals and constants, in a JSON or YAML file that its engine has written
     #[arg(long, value_name = "FILE")]
     declarations: Option<PathBuf>,
+    /// They are read once, for however many scripts.
+    #[arg(skip)]
+    declared: OnceLock<Declarations>,
     #[command(flatten)]
     pub prices: PriceOption,
     /// How temporaries get their registers
@@ -209,14 +214,16 @@ impl EngineOptions {
 
     /// An engine with these options, which finds modules through `imports`.
     pub fn builder(&self, imports: Imports) -> Result<EngineBuilder, Problem> {
-        let declared = self.declarations.as_deref().map(declarations::read).transpose()?.unwrap_or_default();
+        let unread = self.declarations.as_deref().filter(|_| self.declared.get().is_none());
+        let read = unread.map(declarations::read).transpose()?;
+        let declared = self.declared.get_or_init(|| read.unwrap_or_default());
         let policy = match self.regalloc {
             Policy::Heuristic => RegisterAlloc::Heuristic,
             Policy::ExactStatic => RegisterAlloc::ExactStatic,
             Policy::ExactDynamic => RegisterAlloc::ExactDynamic,
         };
         let builder = Engine::builder().resolver(imports).prices(self.prices.version()).register_alloc(policy);
-        Ok(builder.caches(!self.no_caches).optimize(!self.no_optimize).declare_all(&declared))
+        Ok(builder.caches(!self.no_caches).optimize(!self.no_optimize).declare_all(declared))
     }
 
     pub fn compile(&self, script: &Script) -> Result<Program, Problem> {

@@ -54,6 +54,10 @@ fn declarations_serve_check_estimate_and_the_guide() {
     folder
         .tollgate(&["run", "a.toll", "--declarations", "host.json"])
         .fails(2, &["`stock` has no body", "tollgate test"]);
+    let folder = folder.with("far.json", r#"{"globals": {"g": {"$ref": "other.json"}}}"#);
+    folder
+        .tollgate(&["check", "-e", "g", "--declarations", "far.json"])
+        .fails(0, &["far.json: `g`:", "cannot be followed"]);
     let broken =
         folder.with("bad.json", r#"{"function": {}}"#).tollgate(&["check", "a.toll", "--declarations", "bad.json"]);
     broken.fails(2, &["bad.json", "did you mean `functions`?"]);

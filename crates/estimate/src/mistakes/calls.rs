@@ -170,7 +170,9 @@ impl Visit<'_, '_> {
         if !callee.atoms.is_empty() {
             return self.callee(&callee, None, first + 1, &arguments[1..]);
         }
-        let message = format!("`spawn` needs a function of the host's, not {}", self.described(&arguments[0]));
+        let found =
+            if self.functions(&arguments[0]).is_empty() { self.described(&arguments[0]) } else { "any other".into() };
+        let message = format!("`spawn` needs a function of the host's, not {found}");
         let help = "give the function and then its arguments, as in `spawn(fetch, id)`";
         Some(Finding::new(self.basis(first, &arguments[..1]), self.span, message).help(Some(help)))
     }

@@ -271,6 +271,9 @@ impl Declarations {
         let (functions, values) = all.names();
         let mut names = [functions, values].concat();
         names.sort_unstable();
+        if let Some(name) = names.iter().find(|name| !tollgate_syntax::is_name(name)) {
+            return root.wrong(format_args!("no script can write the name {:?}", clip(name)));
+        }
         match names.windows(2).find(|pair| pair[0] == pair[1]) {
             Some(pair) => root.wrong(format_args!("`{}` is declared twice", clip(pair[0]))),
             None => Ok(all),

@@ -55,6 +55,18 @@ impl Declarations {
         }
     }
 
+    /// The [warnings](Schema::warnings) of its schemas, each after the name that it belongs to.
+    pub fn warnings(&self) -> Vec<String> {
+        let members = self.types.values().flat_map(|members| members.fields.iter().chain(&members.methods));
+        let of_functions = self.functions.iter().chain(members).flat_map(|(name, function)| {
+            function.parameters.iter().map(|it| &it.schema).chain(&function.returns).map(move |schema| (name, schema))
+        });
+        let values = self.globals.iter().chain(self.constants.iter().map(|(name, constant)| (name, &constant.1)));
+        let all = of_functions.chain(values.filter_map(|(name, schema)| Some((name, schema.as_ref()?))));
+        all.flat_map(|(name, schema)| schema.warnings().iter().map(move |warning| format!("`{name}`: {warning}")))
+            .collect()
+    }
+
     /// The name of each function, and of each global and constant. This is for the language server.
     #[doc(hidden)]
     pub fn names(&self) -> (Vec<&str>, Vec<&str>) {
@@ -67,7 +79,7 @@ impl Engine {
     /// What it gives its scripts.
     pub fn declarations(&self) -> Declarations {
         let (engine, mut all) = (&*self.0, Declarations::default());
-        for (name, &item) in &engine.names {
+        for (name, &item) in engine.names.iter().filter(|(name, _)| tollgate_syntax::is_name(name)) {
             let (name, schema) = (name.clone(), engine.schemas.get(name).cloned());
             match item {
                 HostName::Function(id) => {

@@ -88,6 +88,13 @@ impl Speller<'_> {
     }
 }
 
+/// The literal form does not tell a decimal from a float or an int.
+fn has_decimal(value: &Value) -> bool {
+    value.as_decimal().is_some()
+        || value.as_list().is_some_and(|items| items.iter().any(has_decimal))
+        || value.as_map().is_some_and(|entries| entries.iter().any(|(_, value)| has_decimal(value)))
+}
+
 /// Text as a span of code, whatever backticks it holds.
 fn code(text: &str) -> String {
     let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
@@ -163,7 +170,8 @@ impl fmt::Display for Declarations {
             writeln!(out, "- {}", code(&format!("{name}{typed}")))?;
         }
         for (name, (value, _)) in &self.constants {
-            writeln!(out, "- {}", code(&format!("{name} = {}", one_line(&value.to_string(), MOST_CHARACTERS))))?;
+            let note = if has_decimal(value) { ", with decimals" } else { "" };
+            writeln!(out, "- {}{note}", code(&format!("{name} = {}", one_line(&value.to_string(), MOST_CHARACTERS))))?;
         }
         for (name, members) in &self.types {
             writeln!(out, "\n## The host's type {}\n", code(name))?;

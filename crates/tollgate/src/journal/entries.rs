@@ -47,8 +47,10 @@ pub(crate) enum Entry<'a> {
         values: &'a [(&'a str, Raw)],
         input: Raw,
     },
-    /// The cost is that before the price.
+    /// The cost is that before the price. A call that the host never sees has its refusal with it, so that no torn end can
+    /// leave it open.
     Call {
+        refusal: Option<(ErrorKind, &'a str)>,
         function: &'a str,
         arguments: &'a [Raw],
         cost: u64,
@@ -60,7 +62,7 @@ pub(crate) enum Entry<'a> {
         charged: u64,
         answer: Answer,
     },
-    /// An error at the call itself.
+    /// An error that a body gave at the call itself.
     Refusal {
         call: u64,
         charged: u64,
@@ -89,8 +91,10 @@ impl Entry<'_> {
                 values.iter().try_for_each(|&(name, value)| values::write(out.str(name)?, runtime, value))?;
                 values::write(out, runtime, input)
             }
-            Self::Call { function, arguments, cost, price } => {
-                values::write_list(out.array(5)?.str("call")?.u64(cost)?.u64(price)?.str(function)?, runtime, arguments)
+            Self::Call { function, arguments, cost, price, refusal } => {
+                out.array(if refusal.is_some() { 7 } else { 5 })?.str("call")?.u64(cost)?.u64(price)?.str(function)?;
+                values::write_list(out, runtime, arguments)?;
+                refusal.map_or(Ok(()), |(kind, message)| out.str(kind.name())?.str(message)?.ok())
             }
             Self::Answer { call, charged, answer: Answer::Reply { value, price } } => {
                 values::write(out.array(5)?.str("reply")?.u64(call)?.u64(charged)?.u64(price)?, runtime, value)
@@ -201,11 +205,15 @@ impl History {
         (self.end.is_none() && is_first == (kind == "start")).then_some(())?;
         match (kind, count) {
             ("start", 7) => self.start(&mut items)?,
-            ("call", 5) => {
+            ("call", 5 | 7) => {
                 let (cost, price, name) = (self.reach(&mut items)?, items.count()?, items.0.str().ok()?);
                 let function = self.identity.functions.binary_search_by(|known| known.as_str().cmp(name)).ok()?;
                 let arguments = items.placed(|items| items.list(|items| items.value().map(drop)).map(drop))?;
                 self.calls.push(PastCall { function, arguments, cost, price, answer: None });
+                if count == 7 {
+                    let said = Said::Refusal { kind: items.kind()?, message: items.text()? };
+                    self.add_answer(self.calls.len() as u64 - 1, 0, said)?;
+                }
             }
             ("reply" | "failure" | "refusal", 5) => self.answer(kind, &mut items)?,
             ("pause", 2) => drop(self.reach(&mut items)?),
@@ -232,12 +240,17 @@ impl History {
     }
 
     fn answer(&mut self, kind: &str, items: &mut Items<'_>) -> Option<()> {
-        let (call, charged, calls_before) = (items.count()?, items.count()?, self.calls.len() as u64);
+        let (call, charged) = (items.count()?, items.count()?);
         let said = match kind {
             "reply" => Said::Reply { price: items.count()?, value: items.value()? },
             "failure" => Said::Failure { message: items.text()?, data: items.value()? },
             _ => Said::Refusal { kind: items.kind()?, message: items.text()? },
         };
+        self.add_answer(call, charged, said)
+    }
+
+    fn add_answer(&mut self, call: u64, charged: u64, said: Said) -> Option<()> {
+        let calls_before = self.calls.len() as u64;
         let earlier = self.calls.get_mut(usize::try_from(call).ok()?)?.answer.replace(self.answers.len());
         self.answers.push(PastAnswer { call, calls_before, charged, said });
         earlier.is_none().then_some(())

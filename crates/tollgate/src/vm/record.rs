@@ -7,7 +7,7 @@ use tollgate_vm::runtime::Runtime;
 
 use super::Vm;
 use crate::journal::{Entry, Frames, Identity, encode_onto};
-use crate::{Error, ErrorKind, HostError, Journal};
+use crate::{Error, ErrorKind, HostError, Journal, Limits};
 
 type Sink = Box<dyn FnMut(&[u8]) -> io::Result<()> + Send>;
 
@@ -24,6 +24,8 @@ struct Kept {
     /// How many of its bytes the sink has had.
     sent: usize,
     most_bytes: usize,
+    /// Those that the run began with, which a host that restores it may lower.
+    limits: Limits,
     /// The cost in the last entry that has one.
     reached: u64,
     /// Whether nothing more may be added: the run is over, or the sink has failed.
@@ -49,7 +51,7 @@ impl Recording {
     pub(super) fn continue_from(&mut self, journal: &Journal, most_bytes: usize) {
         let (frames, history) = (journal.0.frames.clone(), &journal.0.history);
         let (sent, reached, is_closed) = (frames.bytes.len(), history.reached, history.end.is_some());
-        self.kept = Some(Box::new(Kept { frames, sent, most_bytes, reached, is_closed }));
+        self.kept = Some(Box::new(Kept { frames, sent, most_bytes, limits: history.limits, reached, is_closed }));
     }
 
     /// Adds an entry, if a journal is being kept. An error ends the run.
@@ -140,7 +142,8 @@ impl Vm {
         let (ir, limits) = (self.program.ir(), self.requests.limits());
         let values = ir.host_globals.iter().map(|&(_, slot)| (&*ir[ir[slot].name], self.machine.global(slot)));
         let (values, input) = (Vec::from_iter(values), self.machine.global(tollgate_ir::Program::INPUT));
-        let kept = Kept { frames: Frames::new(), sent: 0, most_bytes: limits.memory, reached: 0, is_closed: false };
+        let kept =
+            Kept { frames: Frames::new(), sent: 0, most_bytes: limits.memory, limits, reached: 0, is_closed: false };
         self.recording.kept = Some(Box::new(kept));
         let start = Entry::Start { identity: Identity::of(&self.program), limits, values: &values, input };
         self.recording.record(&start, &self.machine.runtime).inspect_err(|_| self.recording.forget())
@@ -150,7 +153,11 @@ impl Vm {
     pub(super) fn mark_pause(&mut self) -> Result<(), HostError> {
         let cost = self.machine.cost();
         let is_new = self.replay.is_none() && self.recording.kept.as_ref().is_some_and(|kept| cost > kept.reached);
-        if is_new { self.recording.record(&Entry::Pause { cost }, &self.machine.runtime) } else { Ok(()) }
+        if is_new && !self.is_at_lowered_limit() {
+            self.recording.record(&Entry::Pause { cost }, &self.machine.runtime)
+        } else {
+            Ok(())
+        }
     }
 
     /// The same, only if a restored run would otherwise print some line again. A mark for each slice would swell a journal.
@@ -164,11 +171,27 @@ impl Vm {
         }
     }
 
-    /// Records how the run has ended. A mistake in using the library leaves the journal open, to be restored.
+    /// Whether an error of this kind would come from a limit that the restoring host has lowered, and not from the run's own.
+    pub(super) fn is_lowered(&self, kind: ErrorKind) -> bool {
+        let (now, own) = (self.requests.limits(), self.recording.kept.as_ref().map(|kept| kept.limits));
+        own.is_some_and(|own| match kind {
+            ErrorKind::Cost => now.cost < own.cost,
+            ErrorKind::Memory => now.memory < own.memory,
+            ErrorKind::Depth => now.depth < own.depth,
+            _ => false,
+        })
+    }
+
+    pub(super) fn is_at_lowered_limit(&self) -> bool {
+        self.machine.cost() == self.requests.limits().cost && self.is_lowered(ErrorKind::Cost)
+    }
+
+    /// Records how the run has ended. A mistake in using the library, or a lowered limit, leaves the journal open.
     pub(super) fn record_end(&mut self, error: Option<&Error>) -> Result<(), HostError> {
         let error = error.map(|error| (error.kind(), error.message()));
         let recorded = match error {
             Some((ErrorKind::Usage | ErrorKind::Journal, _)) => Ok(()),
+            Some((kind, _)) if self.is_lowered(kind) => Ok(()),
             _ => self.recording.record(&Entry::End { cost: self.machine.cost(), error }, &self.machine.runtime),
         };
         self.recording.close();

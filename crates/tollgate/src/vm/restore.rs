@@ -263,7 +263,12 @@ impl Vm {
     pub(super) fn repeat_end(&mut self, error: Option<&mut Error>) -> Result<(), HostError> {
         let Some(journal) = self.journal_in_hand() else { return Ok(()) };
         let (history, cost, kind) = (&journal.0.history, self.machine.cost(), error.as_ref().map(|error| error.kind()));
-        let is_own = kind.is_none_or(|kind| kind == ErrorKind::Thrown || kind.built_in().is_some());
+        // Whether the script and its journal have brought this about, and not this host.
+        let is_own = kind.is_none_or(|kind| match (kind, history.answers.last().map(|last| &last.said)) {
+            (ErrorKind::Cost | ErrorKind::Depth, _) => !self.is_lowered(kind),
+            (_, Some(&Said::Refusal { kind: refused, .. })) if kind == refused => self.next_call(history).is_none(),
+            _ => kind == ErrorKind::Thrown || kind.built_in().is_some(),
+        });
         let outside = self.outside_end(history);
         let agrees = self.next_call(history).is_none()
             && match (&history.end, outside) {

@@ -10,7 +10,7 @@ use super::drive::{Driver, Lent, Stop};
 use super::requests::Asked;
 use crate::host::{Body, Pending, Trouble};
 use crate::journal::Entry;
-use crate::{Call, ErrorKind, HostError, Value};
+use crate::{Call, Error, ErrorKind, HostError, Value};
 
 /// What has come of a call that was paid for.
 enum Begun {
@@ -40,16 +40,19 @@ impl Vm {
             }
         }
         let host = &self.program.0.engine.0.functions[function.index()];
-        let misuse = |what: &str| Err(HostError::ending(ErrorKind::Usage, format!("`{}` {what}", host.name())));
         match (&host.body, driver) {
             (Body::Missing, Driver::Restore) if old_price.is_some() => {}
             (_, Driver::Restore) => return Ok(Some(Stop::Paused)),
             (Body::Immediate(_), _) => {}
             (Body::Deferred(_), Driver::Plain | Driver::Host) => {
-                return misuse("is an async host function, so the run must be a future");
+                let message = format!("`{}` is an async host function, so the run must be a future", host.name());
+                return Err(HostError::ending(ErrorKind::Usage, message));
             }
             (Body::Missing, Driver::Plain | Driver::Future) => {
-                return misuse("has no body, so the run must be taken on by `Vm::step`");
+                let error = Error::new(ErrorKind::Usage, format!("`{}` has no body", host.name()));
+                return Err(HostError(Trouble::Abort(
+                    error.with_help("take the run on by `Vm::step`, and answer its requests"),
+                )));
             }
             _ if old_price.is_none() && self.requests.are_full() => return Ok(Some(Stop::Waiting)),
             _ => {}
@@ -59,13 +62,18 @@ impl Vm {
             true => host.declared.price.of_arguments(arguments, &runtime.heap),
             false => 0,
         });
-        if self.recording.is_on() && old_price.is_none() {
-            let call = Entry::Call { function: host.name(), arguments, cost: self.machine.cost(), price };
-            self.recording.record(&call, runtime)?;
+        let (cost, is_restored) = (self.machine.cost(), old_price.is_some());
+        let admitted = self.admit_call(function, price, is_restored);
+        if self.recording.is_on() && !is_restored {
+            self.record_call(function, cost, price, admitted.as_ref().err())?;
         }
         self.requests.made += 1;
         let mut charged = 0;
-        match self.begin_host_call(function, price, &mut charged, lent) {
+        let begun = match admitted {
+            Err(error) if !is_restored => return self.raise_at_call(error).map(|()| None),
+            admitted => admitted.and_then(|arguments| self.begin_host_call(function, arguments, &mut charged, lent)),
+        };
+        match begun {
             Ok(Begun::Answered(answer)) => {
                 if self.recording.is_on() {
                     self.recording.record(&Entry::Answer { call: id, charged, answer }, &self.machine.runtime)?;
@@ -74,31 +82,61 @@ impl Vm {
                 Ok(None)
             }
             Ok(Begun::Open(arguments, future)) => {
-                self.leave_open(id, function, arguments, charged, old_price.is_some())?;
+                self.leave_open(id, function, arguments, charged, is_restored)?;
                 Ok(future.map(|future| Stop::Started(id, function, future)))
             }
             Err(error) => self.refuse_call(id, charged, error).map(|()| None),
         }
     }
 
+    /// Takes the price, checks the arguments, and gives those that a request would hold. No code of the host's runs.
+    #[inline]
+    fn admit_call(&mut self, function: HostId, price: u64, is_restored: bool) -> Result<Vec<Value>, HostError> {
+        self.machine.runtime.till.account.add(price).map_err(|halt| HostError::fault(halt.into()))?;
+        let host = &self.program.0.engine.0.functions[function.index()];
+        let mut call = Call::new(&mut self.machine, host);
+        // The host may have acted on a request, and must hear of it again whatever the declaration now says.
+        if !(is_restored && matches!(host.body, Body::Missing)) {
+            host.admit(&mut call)?;
+        }
+        match host.body {
+            Body::Immediate(_) => Ok(Vec::new()),
+            Body::Missing if !is_restored => call.arguments().collect(),
+            // A body can take what no `Value` holds.
+            Body::Missing | Body::Deferred(_) => Ok(call.arguments().map(Result::unwrap_or_default).collect()),
+        }
+    }
+
+    fn record_call(
+        &mut self,
+        function: HostId,
+        cost: u64,
+        price: u64,
+        refusal: Option<&HostError>,
+    ) -> Result<(), HostError> {
+        let refusal = match refusal.map(|error| Some((self.recorded_kind(error)?, error.message()))) {
+            Some(None) => return Ok(()),
+            refusal => refusal.flatten(),
+        };
+        let (function, arguments) =
+            (self.program.0.engine.0.functions[function.index()].name(), self.machine.host_arguments());
+        self.recording.record(&Entry::Call { function, arguments, cost, price, refusal }, &self.machine.runtime)
+    }
+
     #[inline]
     fn begin_host_call(
         &mut self,
         function: HostId,
-        price: u64,
+        arguments: Vec<Value>,
         charged: &mut u64,
         lent: Lent<'_>,
     ) -> Result<Begun, HostError> {
-        self.machine.runtime.till.account.add(price).map_err(|halt| HostError::fault(halt.into()))?;
         let host = &self.program.0.engine.0.functions[function.index()];
         let mut call = Call::new(&mut self.machine, host).with_states(self.state.as_deref_mut(), lent);
-        host.admit(&mut call)?;
         let given = match &host.body {
             Body::Immediate(code) => host.invoke(code, &mut call),
-            Body::Missing => return Ok(Begun::Open(call.arguments().collect::<Result<_, _>>()?, None)),
+            Body::Missing => return Ok(Begun::Open(arguments, None)),
             Body::Deferred(code) => {
-                // A body can take what no `Value` holds.
-                let arguments = call.arguments().map(Result::unwrap_or_default).collect();
                 let begun = host.invoke(code, &mut call);
                 *charged = call.charged;
                 return Ok(Begun::Open(arguments, Some(begun?)));
@@ -125,24 +163,27 @@ impl Vm {
     /// Raises an error at the call itself, or gives back one that ends the run.
     #[cold]
     fn refuse_call(&mut self, call: u64, charged: u64, error: HostError) -> Result<(), HostError> {
-        // The rest are no answer of the function's: they say something of this process alone.
-        let kind = match &error.0 {
-            Trouble::Fault(Fault(cause)) => match **cause {
-                Cause::Error { kind, .. } => Some(ErrorKind::of(kind)),
-                Cause::Halt(Halt::Exhausted) => Some(ErrorKind::Cost),
-                Cause::Halt(Halt::Interrupted) | Cause::NeedsRoom(_) | Cause::TooDeep => None,
-            },
-            Trouble::Abort(ending) => Some(ending.kind()).filter(|&kind| kind != ErrorKind::Usage),
-            Trouble::Failure { .. } => None,
-        };
-        if let Some(kind) = kind {
+        if let Some(kind) = self.recorded_kind(&error) {
             let refusal = Entry::Refusal { call, charged, kind, message: error.message() };
             self.recording.record(&refusal, &self.machine.runtime)?;
         }
         self.raise_at_call(error)
     }
 
-    pub(super) fn raise_at_call(&mut self, error: HostError) -> Result<(), HostError> {
+    /// The kind under which a journal has an error at a call. Some tell only of this process, and are left out.
+    fn recorded_kind(&self, error: &HostError) -> Option<ErrorKind> {
+        match &error.0 {
+            Trouble::Fault(Fault(cause)) => match **cause {
+                Cause::Error { kind, .. } => Some(ErrorKind::of(kind)),
+                Cause::Halt(Halt::Exhausted) => (!self.is_at_lowered_limit()).then_some(ErrorKind::Cost),
+                Cause::Halt(Halt::Interrupted) | Cause::NeedsRoom(_) | Cause::TooDeep => None,
+            },
+            Trouble::Abort(ending) => Some(ending.kind()).filter(|&kind| kind != ErrorKind::Usage),
+            Trouble::Failure { .. } => None,
+        }
+    }
+
+    fn raise_at_call(&mut self, error: HostError) -> Result<(), HostError> {
         let Trouble::Fault(fault) = error.0 else { return Err(error) };
         self.machine.refuse(fault);
         Ok(())

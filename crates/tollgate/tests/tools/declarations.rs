@@ -101,6 +101,7 @@ fn a_mistake_in_a_file_is_named() {
             "functions.f.parameters[1]: a parameter that follows an optional one must be optional",
         ),
         (r#"{"globals": {"a": true}, "constants": {"a": {"value": 1}}}"#, "the declarations: `a` is declared twice"),
+        (r#"{"functions": {"find-it": {"price": 1}}}"#, r#"the declarations: no script can write the name "find-it""#),
         (r#"{"constants": {"a": {"cbor": "/w=="}}}"#, "constants.a.cbor: expected a value in CBOR"),
     ] {
         assert_eq!(Declarations::parse(json).unwrap_err().message(), wanted);

@@ -279,3 +279,61 @@ fn a_journal_can_be_repeated_with_no_host() {
     second.restore(&journal).unwrap();
     assert_eq!(finish(&mut second), (r#""42""#.to_owned(), String::new(), outcome.cost));
 }
+
+#[test]
+fn a_run_that_its_last_entry_dooms_is_restored_and_then_ends() {
+    let dear = Declaration::new("dear", Price::flat(10)).reply_price(Price::flat(1_000));
+    let engine = Engine::builder()
+        .define(dear, || 1)
+        .function("quit", Price::flat(1), || Err::<(), _>(HostError::abort("stop")));
+    let engine = engine.build();
+    for (source, cancels, wanted) in
+        [("dear()", false, "cost"), ("dear()", true, "cancelled"), ("quit()", false, "aborted")]
+    {
+        let mut first = vm_of(&engine, source);
+        first.set_limits(Limits::default().cost(500));
+        let mut first = recorded(first);
+        if step(&mut first, 20).is_ok() {
+            first.journal();
+            cancels.then(|| first.cancel_handle().cancel());
+            assert!(finish(&mut first).0.starts_with(wanted));
+        }
+        let bytes = first.journal().unwrap();
+        for (cut, wanted) in [(0, wanted), (1, if cancels { "cost" } else { wanted })] {
+            let mut second = vm_of(&engine, source);
+            second.restore(&Journal::parse(&bytes[..bytes.len() - cut]).unwrap()).unwrap();
+            assert!(finish(&mut second).0.starts_with(wanted), "{source} {cut}");
+        }
+    }
+}
+
+#[test]
+fn an_open_request_comes_back_whatever_its_declaration_has_become() {
+    let source = "try { get(5) } catch e { e.kind }";
+    let mut first = recorded(vm(source));
+    waiting(&mut first);
+    let mut second = vm_of(&tools().declare(Declaration::new("get", Price::flat(1))).build(), source);
+    second.restore(&saved(&mut first)).unwrap();
+    assert!(matches!(&waiting(&mut second)[..], [request] if request.is_restored() && request.to_string() == "get(5)"));
+}
+
+#[test]
+fn a_limit_that_the_restoring_host_has_lowered_ends_no_journal() {
+    for source in &SCRIPTS[..2] {
+        let (whole, mut first) = (end_of(source), recorded(vm(source)));
+        waiting(&mut first);
+        let journal = saved(&mut first);
+        for limit in (0..whole.2).step_by(13) {
+            let (mut second, mut third) = (vm(source), vm(source));
+            second.set_limits(Limits::default().cost(limit));
+            if second.restore(&journal).is_ok() {
+                while let Ok(requests) = step(&mut second, 5) {
+                    second.journal();
+                    requests.iter().for_each(|requests| answer(&mut second, &requests[0]));
+                }
+            }
+            third.restore(&saved(&mut second)).unwrap();
+            assert_eq!(finish(&mut third), whole, "{limit}");
+        }
+    }
+}

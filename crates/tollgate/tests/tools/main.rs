@@ -83,7 +83,7 @@ fn end_of(source: &str) -> End {
 }
 
 /// Scripts that call the tools in every way, and end in every way that needs no limit.
-const SCRIPTS: [&str; 12] = [
+const SCRIPTS: [&str; 13] = [
     "[1, 2, 3].map(n => spawn(get, n)).map(force).map(rows => rows.sum(row => row.price))",
     "let [a, b] = [spawn(get, 2), spawn(get, 5)]\nprint(cost())\nlet c = get(1)\nprint(force(b), cost())\n[force(a), force(a), c, cost()]",
     "(0..6).each(n => spawn(get, n))\nprint('spawned')",
@@ -96,4 +96,5 @@ const SCRIPTS: [&str; 12] = [
     "lazy let rows = get(2)\nlet f = force\nfn go(n) { if n == 0 { rows } else { print(f(spawn(echo, n))); go(n - 1) } }\ngo(3)",
     "var text = ''\nfor i in 0..12 { text += str(echo(i, text.len())); print(text.len()) }\nspawn(get, 1)\nthrow text",
     "[1, -1, 2].map(n => try { [n].map(get) } catch e { e.data })",
+    "[try { budget(200, () => get(9)) } catch e { e.kind }, cost()]",
 ];

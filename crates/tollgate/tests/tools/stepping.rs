@@ -99,7 +99,7 @@ fn a_call_that_is_wrong_is_refused_at_the_spawn() {
     for (source, message) in [
         ("spawn(get)", "`get` takes 1 argument, not 0"),
         ("spawn(get, 'a')", r#"`get`, n: expected an integer, found "a""#),
-        ("spawn(() => get(1))", "`spawn` needs a function of the host's, not a function"),
+        ("spawn(() => get(1))", "`spawn` needs a function of the host's, not any other"),
     ] {
         assert_eq!(end_of(source).0, format!("type: {message}"));
     }
@@ -174,7 +174,7 @@ fn a_reply_that_cannot_be_taken_leaves_its_request_open() {
 #[test]
 fn only_stepping_can_call_a_function_with_no_body() {
     let error = vm("get(1)").run::<Value>(&()).unwrap_err();
-    assert_eq!(error.message(), "`get` has no body, so the run must be taken on by `Vm::step`");
+    assert_eq!(error.message(), "`get` has no body");
     let mut vm = vm("get(1)");
     vm.start(&()).unwrap();
     waiting(&mut vm);
@@ -219,4 +219,18 @@ fn replies_that_nothing_holds_are_freed() {
         requests.iter().for_each(|request| vm.reply(request.id(), &"x".repeat(10_000)).unwrap());
     }
     assert_eq!(vm.requests().len(), 0);
+}
+
+#[tokio::test]
+async fn a_reply_that_a_budget_refuses_costs_the_same_whoever_gives_it() {
+    let declared = || {
+        Declaration::new("f", Price::flat(10)).reply_price(Price::flat(100_000)).returns(Schema::any().max_input(10))
+    };
+    let source = "(0..3).map(_ => try { budget(500, () => f()) } catch e { e.kind })";
+    let plain = vm_of(&Engine::builder().define(declared(), || 1).build(), source).run::<Literal>(&()).unwrap();
+    let mut later = vm_of(&Engine::builder().define_async(declared(), || async { 1 }).build(), source);
+    let mut stepped = vm_of(&Engine::builder().declare(declared()).build(), source);
+    stepped.start(&()).unwrap();
+    assert_eq!([later.run_async::<Literal>(&()).await.unwrap().cost, finish(&mut stepped).2], [plain.cost; 2]);
+    assert!(plain.cost <= stepped.program().estimate(&Schema::any()).bound().unwrap() && plain.cost < 3_000);
 }

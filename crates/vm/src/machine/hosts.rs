@@ -37,6 +37,8 @@ mod slot {
     pub const EXTRA: usize = 2;
     /// The run or call that made it. Only that one owes its price.
     pub const ERA: usize = 3;
+    /// Whether it was spawned. A plain call that cannot pay for its reply has lost it, and owes nothing.
+    pub const IS_SPAWNED: usize = 4;
 }
 
 const OPEN: i64 = 0;
@@ -162,7 +164,7 @@ impl Machine {
         self.spawned.free.push(index);
         let items = match answer {
             Answer::Reply { value, price } => {
-                self.spawned.owed += u128::from(price);
+                self.spawned.owed += u128::from(price * self.runtime.heap.items(state)[slot::IS_SPAWNED].bits);
                 [(slot::STATE, Value::int(REPLIED)), (slot::CONTENT, value), (slot::EXTRA, Value::int(price as i64))]
             }
             Answer::Failure { message, data } => {
@@ -175,7 +177,8 @@ impl Machine {
     }
 
     fn new_spawned(&mut self) -> Result<Value> {
-        let items = [Value::int(OPEN), Value::NULL, Value::NULL, Value::int(self.spawned.era)];
+        let is_spawned = Value::bool(matches!(self.standing, Some(Standing { at: At::Spawn(_), .. })));
+        let items = [Value::int(OPEN), Value::NULL, Value::NULL, Value::int(self.spawned.era), is_spawned];
         self.with_room(|rt| {
             let state = Value { tag: Tag::Spawned, ..rt.heap.new_list(items.into_iter())? };
             rt.heap.new_object(Tag::Thunk, 0, Some(state), &[])
@@ -222,8 +225,8 @@ impl Machine {
     pub(super) fn spawn(&mut self, call: Call) -> Result<Option<Event>> {
         let callee = self.stack[call.first];
         if callee.tag != Tag::Host {
-            let message =
-                format!("`spawn` needs a function of the host's, not {}", data::described(&self.runtime, callee));
+            let found = if callee.is_function() { "any other".into() } else { data::described(&self.runtime, callee) };
+            let message = format!("`spawn` needs a function of the host's, not {found}");
             let help = "give the function and then its arguments, as in `spawn(fetch, id)`; \
                         the script's own functions cannot run in parallel";
             return Err(Fault::new(ErrorKind::Type, message).with_hint(Hint::Text(help)));
@@ -256,7 +259,7 @@ impl Machine {
     fn try_to_force(&mut self, thunk: Value) -> Option<Result<Value>> {
         let items = self.runtime.heap.items(self.runtime.heap.slot(thunk.low()));
         let (content, extra) = (items[slot::CONTENT], items[slot::EXTRA]);
-        let is_own = items[slot::ERA].as_int() == Some(self.spawned.era);
+        let (is_own, is_spawned) = (items[slot::ERA].as_int() == Some(self.spawned.era), items[slot::IS_SPAWNED].bits);
         Some(match items[slot::STATE].bits as i64 {
             OPEN if is_own => return None,
             OPEN => Err(Fault::new(ErrorKind::Host, "the run that spawned this call ended before its reply came")),
@@ -264,7 +267,7 @@ impl Machine {
             _ => {
                 let price = if is_own { extra.bits } else { 0 };
                 self.take(Answer::Reply { value: content, price }).inspect(|&value| {
-                    self.spawned.owed -= u128::from(price);
+                    self.spawned.owed -= u128::from(price * is_spawned);
                     self.runtime.heap.set_slot(thunk.low(), value);
                 })
             }
