@@ -163,6 +163,8 @@ pub struct Program {
 impl Program {
     /// The stub that a run starts at.
     pub const RUN: u32 = 0;
+    /// The stub that it returns to.
+    pub const FINISH: u32 = 1;
     /// The stub that is the body of `budget`.
     pub const BUDGET: u32 = 2;
 

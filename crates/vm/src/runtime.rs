@@ -217,8 +217,8 @@ impl Runtime {
     /// Counts the memory of the leases that have been granted since the last time.
     #[inline]
     pub fn count_leases(&mut self) {
-        if self.leases.are_used() {
-            self.heap.count_room(self.leases.take_fresh_bytes());
+        if let bytes @ 1.. = self.leases.take_fresh_bytes() {
+            self.heap.count_room(bytes);
         }
     }
 }

@@ -151,7 +151,7 @@ impl<'a> Visit<'_, 'a> {
         }
         // What else it may be must lack the name too.
         let mut names: Vec<Arc<str>> = maps.iter().flat_map(|map| map.fields).map(|it| it.name.clone()).collect();
-        let (mut is_keyed, mut structure) = (!maps.is_empty(), None);
+        let (mut is_keyed, mut is_typed) = (!maps.is_empty(), false);
         for atom in &owner.atoms {
             match (atom, analysis.kind_of(self.state, atom)) {
                 (Atom::Tree(tree), _) if maps.iter().any(|map| Some(map.origin) == tree.origin) => {}
@@ -165,13 +165,13 @@ impl<'a> Visit<'_, 'a> {
                     let own = analysis.program[id].fields.iter().map(|&field| analysis.program[field].clone());
                     own.clone().all(|field| field != text).then_some(())?;
                     names.extend(own);
-                    (is_keyed, structure) = (true, Some(id));
+                    (is_keyed, is_typed) = (true, true);
                 }
                 (_, Some(Kind::Handle(kind))) => {
                     let members = &analysis.handle_kind(kind).members;
                     let is_field = |member: &(_, &HandleMember)| matches!(member.1, HandleMember::Field(_));
                     names.extend(members.iter().filter(is_field).map(|member| Arc::clone(member.0)));
-                    is_keyed |= !members.contains_key(&text);
+                    (is_keyed, is_typed) = (is_keyed || !members.contains_key(&text), true);
                 }
                 _ if analysis.unknown_in(self.state, atom).is_some() => return None,
                 _ => {}
@@ -189,11 +189,11 @@ impl<'a> Visit<'_, 'a> {
             return None;
         }
         let shown = listed([&*text]);
-        let (message, basis) = match (maps.first(), structure) {
+        let (message, basis) = match (maps.first(), is_typed) {
             (Some(map), _) if is_closed => (format!("`{}` has no field {shown}", map.tree.path), Basis::Schema),
             (Some(map), _) => (format!("the schema of `{}` has no field {shown}", map.tree.path), Basis::Schema),
-            (None, Some(_)) => (format!("{} has no field {shown}", self.types(owner)), Basis::Types),
-            (None, None) => (format!("the map has no key {shown}"), Basis::Contents),
+            (None, true) => (format!("{} has no field {shown}", self.types(owner)), Basis::Types),
+            (None, false) => (format!("the map has no key {shown}"), Basis::Contents),
         };
         let basis = if is_slip && basis != Basis::Contents { Basis::Slip } else { basis };
         let help = match (near, self.synonym(owner, &text)) {
@@ -334,6 +334,14 @@ impl<'a> Visit<'_, 'a> {
 
     /// `owner.name = …`, which cannot succeed.
     pub fn field_write(&self, name: TextId) -> Option<Finding> {
+        let owner = &self.operands[0];
+        let is_other = |kind| !matches!(kind, Kind::Handle(_));
+        if !self.analysis.handle_members(self.state, owner, name).is_empty()
+            && self.analysis.of_kind(self.state, owner, is_other).is_never()
+        {
+            let message = format!("the fields of {} cannot be assigned", self.described(owner));
+            return Some(Finding::new(Basis::Types, self.span, message));
+        }
         let name = self.analysis.name(name);
         self.member(0, name, true, Some(&Value::never()), &|_| None)
             .or_else(|| self.fieldless(name, true, None))

@@ -164,26 +164,30 @@ pub(crate) type RawArguments = SmallVec<[Raw; 4]>;
 /// `("a", &order)`, or a slice of any length.
 pub trait Arguments {
     #[doc(hidden)]
-    fn each_to_heap(&self, runtime: &mut Runtime) -> Result<RawArguments, Refusal>;
+    fn each_to_heap(&self, runtime: &mut Runtime, all: &mut RawArguments) -> Result<(), Refusal>;
 }
 
 impl<T: ToScript> Arguments for &[T] {
-    fn each_to_heap(&self, runtime: &mut Runtime) -> Result<RawArguments, Refusal> {
-        self.iter().enumerate().map(|(index, one)| one.to_heap(runtime).map_err(|why| why.at_index(index))).collect()
+    fn each_to_heap(&self, runtime: &mut Runtime, all: &mut RawArguments) -> Result<(), Refusal> {
+        for (index, one) in self.iter().enumerate() {
+            all.push(one.to_heap(runtime).map_err(|why| why.at_index(index))?);
+        }
+        Ok(())
     }
 }
 
 impl Arguments for () {
-    fn each_to_heap(&self, _: &mut Runtime) -> Result<RawArguments, Refusal> {
-        Ok(RawArguments::new())
+    fn each_to_heap(&self, _: &mut Runtime, _: &mut RawArguments) -> Result<(), Refusal> {
+        Ok(())
     }
 }
 
 macro_rules! tuples {
     ($(($($kind:ident $index:tt),*))*) => {$(
         impl<$($kind: ToScript),*> Arguments for ($($kind,)*) {
-            fn each_to_heap(&self, runtime: &mut Runtime) -> Result<RawArguments, Refusal> {
-                Ok(RawArguments::from_slice(&[$(self.$index.to_heap(runtime).map_err(|why| why.at_index($index))?),*]))
+            fn each_to_heap(&self, runtime: &mut Runtime, all: &mut RawArguments) -> Result<(), Refusal> {
+                $(all.push(self.$index.to_heap(runtime).map_err(|why| why.at_index($index))?);)*
+                Ok(())
             }
         }
     )*};

@@ -41,23 +41,31 @@ impl Vm {
     /// ```
     pub fn set_aside(&mut self) -> Result<()> {
         if !self.running || !self.loaded {
-            return Err(Error::new(ErrorKind::Usage, "there is no call to set aside"));
+            let why = if self.running { "a top level cannot be set aside" } else { "there is no call to set aside" };
+            return Err(Error::new(ErrorKind::Usage, why));
         }
-        (self.running, self.yielded) = (false, false);
-        self.over.take().transpose()?;
-        if let Event::Failed(failure) = self.machine.reach_seam(&mut self.watchers) {
-            return Err(self.end_in(&failure, None));
-        }
+        self.reach_seam()?;
         self.machine.set_aside();
         let mut aside = Aside {
             requests: mem::take(&mut self.requests),
             cancel: self.cancel.take(),
             watchers: Watchers::default(),
         };
+        self.requests.made = aside.requests.made;
         self.watchers.exchange(&mut aside.watchers);
         self.asides.push(aside);
         self.listen_for_cancel();
         Ok(())
+    }
+
+    /// Takes the call in progress on to where another may come between, and leaves the VM not running.
+    pub(super) fn reach_seam(&mut self) -> Result<()> {
+        (self.running, self.yielded) = (false, false);
+        self.over.take().transpose()?;
+        match self.machine.reach_seam(&mut self.watchers) {
+            Event::Failed(failure) => Err(self.end_in(&failure, None)),
+            _ => Ok(()),
+        }
     }
 
     /// Makes the call that was last [set aside](Self::set_aside) the one that is paused, and abandons any other. If there is
@@ -69,7 +77,14 @@ impl Vm {
         self.prepare();
         self.machine.take_up();
         self.watchers.exchange(&mut aside.watchers);
-        (self.requests, self.cancel, self.running) = (aside.requests, aside.cancel, true);
+        aside.requests.made = self.requests.made;
+        (self.requests, self.running) = (aside.requests, true);
+        // A handle that was taken since the last call ended is for this one, unless that has its own.
+        if aside.cancel.handle.is_some() {
+            self.cancel = aside.cancel;
+        }
+        self.cancel.bind();
+        self.listen_for_cancel();
         Ok(())
     }
 }

@@ -16,7 +16,7 @@ use super::{Outcome, Vm, settings};
 use crate::convert::{RawArguments, Refusal};
 use crate::engine::HostValue;
 use crate::host::{Pending, Trouble};
-use crate::{Callback, Error, ErrorKind, FromScript, HostError, Limits, Result, ToScript, Value};
+use crate::{Arguments, Callback, Error, ErrorKind, FromScript, HostError, Limits, Result, ToScript, Value};
 
 /// Builds something in the heap. It may be run twice.
 type Builder<'a, T> = &'a dyn Fn(&mut Runtime) -> Result<T, Refusal>;
@@ -50,7 +50,7 @@ pub(super) enum Driver {
 #[inline]
 pub(crate) fn place<T>(
     machine: &mut Machine,
-    build: impl Fn(&mut Runtime) -> Result<T, Refusal>,
+    mut build: impl FnMut(&mut Runtime) -> Result<T, Refusal>,
 ) -> Result<T, Refusal> {
     machine.with_room(|runtime| match build(runtime) {
         Ok(built) => Ok(Ok(built)),
@@ -72,7 +72,7 @@ impl Vm {
     #[inline]
     pub(super) fn forget_script(&mut self) {
         self.cancel.bind();
-        self.loaded = false;
+        (self.loaded, self.requests.made) = (false, 0);
         self.asides.clear();
         self.machine.reset();
     }
@@ -84,11 +84,12 @@ impl Vm {
         Ok(input)
     }
 
-    pub(super) fn begin_call(&mut self, name: &str, arguments: Builder<'_, RawArguments>) -> Result<()> {
+    pub(super) fn begin_call(&mut self, name: &str, given: &dyn Arguments) -> Result<()> {
         self.prepare();
         self.cancel.bind();
         self.function(name)?;
-        let arguments = self.give_arguments(arguments)?;
+        let mut arguments = RawArguments::new();
+        self.give_arguments(given, &mut arguments)?;
         // A collection may have moved it.
         let callee = self.function(name)?;
         self.check_count(callee, arguments.len(), || format!("`{name}`"))?;
@@ -97,13 +98,14 @@ impl Vm {
         Ok(())
     }
 
-    pub(super) fn begin_callback(&mut self, callback: &Callback, arguments: Builder<'_, RawArguments>) -> Result<()> {
+    pub(super) fn begin_callback(&mut self, callback: &Callback, given: &dyn Arguments) -> Result<()> {
         if !self.machine.runtime.leases.hold(&callback.0) || !self.loaded {
             return Err(self.foreign_callback(callback));
         }
         self.prepare();
         self.cancel.bind();
-        let arguments = self.give_arguments(arguments)?;
+        let mut arguments = RawArguments::new();
+        self.give_arguments(given, &mut arguments)?;
         let callee = self.machine.runtime.leases.value(&callback.0);
         self.check_count(callee, arguments.len(), || "the callback".to_owned())?;
         self.begin(callee, &arguments);
@@ -120,11 +122,17 @@ impl Vm {
         Error::new(ErrorKind::Usage, format!("cannot invoke the callback: {why}"))
     }
 
-    #[inline]
-    fn give_arguments(&mut self, arguments: Builder<'_, RawArguments>) -> Result<RawArguments> {
+    #[inline(always)]
+    fn give_arguments(&mut self, given: &dyn Arguments, arguments: &mut RawArguments) -> Result<()> {
         self.machine.runtime.heap.restart_peak();
-        self.give_host_values(self.program.ir().host_globals.len())?;
-        place(&mut self.machine, arguments).map_err(|refusal| self.refuse(refusal, "arguments"))
+        if !self.globals.is_empty() {
+            self.give_host_values(self.program.ir().host_globals.len())?;
+        }
+        let build = |runtime: &mut Runtime| {
+            arguments.clear();
+            given.each_to_heap(runtime, arguments)
+        };
+        place(&mut self.machine, build).map_err(|refusal| self.refuse(refusal, "arguments"))
     }
 
     /// The script has no call at which the machine could place this error.
@@ -138,6 +146,7 @@ impl Vm {
     }
 
     /// How many arguments a function or struct of the script takes.
+    #[inline]
     pub(super) fn parameters(&self, callee: Raw) -> Option<usize> {
         let ir = self.program.ir();
         let of_function = (callee.tag == Tag::Closure).then(|| ir[FunctionId(callee.high())].parameters as usize);
@@ -150,6 +159,7 @@ impl Vm {
         self.prepare_within(self.limits);
     }
 
+    #[inline]
     pub(super) fn prepare_within(&mut self, limits: Limits) {
         (self.over, self.replay) = (None, None);
         self.recording.forget();
@@ -165,6 +175,7 @@ impl Vm {
         self.machine.set_settings(settings(&self.program, limits));
     }
 
+    #[inline]
     pub(crate) fn begin(&mut self, callee: Raw, arguments: &[Raw]) {
         self.machine.start(callee, arguments);
         self.cancel.bind();
@@ -228,6 +239,7 @@ impl Vm {
     }
 
     /// Goes on for a slice, and gives the result if there is one by then.
+    #[inline(always)]
     pub(crate) fn drive(&mut self, slice: Option<u64>, lent: Lent<'_>) -> Result<Option<Raw>> {
         let end = slice.map(|units| self.machine.cost().saturating_add(units));
         match self.advance(end, Driver::Plain, lent)? {

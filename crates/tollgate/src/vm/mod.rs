@@ -183,7 +183,7 @@ impl Vm {
 
     /// Prepares an [`invoke`](Self::invoke), for [`resume`](Self::resume) to carry out.
     pub fn start_invoke(&mut self, callback: &Callback, arguments: impl Arguments) -> Result<()> {
-        self.begin_callback(callback, &|runtime| arguments.each_to_heap(runtime))
+        self.begin_callback(callback, &arguments)
     }
 
     /// Takes what was started to its end. Meanwhile [`Call::state`](crate::Call::state) finds `state`, which the VM only
@@ -216,7 +216,7 @@ impl Vm {
 
     /// Prepares a [`call`](Self::call), for [`resume`](Self::resume) to carry out.
     pub fn start_call(&mut self, function: &str, arguments: impl Arguments) -> Result<()> {
-        self.begin_call(function, &|runtime| arguments.each_to_heap(runtime))
+        self.begin_call(function, &arguments)
     }
 
     /// Goes on with what was started, for about `slice` units. A slice is no limit: it always makes progress, and may

@@ -48,7 +48,8 @@ pub(super) struct Asked {
 }
 
 impl Request {
-    /// How many calls of host functions its run made before it. It is the same when the run is restored.
+    /// How many calls of host functions came before it, since the script's top level began. It is the same when the run is
+    /// restored.
     pub fn id(&self) -> u64 {
         self.0.id
     }
@@ -104,7 +105,7 @@ impl fmt::Debug for Request {
 /// The calls of the run or call in progress.
 #[derive(Default)]
 pub(super) struct Requests {
-    /// How many it has made.
+    /// How many have been made since the top level began. The calls of a plugin count on, so that no two share an id.
     pub(super) made: u64,
     open: BTreeMap<u64, Open>,
     /// About what the arguments of those take.
@@ -126,7 +127,7 @@ impl Requests {
         if !self.open.is_empty() {
             self.take_open();
         }
-        (self.made, self.limits) = (0, limits);
+        self.limits = limits;
     }
 
     pub(super) fn limits(&self) -> Limits {
@@ -233,7 +234,10 @@ impl Vm {
 
     fn open_function(&self, id: u64) -> Result<HostId> {
         let function = self.requests.function_of(id).filter(|_| self.running);
-        function.ok_or_else(|| Error::new(ErrorKind::Usage, format!("no request {id} is open")))
+        function.ok_or_else(|| {
+            let error = Error::new(ErrorKind::Usage, format!("no request {id} is open"));
+            if self.asides.is_empty() { error } else { error.with_help("if its call is set aside, take that up first") }
+        })
     }
 
     /// The error for an answer that has not been taken.

@@ -133,6 +133,13 @@ impl Vm {
     /// Forgets what was seen of the last run, and prepares to watch the next if it has `begun`.
     #[inline]
     pub(super) fn renew_watchers(&mut self, begun: bool) {
+        let is_unwatched = matches!(self.watchers, Watchers { profiles: false, profiler: None, explainer: None, .. });
+        if !is_unwatched || self.program.ir().has_probes {
+            self.replace_watchers(begun);
+        }
+    }
+
+    fn replace_watchers(&mut self, begun: bool) {
         let wanted = begun && self.watchers.profiles;
         self.watchers.profiler = wanted.then(|| Box::new(Profiler::new(self.machine.program(), self.program.0.entry)));
         self.watchers.explainer = (begun && self.program.ir().has_probes).then(Box::default);

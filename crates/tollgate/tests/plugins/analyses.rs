@@ -63,7 +63,8 @@ fn a_check_knows_a_type_from_the_engine_and_from_its_file() {
             ("make(1).hit(1, 2)", "`by` of `Entity.hit` must be a handle <Entity>"),
             ("make(1).hit()", "`Entity.hit` takes 1 to 2 arguments, not 0"),
             ("make(1).hp.len()", "has no method `len`"),
-            ("let e = make(1)\ne.hp = 1", "hp"),
+            ("let e = make(1)\ne.hp = 1", "the fields of an Entity cannot be assigned"),
+            ("make(1).nope", "Entity has no field `nope`"),
         ] {
             assert!(check(source).contains(wanted), "{source}: {}", check(source));
         }

@@ -134,3 +134,76 @@ fn deep_and_shared_data_is_copied_once_within_the_new_limit() {
     assert_eq!(reload(&mut old, source), [""; 0]);
     assert_eq!(call(&mut old, "depth"), "[100000, true]");
 }
+
+#[test]
+fn what_the_new_top_level_takes_from_a_kept_variable_is_the_kept_part() {
+    let source = "struct Team(players)\nlet teams = {red: Team([{hp: 10, body: make(5)}])}\nlet log = []
+        for p in teams.red.players { let body = p.body; on(d => { p.hp -= d; body.hit(d) }) }
+        fn appender(list) { it => list.push(it) }\nlet add = appender(log)
+        fn get() { add(1); let p = teams.red.players[0]; [p.hp, p.body.hp, log] }";
+    for collecting in COLLECTING {
+        let hit = |vm: &mut Vm, points: u8| {
+            let handler = world(vm).handlers.pop().unwrap();
+            vm.invoke::<i8>(&handler, (points,)).unwrap();
+        };
+        let mut vm = loaded_by(game().collecting(collecting), source);
+        hit(&mut vm, 1);
+        assert_eq!(call(&mut vm, "get"), "[9, 4, [1]]");
+        let added = "let first = teams.red.players[0]\nlet w = {log}\nfn more() { [first.hp, same(w.log, log)] }";
+        let program = game().collecting(collecting).build().compile("new.toll", &format!("{source}\n{added}"));
+        let losses = vm.reload(&program.unwrap(), &()).unwrap().value;
+        assert!(losses.iter().map(|loss| &loss.name).eq(["add"]));
+        hit(&mut vm, 5);
+        assert_eq!([call(&mut vm, "get"), call(&mut vm, "more")], ["[4, -1, [1, 1]]", "[4, true]"]);
+    }
+}
+
+#[test]
+fn kept_data_undoes_neither_an_edit_nor_the_new_input() {
+    let version = |n: u8| {
+        let source = format!(
+            "var early = {{}}\nlet RATES = {{all: [{n}]}}\nearly.rates = RATES\nvar late = {{all: RATES.all}}\nlet part = input.part
+            fn get() {{ [early.rates.all, RATES.all, late.all, part, input.part] }}"
+        );
+        game().build().compile("a.toll", &source).unwrap()
+    };
+    let mut vm = Vm::new(&version(1), Limits::default());
+    vm.load(&tollgate::Json(r#"{"part": [3]}"#)).unwrap();
+    vm.reload(&version(2), &tollgate::Json(r#"{"part": [4]}"#)).unwrap();
+    assert_eq!(call(&mut vm, "get"), "[[1], [2], [1], [3], [4]]");
+}
+
+#[test]
+fn a_function_is_known_by_its_own_name() {
+    let version = |start: &str| {
+        format!(
+            "fn idle() {{ 1 }}\nfn chase() {{ 2 }}\nlet start = {start}\nvar state = idle\nfn get() {{ [state(), start()] }}"
+        )
+    };
+    let mut vm = loaded(&version("idle"));
+    assert_eq!(reload(&mut vm, &version("chase")), [""; 0]);
+    assert_eq!(call(&mut vm, "get"), "[1, 2]");
+}
+
+#[test]
+fn a_line_end_is_an_edit_if_it_changes_the_meaning_and_a_quote_is_none() {
+    let version = |gap: &str, quote: char| {
+        format!("let a = if true {{ let x = [7]; x{gap}[0] }}\nlet b = [{quote}b{quote}]\nfn get() {{ b.push(a); b }}")
+    };
+    let mut vm = loaded(&version("\n", '\''));
+    call(&mut vm, "get");
+    assert_eq!(reload(&mut vm, &version("", '"')), ["a: its declaration has changed, so it starts anew"]);
+    assert_eq!(call(&mut vm, "get"), r#"["b", [0], 7]"#);
+}
+
+#[test]
+fn a_paused_call_is_not_cut_off_within_a_pass() {
+    let source = "var [a, b] = [0, 0]\nfn work() { while true { a -= 1; b += 1 } }\nfn sum() { a + b }";
+    for slice in 1..60 {
+        let mut vm = loaded(source);
+        vm.start_call("work", ()).unwrap();
+        assert_eq!(vm.resume::<()>(slice).unwrap(), Step::Paused);
+        reload(&mut vm, source);
+        assert_eq!(call(&mut vm, "sum"), "0");
+    }
+}

@@ -153,3 +153,39 @@ fn what_a_call_that_is_set_aside_holds_counts_as_memory_until_a_load() {
     vm.load(&()).unwrap();
     assert_eq!((call(&mut vm, "both"), vm.take_up().unwrap_err().kind()), ("800000".to_owned(), ErrorKind::Usage));
 }
+
+#[test]
+fn no_request_of_an_event_has_the_id_of_one_that_is_set_aside() {
+    let ask = tollgate::Declaration::new("ask", tollgate::Price::flat(1));
+    let mut vm = loaded_by(game().declare(ask), "fn twice() { ask() + ask() }");
+    let wait = |vm: &mut Vm| {
+        assert!(matches!(vm.step::<u8>(u64::MAX).unwrap(), tollgate::Progress::Waiting(_)));
+        vm.requests().next().unwrap().id()
+    };
+    vm.start_call("twice", ()).unwrap();
+    let first = wait(&mut vm);
+    vm.set_aside().unwrap();
+    vm.start_call("twice", ()).unwrap();
+    let event = wait(&mut vm);
+    assert_eq!(vm.reply(first, &1).unwrap_err().kind(), ErrorKind::Usage);
+    vm.take_up().unwrap();
+    vm.reply(first, &1).unwrap();
+    assert_eq!([first, event, wait(&mut vm)], [0, 1, 2]);
+}
+
+#[test]
+fn a_call_that_is_taken_up_has_its_own_memory_limit_and_a_handle_taken_meanwhile() {
+    let mut vm = loaded("fn big() { 'x'.repeat(2_000_000).len() }\nfn nothing() {}");
+    for cancels in [false, true] {
+        vm.set_limits(Limits::default());
+        vm.start_call("big", ()).unwrap();
+        vm.set_aside().unwrap();
+        vm.set_limits(Limits::default().memory(1 << 20));
+        call(&mut vm, "nothing");
+        let handle = vm.cancel_handle();
+        vm.take_up().unwrap();
+        cancels.then(|| handle.cancel());
+        let ended = vm.finish_with::<u32>(&mut ()).map(|outcome| outcome.value).map_err(|error| error.kind());
+        assert_eq!(ended, if cancels { Err(ErrorKind::Cancelled) } else { Ok(2_000_000) });
+    }
+}

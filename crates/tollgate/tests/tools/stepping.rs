@@ -205,7 +205,7 @@ fn a_thunk_outlives_the_call_that_spawned_it() {
     let error = vm.call::<u8>("take", ()).unwrap_err();
     assert_eq!(
         (error.kind(), error.message()),
-        (ErrorKind::Host, "the run that spawned this call ended before its reply came")
+        (ErrorKind::Host, "this call has no reply, and what spawned it is not running")
     );
 }
 

@@ -14,7 +14,11 @@ const NODE_BYTES: u64 = 32;
 
 /// Pays for handing over a result or a host function's argument. Refuses data that is nested too
 /// deep, or that would not fit the memory limit with all that it shares written out.
+#[inline]
 pub fn pay_for_handover(rt: &mut Runtime, value: Value) -> Result<()> {
+    if matches!(value.tag, Tag::Null | Tag::Bool | Tag::Int | Tag::Float) {
+        return Handover { rt, bytes: 0, copies: 1 }.node(value);
+    }
     pay(Handover { rt, bytes: 0, copies: 1 }, value)
 }
 
@@ -53,7 +57,7 @@ struct Handover<'a> {
 }
 
 impl Handover<'_> {
-    #[inline]
+    #[inline(always)]
     fn node(&mut self, value: Value) -> Result<()> {
         let Runtime { heap, till, structs, .. } = self.rt;
         till.pay(Rate::Handover, 1)?;

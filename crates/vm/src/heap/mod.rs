@@ -11,6 +11,7 @@ mod dictionary;
 mod handle;
 mod list;
 mod map;
+mod redirect;
 mod remembered;
 mod room;
 mod scalar;

@@ -118,7 +118,7 @@ impl Machine {
         let Some(mut aside) = self.asides.pop() else { return };
         self.abandon();
         self.exchange(&mut aside);
-        self.set_settings(self.settings);
+        self.apply(self.settings);
     }
 
     fn exchange(&mut self, aside: &mut Aside) {

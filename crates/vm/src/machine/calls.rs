@@ -100,10 +100,7 @@ impl Machine {
                 return Ok(None);
             }
             Op::Force { dst, src, .. } => return self.force_spawned(self.register(src), dst, next),
-            Op::Enter {} => {
-                let (callee, count) = (self.register(Reg(0)), self.register(Reg(1)).low());
-                Call { callee, first: self.base + 2, count, dst: Reg(0), resume: next }
-            }
+            Op::Enter {} => self.stub_call(),
             Op::EndBudget {} => {
                 self.runtime.till.account.end_budget();
                 self.runtime.till.account.end_scope().into_iter().for_each(|frame| self.return_to(frame));
@@ -111,10 +108,28 @@ impl Machine {
                 return Ok(None);
             }
             Op::Throw { src } => return Ok(self.throw(program, self.register(src))),
-            Op::Finish {} => return Ok(Some(self.finish())),
             op => unreachable!("the dispatch loop carries out {}", op.name()),
         };
         self.call(program, call)
+    }
+
+    /// The call that an [`Op::Enter`] makes.
+    #[inline(always)]
+    fn stub_call(&self) -> Call {
+        let (callee, count) = (self.register(Reg(0)), self.register(Reg(1)).low());
+        Call { callee, first: self.base + 2, count, dst: Reg(0), resume: self.pc + 1 }
+    }
+
+    /// Makes the host's call of a closure without a turn of the dispatch loop, unless anything stands in its way.
+    #[inline(always)]
+    pub(super) fn enter_at_once(&mut self, program: &Program) {
+        let call @ Call { callee, first, count, .. } = self.stub_call();
+        if callee.tag == Tag::Closure && self.runtime.till.account.meter.fuel >= 0 {
+            let code = program.functions[callee.high() as usize];
+            if code.parameters as usize == count && self.enter(call, code.entry).is_ok() {
+                self.stack[first + count] = callee;
+            }
+        }
     }
 
     fn return_to(&mut self, frame: Frame) {
@@ -207,6 +222,7 @@ impl Machine {
         Ok(till.account.add(till.prices.base(builtin))?)
     }
 
+    #[inline(always)]
     fn enter(&mut self, Call { first, count, dst, resume, .. }: Call, entry: u32) -> Result<()> {
         self.reserve_frame(first + count)?;
         // There is room for the scope now.

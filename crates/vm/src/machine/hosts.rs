@@ -262,7 +262,7 @@ impl Machine {
         let (is_own, is_spawned) = (items[slot::ERA].as_int() == Some(self.spawned.era), items[slot::IS_SPAWNED].bits);
         Some(match items[slot::STATE].bits as i64 {
             OPEN if is_own => return None,
-            OPEN => Err(Fault::new(ErrorKind::Host, "the run that spawned this call ended before its reply came")),
+            OPEN => Err(Fault::new(ErrorKind::Host, "this call has no reply, and what spawned it is not running")),
             FAILED => self.take(Answer::Failure { message: content, data: extra }),
             _ => {
                 let price = if is_own { extra.bits } else { 0 };

@@ -113,6 +113,11 @@ impl Machine {
         values * size_of::<Value>() + self.runtime.buffer_bytes() + self.runtime.output.captured.len() + asides
     }
 
+    /// Puts its successor in place of each value in the heap that has one, except within the objects that are `spared`.
+    pub fn redirect(&mut self, successor: impl Fn(Value) -> Option<Value>, spared: impl Iterator<Item = Value>) {
+        self.runtime.heap.redirect(successor, spared, &*self.program);
+    }
+
     /// Frees all that cannot be reached, at the host's wish and at no charge to the call in progress.
     pub fn collect_all(&mut self) {
         // If too much is left, the next collection that the call itself needs will say so.
@@ -122,11 +127,13 @@ impl Machine {
 
     /// Runs something that allocates. If it lacks memory, gives back what it paid, collects, and runs it once more.
     /// Any value that it uses must be one that it makes, since a collection moves the rest.
+    #[inline]
     pub fn with_room<T>(&mut self, mut work: impl FnMut(&mut Runtime) -> Result<T>) -> Result<T> {
         self.giving(|this| work(&mut this.runtime))
     }
 
     /// The same, for work that may also use the machine's roots.
+    #[inline]
     pub(super) fn giving<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         self.twice(|this| {
             let before = this.runtime.heap.used();
@@ -136,19 +143,24 @@ impl Machine {
         })
     }
 
+    #[inline(always)]
     pub(super) fn twice<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         if self.runtime.heap.wants_collection() {
             self.collect(None)?;
         }
         let before = self.runtime.till.account.total_cost();
         match work(self) {
-            Err(fault) if let Some(bytes) = fault.refused_bytes() => {
-                self.collect(Some(Refusal { bytes, units: self.runtime.till.account.total_cost() - before }))?;
-                self.runtime.till.account.meter.rewind(before);
-                work(self)
-            }
-            result => result,
+            Ok(done) => Ok(done),
+            Err(fault) => self.once_more(fault, before, work),
         }
+    }
+
+    #[cold]
+    fn once_more<T>(&mut self, fault: Fault, before: u64, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
+        let Some(bytes) = fault.refused_bytes() else { return Err(fault) };
+        self.collect(Some(Refusal { bytes, units: self.runtime.till.account.total_cost() - before }))?;
+        self.runtime.till.account.meter.rewind(before);
+        work(self)
     }
 
     /// Frees what the run cannot reach, because a collection is due or because of a refusal. Fails if
@@ -167,9 +179,9 @@ impl Machine {
             self.stack.shrink_to_fit();
             self.runtime.release_buffers();
         }
-        let (outside, (mut leased, lease_bytes)) = (self.bytes_outside(), self.runtime.leases.take_roots());
+        let (outside, (leased, lease_bytes)) = (self.bytes_outside(), self.runtime.leases.roots());
         let thrown = std::slice::from_mut(&mut self.thrown);
-        let own = [&mut self.stack, &mut self.globals, &mut self.host_arguments, &mut self.spawned.open, &mut leased];
+        let own = [&mut self.stack, &mut self.globals, &mut self.host_arguments, &mut self.spawned.open, leased];
         let own = own.into_iter().map(Vec::as_mut_slice).chain([thrown]);
         let mut values: SmallVec<[_; 6]> = own.chain(self.asides.iter_mut().flat_map(super::Aside::roots)).collect();
         let roots = Roots {
@@ -181,8 +193,6 @@ impl Machine {
             refusal: refusal.unwrap_or_default(),
         };
         let collected = self.runtime.heap.collect(generation, roots);
-        drop(values);
-        self.runtime.leases.return_roots(leased);
         self.baseline = collected.constants.or(self.baseline);
         if collected.fits { Ok(()) } else { Err(Fault::needs_room(0)) }
     }
@@ -223,7 +233,14 @@ impl Machine {
     }
 
     /// Makes room for one more scope, with its registers from `base`.
+    #[inline]
     pub(super) fn reserve_frame(&mut self, base: usize) -> Result<()> {
+        let has_room = self.runtime.till.account.has_scope_room() && base + WINDOW <= self.stack.len();
+        if has_room { Ok(()) } else { self.grow_for_frame(base) }
+    }
+
+    #[cold]
+    fn grow_for_frame(&mut self, base: usize) -> Result<()> {
         if !self.runtime.till.account.has_scope_room() {
             if self.runtime.till.account.scopes().len() >= self.most_scopes() {
                 return Err(Fault(Box::new(Cause::TooDeep)));

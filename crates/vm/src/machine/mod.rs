@@ -113,6 +113,8 @@ pub struct Machine {
     /// The heap, the account and the output.
     pub runtime: Runtime,
     program: Arc<Program>,
+    /// The driver's own hold on the program. It is kept between calls, since counting it anew takes atomic operations.
+    driven: Option<Arc<Program>>,
     settings: Settings,
     /// Taken out while the dispatch loop runs.
     stack: Vec<Value>,
@@ -154,6 +156,7 @@ impl Machine {
         let mut machine = Self {
             runtime: Runtime::new(program.ir.prices, u64::MAX, settings.memory),
             program,
+            driven: None,
             settings,
             stack: vec![Value::NULL; memory::LEAST_STACK],
             globals: Vec::new(),
@@ -175,7 +178,7 @@ impl Machine {
             spent: Some(0),
             baseline: None,
         };
-        machine.set_settings(settings);
+        machine.apply(settings);
         machine.reset();
         machine
     }
@@ -187,6 +190,7 @@ impl Machine {
 
     /// Adds units to the program, keeping the heap and the globals.
     pub fn extend_program<T>(&mut self, extend: impl FnOnce(&mut Program) -> T) -> T {
+        self.driven = None;
         let result = extend(Arc::make_mut(&mut self.program));
         self.link();
         self.baseline = None;
@@ -199,7 +203,14 @@ impl Machine {
     }
 
     /// Changes the settings for the calls that follow.
+    #[inline]
     pub fn set_settings(&mut self, settings: Settings) {
+        if settings != self.settings {
+            self.apply(settings);
+        }
+    }
+
+    fn apply(&mut self, settings: Settings) {
         if settings.caches != self.caches.enabled {
             self.caches.flush();
             self.caches.enabled = settings.caches;
@@ -245,11 +256,13 @@ impl Machine {
         if self.stack.len() < arguments.len() + WINDOW {
             self.stack.resize(arguments.len() + WINDOW, Value::NULL);
         }
-        self.stack[..2].copy_from_slice(&[callee, Value::int(arguments.len() as i64)]);
-        self.stack[2..][..arguments.len()].copy_from_slice(arguments);
+        (self.stack[0], self.stack[1]) = (callee, Value::int(arguments.len() as i64));
+        // A call of `memcpy` takes longer than the few that there are.
+        self.stack[2..].iter_mut().zip(arguments).for_each(|(slot, &argument)| *slot = argument);
     }
 
     /// The units that the present call has spent, or the last one did.
+    #[inline]
     pub fn cost(&self) -> u64 {
         self.spent.unwrap_or_else(|| self.runtime.till.account.total_cost())
     }
@@ -264,8 +277,20 @@ impl Machine {
         self.drive::<true>(slice, observer)
     }
 
-    fn drive<const OBSERVED: bool>(&mut self, mut slice: Option<u64>, observer: &mut dyn Observer) -> Event {
-        let program = &*Arc::clone(&self.program);
+    #[inline(always)]
+    fn drive<const OBSERVED: bool>(&mut self, slice: Option<u64>, observer: &mut dyn Observer) -> Event {
+        let program = self.driven.take().unwrap_or_else(|| Arc::clone(&self.program));
+        let event = self.drive_in::<OBSERVED>(&program, slice, observer);
+        self.driven = Some(program);
+        event
+    }
+
+    fn drive_in<const OBSERVED: bool>(
+        &mut self,
+        program: &Program,
+        mut slice: Option<u64>,
+        observer: &mut dyn Observer,
+    ) -> Event {
         if self.standing.is_some() || self.pending.is_some() {
             let before = self.cost();
             let event = self.standing.and_then(|standing| self.stand(standing));
@@ -281,6 +306,9 @@ impl Machine {
         // However short the slice, it lets one instruction through.
         let first_price = program.instructions[self.pc as usize].price;
         self.runtime.till.account.meter.pause_after(slice.map(|units| units.max(first_price.into())));
+        if !OBSERVED && self.pc == Program::RUN {
+            self.enter_at_once(program);
+        }
         loop {
             let mut stack = std::mem::take(&mut self.stack);
             let exit = self.execute::<OBSERVED>(program, &mut stack, observer);
@@ -311,9 +339,15 @@ impl Machine {
                     self.pc += 1;
                     None
                 }
+                Exit::General if self.pc == Program::FINISH => return self.finish(),
                 Exit::General => {
                     self.note_paid();
-                    self.carry_out(program).unwrap_or_else(|fault| self.recover(program, fault, price))
+                    match self.carry_out(program) {
+                        Ok(None) => continue,
+                        Ok(Some(Event::HostCall(id))) => return Event::HostCall(id),
+                        Ok(event) => event,
+                        Err(fault) => self.recover(program, fault, price),
+                    }
                 }
                 Exit::Undefined => self.raise(program, operate::undefined(program, self.pc as usize)),
                 Exit::Fault(fault) => self.recover(program, fault, price),
@@ -353,6 +387,7 @@ impl Machine {
         self.pc = resume;
     }
 
+    #[inline(always)]
     fn register(&self, register: Reg) -> Value {
         self.stack[self.base + usize::from(register.0)]
     }

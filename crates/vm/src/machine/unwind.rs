@@ -169,10 +169,13 @@ impl Machine {
     }
 
     /// Pays for giving the host the value that is on its way out.
-    fn hand_over(&mut self, pay: fn(&mut Runtime, Value) -> Result<(), Fault>) -> Result<Value, Fault> {
-        self.twice(|this| pay(&mut this.runtime, this.thrown)).map(|()| self.thrown)
+    #[inline(always)]
+    fn hand_over(&mut self, pay: impl Fn(&mut Runtime, Value) -> Result<(), Fault>) -> Result<Value, Fault> {
+        self.twice(|this| pay(&mut this.runtime, this.thrown))?;
+        Ok(self.thrown)
     }
 
+    #[inline(always)]
     pub(super) fn finish(&mut self) -> Event {
         if self.spawned.has_open() {
             return Event::Waiting;
@@ -197,6 +200,7 @@ impl Machine {
     }
 
     /// Notes the cost, and lifts the meter for whatever the host does with the result.
+    #[inline(always)]
     fn end_call(&mut self) {
         self.spent = Some(self.cost());
         self.abandon();
@@ -204,6 +208,7 @@ impl Machine {
     }
 
     /// Leaves the machine with nothing running.
+    #[inline(always)]
     pub(super) fn abandon(&mut self) {
         if !self.runtime.till.account.scopes().is_empty() {
             self.unwind(&std::sync::Arc::clone(&self.program), 0, 0);

@@ -23,6 +23,7 @@ fn wrong_key(rt: &Runtime, key: Value) -> Fault {
         Tag::Time => {
             "make the key a string, as in `t.format(\"%F\")` for its day or `str(t)`, or an int with `t.unix()`"
         }
+        Tag::Handle => "use a field of it that tells it from the others, such as an id",
         _ => "make the key a string with `str(x)`, which also makes one key of several values: `str([a, b])`",
     }))
 }

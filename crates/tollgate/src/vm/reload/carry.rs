@@ -93,16 +93,24 @@ impl<'a> Graph<'a> {
         })
     }
 
-    /// Copies values that have no obstacle. With them come the ids of the old structs among all that they hold.
-    pub(super) fn copy(&self, values: &[Raw], heap: &mut Heap) -> Result<(Vec<Raw>, BTreeSet<u32>)> {
+    /// Copies values that have no obstacle.
+    pub(super) fn copy(&self, values: &[Raw], heap: &mut Heap) -> Result<Copied> {
         let mut copier =
             Copier { graph: self, heap, copies: FxHashMap::default(), unfilled: Vec::new(), structs: BTreeSet::new() };
-        let copies = values.iter().map(|&value| copier.value(value)).collect::<Result<_>>()?;
+        let values = values.iter().map(|&value| copier.value(value)).collect::<Result<_>>()?;
         while let Some((old, new)) = copier.unfilled.pop() {
             copier.fill(old, new)?;
         }
-        Ok((copies, copier.structs))
+        Ok(Copied { values, objects: copier.copies, structs: copier.structs })
     }
+}
+
+pub(super) struct Copied {
+    pub(super) values: Vec<Raw>,
+    /// The copy of each old object among all that they hold.
+    pub(super) objects: FxHashMap<usize, Raw>,
+    /// The ids of the old structs among those.
+    pub(super) structs: BTreeSet<u32>,
 }
 
 struct Copier<'a> {

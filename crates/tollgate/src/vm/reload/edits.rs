@@ -10,41 +10,62 @@ use tollgate_syntax::{SourceFile, Span, TokenKind, parse_with_tokens};
 
 use super::names::Unit;
 
-/// A top-level `let`.
+/// A top-level `let` or `var`.
 struct Let<'a> {
     /// The names in its pattern.
     names: Vec<&'a str>,
     tokens: Vec<(TokenKind, &'a str)>,
+    /// The first token and the end of each expression, among those. Line ends count only as far as they change these.
+    shape: Vec<[usize; 2]>,
     is_lambda: bool,
+    is_mutable: bool,
+}
+
+impl<'a> Let<'a> {
+    fn spelling(&self) -> (Vec<(bool, &'a str)>, &[[usize; 2]]) {
+        // The formatter may change a string's quotes.
+        let word = |&(kind, text): &(TokenKind, &'a str)| match kind {
+            TokenKind::String => (true, text.get(1..text.len() - 1).unwrap_or(text)),
+            _ => (false, text),
+        };
+        (self.tokens.iter().map(word).collect(), &self.shape)
+    }
 }
 
 fn lets(file: &SourceFile) -> Vec<Let<'_>> {
-    let (tree, tokens, _) = parse_with_tokens(file);
-    let within = |span: Span| {
-        let [first, end] =
-            [span.start, span.end].map(|offset| tokens.partition_point(|token| token.span.start < offset));
-        let is_layout = |kind: TokenKind| {
-            kind.is_comment() || matches!(kind, TokenKind::LineEnd | TokenKind::Semicolon | TokenKind::Comma)
-        };
+    let (tree, mut tokens, _) = parse_with_tokens(file);
+    tokens.retain(|token| {
+        !token.kind.is_comment() && !matches!(token.kind, TokenKind::LineEnd | TokenKind::Semicolon | TokenKind::Comma)
+    });
+    let extent = |span: Span| [span.start, span.end].map(|offset| tokens.partition_point(|it| it.span.start < offset));
+    let mut extents: Vec<_> = tree.exprs.iter().map(|&(_, span)| extent(span)).collect();
+    extents.sort_unstable();
+    let within = |[first, end]: [usize; 2]| {
         let text = |span: Span| &file.text()[(span.start - file.start()) as usize..(span.end - file.start()) as usize];
-        tokens[first..end]
-            .iter()
-            .filter(move |token| !is_layout(token.kind))
-            .map(move |token| (token.kind, text(token.span)))
+        tokens[first..end].iter().map(move |token| (token.kind, text(token.span)))
     };
     let declaration = |statement: &Statement| {
-        let (pattern, value) = match *statement {
-            Statement::Let { mutable: false, pattern, value } => (tree.pattern_span(pattern), value),
-            Statement::LazyLet { name, value } => (name.span, value),
+        let (is_mutable, pattern, value) = match *statement {
+            Statement::Let { mutable, pattern, value } => (mutable, tree.pattern_span(pattern), value),
+            Statement::LazyLet { name, value } => (false, name.span, value),
             _ => return None,
         };
+        let whole = extent(pattern.to(tree.span(value)));
+        let [first, end] = whole.map(|token| extents.partition_point(|extent| extent[0] < token));
         Some(Let {
-            names: within(pattern).filter(|token| token.0 == TokenKind::Name).map(|token| token.1).collect(),
-            tokens: within(pattern.to(tree.span(value))).collect(),
+            names: within(extent(pattern)).filter(|token| token.0 == TokenKind::Name).map(|token| token.1).collect(),
+            tokens: within(whole).collect(),
+            shape: extents[first..end].iter().map(|extent| extent.map(|token| token - whole[0])).collect(),
+            is_mutable,
             is_lambda: matches!(tree[value], Expr::Lambda { .. }),
         })
     };
     tree.top.statements.iter().filter_map(declaration).collect()
+}
+
+/// The names of a file's top-level variables, in the order of their declarations.
+pub(super) fn declared(file: &SourceFile) -> impl Iterator<Item = &str> {
+    lets(file).into_iter().flat_map(|declaration| declaration.names)
 }
 
 /// The module and the name of each `let` of the new version that must take its new value.
@@ -52,9 +73,9 @@ pub(super) fn edited<'a>(old: &[Unit<'_>], new: &[Unit<'a>]) -> BTreeSet<(Option
     let (mut edited, mut in_modules) = (BTreeSet::new(), BTreeSet::new());
     for unit in new {
         let before = old.iter().find(|old| old.module == unit.module).map(|old| lets(old.file)).unwrap_or_default();
-        let before: BTreeSet<_> = before.iter().map(|old| texts(&old.tokens)).collect();
+        let before: BTreeSet<_> = before.iter().filter(|old| !old.is_mutable).map(Let::spelling).collect();
         let mut own = BTreeMap::new();
-        for declaration in lets(unit.file) {
+        for declaration in lets(unit.file).iter().filter(|declaration| !declaration.is_mutable) {
             let tokens = &declaration.tokens;
             let names_an_edit =
                 |at: usize| match (at.checked_sub(1).map(|at| tokens[at].0), tokens[at], tokens.get(at + 1)) {
@@ -64,8 +85,8 @@ pub(super) fn edited<'a>(old: &[Unit<'_>], new: &[Unit<'a>]) -> BTreeSet<(Option
                     _ => false,
                 };
             // A function's new code is no reason to build anew what it once built.
-            let is_edited =
-                !declaration.is_lambda && (!before.contains(&texts(tokens)) || (0..tokens.len()).any(names_an_edit));
+            let is_edited = !declaration.is_lambda
+                && (!before.contains(&declaration.spelling()) || (0..tokens.len()).any(names_an_edit));
             own.extend(declaration.names.iter().map(|&name| (name, is_edited)));
         }
         let names = own.iter().filter(|&(_, &is_edited)| is_edited).map(|(&name, _)| name);
@@ -73,8 +94,4 @@ pub(super) fn edited<'a>(old: &[Unit<'_>], new: &[Unit<'a>]) -> BTreeSet<(Option
         edited.extend(names.map(|name| (unit.module, name)));
     }
     edited
-}
-
-fn texts<'a>(tokens: &[(TokenKind, &'a str)]) -> Vec<&'a str> {
-    tokens.iter().map(|token| token.1).collect()
 }

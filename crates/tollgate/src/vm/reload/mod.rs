@@ -7,16 +7,18 @@
 //! | `names` | pairs the variables, functions and structs of two versions |
 //! | `edits` | finds the `let`s that the new text defines anew |
 //! | `carry` | copies data from one heap to another |
+//! | `relink` | leads the new version's closures to the copies |
 
 mod carry;
 mod edits;
 mod names;
+mod relink;
 
 use std::{fmt, mem};
 
 use tollgate_ir::HostName;
 
-use self::carry::Graph;
+use self::carry::{Copied, Graph};
 use self::names::Pairing;
 use super::{Global, Outcome, Vm, place};
 use crate::{Error, ErrorKind, Program, Result, ToScript};
@@ -41,8 +43,9 @@ impl Vm {
     /// Loads a new version of the script, and [keeps the variables](Self::keep_variables_of) of this one. The outcome is
     /// that of the load, with what could not be kept. The limits, state, globals and sink of `print` stay.
     ///
-    /// After an error, the old version goes on as if nothing had happened, even in a call that is paused. After success,
-    /// such calls are abandoned, and the old version's [`Callback`](crate::Callback)s are stale.
+    /// A call that is paused first runs on as under [`set_aside`](Self::set_aside). After an error, the old version goes on
+    /// as if nothing had happened, and so does that call. After success, it and those that are set aside are abandoned, and
+    /// the old version's [`Callback`](crate::Callback)s are stale.
     ///
     /// ```
     /// use tollgate::{Engine, Limits, Vm};
@@ -56,6 +59,11 @@ impl Vm {
     /// # Ok::<(), tollgate::Error>(())
     /// ```
     pub fn reload(&mut self, program: &Program, input: &(impl ToScript + ?Sized)) -> Result<Outcome<Vec<Loss>>> {
+        if self.running && self.loaded && self.over.is_none() {
+            // A failure on the way is the paused call's, which tells of it if it is resumed.
+            self.over = self.reach_seam().err().map(Err);
+            self.running = true;
+        }
         let mut new = Self::new(program, self.limits);
         new.watchers = self.watchers.afresh();
         if !self.running {
@@ -72,6 +80,7 @@ impl Vm {
         if loaded.is_ok() {
             new.recording = mem::take(&mut self.recording);
             new.recording.forget();
+            new.requests.made = new.requests.made.max(self.requests.made);
             *self = new;
         } else {
             new.lend_settings_to(self);
@@ -99,7 +108,8 @@ impl Vm {
     ///
     /// Sharing, cycles, times and handles are kept. A struct becomes the new struct of its name, and a top-level function the
     /// new function. A variable keeps its new value, and is among the losses, if it holds any other closure, or if it is a
-    /// `let` whose declaration has been edited, or uses one that has.
+    /// `let` whose declaration has been edited, or uses one that has. What the new top level has taken from a kept
+    /// variable, as for a handler, becomes what lies at the same place in the kept value.
     pub fn keep_variables_of(&mut self, old: &Self) -> Result<Vec<Loss>> {
         if !self.loaded || !old.loaded {
             return Err(Error::new(
@@ -107,14 +117,14 @@ impl Vm {
                 "variables can be kept only between scripts that have been loaded",
             ));
         }
-        let Pairing { variables, counterparts, mut losses } = Pairing::of(old, self);
+        let Pairing { variables, counterparts, mut losses, mut outdated } = Pairing::of(old, self);
         let graph = Graph::of(old, &counterparts, variables.iter().map(|variable| variable.value));
         let mut kept = Vec::new();
         for variable in variables {
             match graph.obstacle_in(variable.value) {
                 None => kept.push(variable),
-                Some(_) if variable.value.is_function() && !variable.is_mutable => {}
                 Some(obstacle) => {
+                    outdated.push(variable.value);
                     losses
                         .push(Loss { name: variable.name, reason: format!("it holds {obstacle}, so it starts anew") });
                 }
@@ -122,9 +132,12 @@ impl Vm {
         }
         let values: Vec<_> = kept.iter().map(|variable| variable.value).collect();
         let copied = place(&mut self.machine, |runtime| Ok(graph.copy(&values, &mut runtime.heap)?));
-        let (values, structs) =
+        let Copied { values, objects, structs } =
             copied.map_err(|_| Error::new(ErrorKind::Memory, "the kept variables do not fit the memory limit"))?;
-        kept.iter().zip(values).for_each(|(variable, value)| self.machine.set_global(variable.slot, value));
+        let outdated =
+            outdated.into_iter().filter_map(|old| Some(objects.get(&relink::identity(old)?)?.low())).collect();
+        let kept = kept.iter().map(|variable| variable.slot).zip(values).collect();
+        relink::install(&mut self.machine, &names::in_order(&self.program), &kept, &outdated);
         losses.extend(structs.into_iter().flat_map(|id| counterparts.changes_to(id, old, self)));
         losses.sort_by(|one, other| one.name.cmp(&other.name));
         Ok(losses)

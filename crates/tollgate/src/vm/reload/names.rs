@@ -30,7 +30,6 @@ fn units(program: &Program) -> Vec<Unit<'_>> {
 /// A variable that both versions have.
 pub(super) struct Variable {
     pub(super) name: String,
-    pub(super) is_mutable: bool,
     /// In the old heap.
     pub(super) value: Raw,
     /// In the new program.
@@ -58,6 +57,17 @@ pub(super) struct Pairing {
     pub(super) variables: Vec<Variable>,
     pub(super) counterparts: Counterparts,
     pub(super) losses: Vec<Loss>,
+    /// The old values of the variables that start anew.
+    pub(super) outdated: Vec<Raw>,
+}
+
+/// The globals of a script's variables and its modules', in the order in which they get their values.
+pub(super) fn in_order(program: &Program) -> Vec<GlobalId> {
+    let globals = |unit: Unit<'_>| -> Vec<_> {
+        let global = |name| if let Export::Global { id, .. } = *unit.names.get(name)? { Some(id) } else { None };
+        edits::declared(unit.file).filter_map(global).collect()
+    };
+    units(program).into_iter().flat_map(globals).collect()
 }
 
 impl Pairing {
@@ -65,16 +75,21 @@ impl Pairing {
         let (old_units, new_units) = (units(&old.program), units(&new.program));
         let (edited, nothing) = (edits::edited(&old_units, &new_units), Namespace::new());
         let new_names: BTreeMap<_, _> = new_units.iter().map(|unit| (unit.module, unit.names)).collect();
-        let mut this =
-            Self { variables: Vec::new(), counterparts: Counterparts::of_hosts(old, new), losses: Vec::new() };
+        let mut this = Self {
+            variables: Vec::new(),
+            counterparts: Counterparts::of_hosts(old, new),
+            losses: Vec::new(),
+            outdated: Vec::new(),
+        };
         for unit in &old_units {
             let new_names = new_names.get(&unit.module).copied().unwrap_or(&nothing);
             for (name, &export) in unit.names {
                 let Some(value) = old.machine.export(export) else { continue };
                 let successor = new_names.get(name).copied();
                 let is_variable = matches!(export, Export::Global { mutable: true, .. });
-                if value.is_function() && !is_variable {
-                    this.counterparts.pair(value, successor.and_then(|export| new.machine.export(export)), old, new);
+                if value.is_function() && !is_variable && captures(old, value) == 0 {
+                    let successor = successor.and_then(|export| new.machine.export(export));
+                    this.counterparts.pair(name, value, successor, old, new);
                     continue;
                 }
                 let was_lazy = matches!(export, Export::Global { lazy: true, .. });
@@ -84,19 +99,24 @@ impl Pairing {
                     Some(Export::Global { mutable: false, .. }) if edited.contains(&(unit.module, &**name)) => {
                         "its declaration has changed, so it starts anew"
                     }
-                    Some(Export::Global { id, mutable, lazy }) if lazy == was_lazy => {
-                        this.variables.push(Variable { name: full_name, is_mutable: mutable, value, slot: id });
+                    Some(Export::Global { id, lazy, .. }) if lazy == was_lazy => {
+                        this.variables.push(Variable { name: full_name, value, slot: id });
                         continue;
                     }
                     Some(_) => "its declaration has changed, so it starts anew",
                     None => "the new version keeps no such variable",
                 };
+                this.outdated.push(value);
                 this.losses.push(Loss { name: full_name, reason: reason.to_owned() });
             }
         }
         this.counterparts.pair_other_structs(old, new);
         this
     }
+}
+
+fn captures(vm: &Vm, function: Raw) -> u32 {
+    if function.tag == Tag::Closure { vm.program.ir()[FunctionId(function.high())].captures } else { 0 }
 }
 
 impl Counterparts {
@@ -110,14 +130,17 @@ impl Counterparts {
         Self { hosts: hosts.collect(), has_handle_kind: has_handle_kind.collect(), ..Self::default() }
     }
 
-    /// Notes what a top-level function or struct has become.
-    fn pair(&mut self, value: Raw, successor: Option<Raw>, old: &Vm, new: &Vm) {
-        let captures = |vm: &Vm, closure: Raw| vm.program.ir()[FunctionId(closure.high())].captures;
+    /// Notes what a top-level function or struct has become. Another name for one, as in `let start = idle`, does not count.
+    fn pair(&mut self, name: &str, value: Raw, successor: Option<Raw>, old: &Vm, new: &Vm) {
+        let ir = old.program.ir();
         match successor.filter(|successor| successor.tag == value.tag) {
-            Some(successor) if value.tag == Tag::Closure && captures(old, value) + captures(new, successor) == 0 => {
-                self.functions.insert(value.high(), FunctionId(successor.high()));
+            Some(successor) if value.tag == Tag::Closure && captures(new, successor) == 0 => {
+                let own = &*ir[ir[FunctionId(value.high())].name];
+                if own == name || own.starts_with('<') {
+                    self.functions.insert(value.high(), FunctionId(successor.high()));
+                }
             }
-            Some(successor) if value.tag == Tag::Constructor => {
+            Some(successor) if value.tag == Tag::Constructor && *ir[ir.structs[value.low()].name] == *name => {
                 self.pair_structs(StructId(value.low() as u32), StructId(successor.low() as u32), old, new);
             }
             _ => {}
