@@ -44,9 +44,9 @@ fn the_bound_of_a_call_allows_for_what_a_callback_may_have_done() {
 
 #[test]
 fn a_check_knows_a_type_from_the_engine_and_from_its_file() {
-    let file = game().build().declarations().to_json();
-    let read = Engine::builder().declare_all(&Declarations::parse(&file).unwrap()).build();
-    assert_eq!(read.declarations().to_json(), file);
+    let file = include_str!("../stored/declarations/1/game.json");
+    let read = Engine::builder().declare_all(&Declarations::parse(file).unwrap()).build();
+    assert_eq!(read.declarations().to_json(), game().build().declarations().to_json());
     for engine in [game().build(), read] {
         let check = |source: &str| {
             let report = engine.compile("test.toll", source).unwrap().check(&Schema::any());

@@ -63,6 +63,14 @@ fn the_journals_of_format_1_are_restored() {
 }
 
 #[test]
+fn the_refused_calls_of_format_1_are_restored() {
+    let source = "[try { get('a') } catch e { e.kind }, try { budget(30, () => get(1)) } catch e { e.kind }]";
+    let mut vm = vm(source);
+    vm.restore(&Journal::parse(&include_bytes!("../stored/journals/1/refused.journal")[..]).unwrap()).unwrap();
+    assert_eq!(finish(&mut vm).0, r#"["type", "budget"]"#);
+}
+
+#[test]
 fn the_manual_describes_the_frames() {
     let bytes = journal_of(SCRIPTS[1]);
     assert_eq!(framed(1, &entries(&bytes)), bytes);

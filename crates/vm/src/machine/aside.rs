@@ -51,9 +51,12 @@ impl Aside {
 /// Holds a run at the next seam, and tells another observer of all before that.
 struct UntilSeam<'a> {
     inner: &'a mut dyn Observer,
-    /// The open scopes, and where the innermost loop began and the pass that it is in, at the last instruction.
-    last: Option<(usize, Option<(u32, u64, u64)>)>,
+    /// The open scopes and the innermost loop's pass, at the last instruction.
+    last: Option<(usize, Option<Pass>)>,
 }
+
+/// A loop's site, the total at which it began, and the pass that it is in.
+type Pass = (u32, u64, u64);
 
 impl Observer for UntilSeam<'_> {
     fn step(&mut self, program: &Program, address: usize, account: &CostAccumulator<Frame>) {
@@ -68,8 +71,7 @@ impl Observer for UntilSeam<'_> {
         let (scopes, open) =
             (account.scopes().len(), account.loops().next().map(|it| (it.site, it.started_at, it.pass)));
         let has_begun = self.last.replace((scopes, open)).is_some_and(|(last_scopes, last)| {
-            let is_next_pass =
-                |(last, now): ((_, _, u64), (_, _, u64))| (last.0, last.1) == (now.0, now.1) && now.2 > last.2;
+            let is_next_pass = |(last, now): (Pass, Pass)| (last.0, last.1) == (now.0, now.1) && now.2 > last.2;
             scopes > last_scopes || last.zip(open).is_some_and(is_next_pass)
         });
         has_begun || matches!(program.instructions[address].op, Op::Enter {} | Op::Finish {})
