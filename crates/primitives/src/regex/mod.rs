@@ -24,6 +24,7 @@
 //! A search pays through its callback in batches, and is never more than a few thousand steps in debt. An error from
 //! the callback ends it. Positions are byte offsets on character boundaries.
 
+mod backtrack;
 mod class_weight;
 mod glob;
 mod matches;

@@ -9,15 +9,16 @@ use std::ops::Range;
 use regex_automata::util::look::LookMatcher;
 
 use super::Regex;
+use super::backtrack::{self, Stop};
 use super::program::{Address, Instruction, Program, Slot};
 use super::weigh::CHARACTER_STEPS;
 use super::weight::SEARCH_STEPS;
 
 /// The most steps that a search takes before paying for them.
-const BATCH_STEPS: u64 = 2048;
+pub(super) const BATCH_STEPS: u64 = 2048;
 
 /// The position of a group that has not matched.
-const UNSET: usize = usize::MAX;
+pub(super) const UNSET: usize = usize::MAX;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Goal {
@@ -200,7 +201,14 @@ impl Scratch {
     }
 
     fn search_with_groups(&mut self, regex: &Regex, text: &str, from: usize, pay: Pay<'_>) -> Option<Range<usize>> {
-        self.run::<true>(regex, text, from, Goal::Groups, pay)
+        pay(SEARCH_STEPS + regex.weight.captures)?;
+        self.reserve_for(regex);
+        self.best.clear();
+        match backtrack::search(regex, text, from, &mut self.best, pay) {
+            Ok(found) => found,
+            Err(Stop::Unpaid) => None,
+            Err(Stop::TooLarge(paid)) => self.run::<true>(regex, text, from..paid, Goal::Groups, pay),
+        }
     }
 
     fn search_without_groups(
@@ -211,20 +219,21 @@ impl Scratch {
         goal: Goal,
         pay: Pay<'_>,
     ) -> Option<Range<usize>> {
-        self.run::<false>(regex, text, from, goal, pay)
+        pay(SEARCH_STEPS + regex.weight.search)?;
+        self.run::<false>(regex, text, from..from, goal, pay)
     }
 
+    /// Searches from the start of a stretch that has been paid for.
     fn run<const GROUPS: bool>(
         &mut self,
         regex: &Regex,
         text: &str,
-        from: usize,
+        Range { start: from, end: paid }: Range<usize>,
         goal: Goal,
         pay: Pay<'_>,
     ) -> Option<Range<usize>> {
         let (program, anchored) = (&regex.program, regex.weight.anchored);
         let (weight, slots) = if GROUPS { (regex.weight.captures, program.slots) } else { (regex.weight.search, 0) };
-        pay(SEARCH_STEPS + weight)?;
         self.prepare(regex, slots);
         let Self { threads: [current, next], walker, blank, best, .. } = self;
         let (mut current, mut next) = (current, next);
@@ -246,7 +255,7 @@ impl Scratch {
             }
             let character = characters.next();
             let after = at + character.map_or(0, char::len_utf8);
-            owed += weight * (after - at) as u64;
+            owed += weight * after.saturating_sub(at.max(paid)) as u64;
             if owed >= BATCH_STEPS {
                 pay(std::mem::take(&mut owed))?;
             }
@@ -278,7 +287,7 @@ impl Scratch {
 }
 
 /// Pays for so many steps, or gives `None` to end the search.
-type Pay<'a> = &'a mut dyn FnMut(u64) -> Option<()>;
+pub(super) type Pay<'a> = &'a mut dyn FnMut(u64) -> Option<()>;
 
 impl Walker {
     /// Adds to `out` a thread for each instruction at which `thread` can wait at position `at`. Leaves `row` as it was.
@@ -368,6 +377,28 @@ mod tests {
 
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn backtracking_finds_and_charges_what_the_pike_vm_does(
+            parts in [patterns(), patterns()],
+            ends in [r"\^?", r"[*+]\??|\??", r"\$|\\b|!|"],
+            texts in prop::collection::vec("[aaabé K]{0,12}|[aé]{70,200}b", 8),
+        ) {
+            let regex = Regex::new(&format!("{}({}){}({}){}", ends[0], parts[0], ends[1], parts[1], ends[2])).unwrap();
+            for (text, from) in texts.iter().flat_map(|text| [0, text.ceil_char_boundary(2)].map(|from| (text, from))) {
+                let (mut ours, mut pike) = (Scratch::default(), Scratch::default());
+                let (mut steps, mut wanted) = (0, SEARCH_STEPS + regex.weight.captures);
+                let found = ours.search_with_groups(&regex, text, from, &mut |more| {
+                    steps += more;
+                    Some(())
+                });
+                let expected = pike.run::<true>(&regex, text, from..from, Goal::Groups, &mut |more| {
+                    wanted += more;
+                    Some(())
+                });
+                prop_assert_eq!((found, ours.best, steps), (expected, pike.best, wanted), "{} {}", regex.pattern(), text);
+            }
+        }
 
         #[test]
         fn no_position_outweighs_the_pattern(body in patterns(), tail in patterns(), text in "[aaabé K]{12}|a{12}") {
