@@ -21,6 +21,7 @@ mod string;
 
 use self::flaw::Cause;
 pub use self::flaw::{Flaw, Malformed, decode};
+pub use self::string::{needs_escape, special_bytes};
 use crate::Number;
 
 /// How deep lists and maps may nest.

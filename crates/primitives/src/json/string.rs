@@ -27,6 +27,24 @@ impl<'a> Reader<'a> {
         self.escaped_string(plain, buffer, allow).map(|()| &**buffer)
     }
 
+    /// Passes the string or key that has been announced, if it is spelled as `plain`, which must need no escape.
+    #[inline(always)]
+    pub fn passes(&mut self, plain: &str) -> bool {
+        let fits = self.rest()[1..].strip_prefix(plain.as_bytes()).is_some_and(|after| after.first() == Some(&b'"'));
+        self.at += if fits { plain.len() + 2 } else { 0 };
+        fits
+    }
+
+    /// The same for the low `len` bytes of a word. Near the end of the text it passes nothing.
+    #[inline(always)]
+    pub fn passes_short(&mut self, plain: u64, len: usize) -> bool {
+        let Some(&[_, ref word @ .., _]) = self.rest().first_chunk::<10>() else { return false };
+        let same_bytes = (u64::from_le_bytes(*word) ^ plain).trailing_zeros() as usize / 8;
+        let fits = same_bytes >= len && self.rest().get(len + 1) == Some(&b'"');
+        self.at += if fits { len + 2 } else { 0 };
+        fits
+    }
+
     #[inline(never)]
     fn escaped_string<E: From<Flaw>>(
         &mut self,
@@ -61,20 +79,14 @@ impl<'a> Reader<'a> {
     /// Reads up to the next quote, backslash or control character, eight bytes at a time.
     #[inline(always)]
     fn plain_run(&mut self) -> &'a str {
-        const ONES: u64 = u64::MAX / 0xff;
         let text = &self.text[self.at..];
         let mut rest = text.as_bytes();
         let length = loop {
             let passed = text.len() - rest.len();
             let Some((&chunk, after)) = rest.split_first_chunk() else {
-                break passed + rest.iter().take_while(|&&byte| !ends_run(byte)).count();
+                break passed + rest.iter().take_while(|&&byte| !needs_escape(byte)).count();
             };
-            // Taking `n` from an ASCII byte sets its top bit only if it was below `n`. A borrow can mark later bytes
-            // wrongly, but never an earlier one. Flipping bit 1 puts the quote just above the control characters.
-            let word = u64::from_le_bytes(chunk);
-            let quotes_and_controls = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21);
-            let backslashes = (word ^ (ONES * u64::from(b'\\'))).wrapping_sub(ONES);
-            let marks = (quotes_and_controls | backslashes) & !word & (ONES << 7);
+            let marks = special_bytes(u64::from_le_bytes(chunk));
             if marks != 0 {
                 break passed + marks.trailing_zeros() as usize / 8;
             }
@@ -119,8 +131,20 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// Zero unless one of eight bytes is a quote, a backslash or a control character. Its lowest bit is in the first of those.
 #[inline(always)]
-fn ends_run(byte: u8) -> bool {
+pub fn special_bytes(word: u64) -> u64 {
+    const ONES: u64 = u64::MAX / 0xff;
+    // Taking `n` from an ASCII byte sets its top bit only if it was below `n`. A borrow can mark later bytes
+    // wrongly, but never an earlier one. Flipping bit 1 puts the quote just above the control characters.
+    let quotes_and_controls = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21);
+    let backslashes = (word ^ (ONES * u64::from(b'\\'))).wrapping_sub(ONES);
+    (quotes_and_controls | backslashes) & !word & (ONES << 7)
+}
+
+/// Whether a string cannot hold a byte as it is.
+#[inline(always)]
+pub fn needs_escape(byte: u8) -> bool {
     (byte == b'"') | (byte == b'\\') | (byte < b' ')
 }
 
@@ -128,7 +152,7 @@ fn ends_run(byte: u8) -> bool {
 #[inline(never)]
 fn past_plain_blocks(mut bytes: &[u8]) -> &[u8] {
     while let Some((block, after)) = bytes.split_first_chunk::<32>()
-        && !block.iter().fold(false, |found, &byte| found | ends_run(byte))
+        && !block.iter().fold(false, |found, &byte| found | needs_escape(byte))
     {
         bytes = after;
     }

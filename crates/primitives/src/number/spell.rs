@@ -51,6 +51,16 @@ impl Number {
             Self::Decimal(decimal) => write_decimal(decimal, out),
         }
     }
+
+    /// Gives the same spelling to `take`.
+    #[inline]
+    pub fn spell(self, take: impl FnOnce(&str)) {
+        match self {
+            Self::Int(int) => take(itoa::Buffer::new().format(int)),
+            Self::Float(float) => take(float_spelling(float, &mut zmij::Buffer::new())),
+            Self::Decimal(_) => take(&self.to_string()),
+        }
+    }
 }
 
 impl fmt::Display for Number {

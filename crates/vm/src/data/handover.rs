@@ -3,14 +3,14 @@
 use tollgate_cost::Rate;
 
 use super::cursor::{Cursor, Path, enter, is_container};
-use super::saturate;
 use super::writer::escaped_len;
+use super::{quick, saturate};
 use crate::fault::Result;
 use crate::runtime::Runtime;
 use crate::value::{Tag, Value, function, machinery};
 
 /// What a node takes in an output form, apart from its text.
-const NODE_BYTES: u64 = 32;
+pub(super) const NODE_BYTES: u64 = 32;
 
 /// Pays for handing over a result or a host function's argument. Refuses data that is nested too
 /// deep, or that would not fit the memory limit with all that it shares written out.
@@ -19,6 +19,10 @@ pub fn pay_for_handover(rt: &mut Runtime, value: Value) -> Result<()> {
     if matches!(value.tag, Tag::Null | Tag::Bool | Tag::Int | Tag::Float) {
         return Handover { rt, bytes: 0, copies: 1 }.node(value);
     }
+    quick::hand_over(rt, value).map_or_else(|| pay_node_by_node(rt, value), Ok)
+}
+
+pub(super) fn pay_node_by_node(rt: &mut Runtime, value: Value) -> Result<()> {
     pay(Handover { rt, bytes: 0, copies: 1 }, value)
 }
 

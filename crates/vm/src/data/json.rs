@@ -34,7 +34,7 @@ pub fn read_input(rt: &mut Runtime, bytes: &[u8], numbers: Numbers) -> Result<Re
 fn build(rt: &mut Runtime, reader: Reader<'_>, metered: bool) -> Result<Result<Value, Flaw>> {
     let waiting = mem::take(&mut rt.value_buffer);
     let mut builder = Builder { rt, reader, metered, waiting, unescaped: String::new() };
-    let built = builder.value().and_then(|value| Ok(builder.reader.end().map(|()| value)?));
+    let built = builder.value(ShapeId::EMPTY).and_then(|value| Ok(builder.reader.end().map(|()| value)?));
     if builder.waiting.capacity() * size_of::<Value>() <= KEPT_BUFFER_BYTES {
         builder.waiting.clear();
         builder.rt.value_buffer = builder.waiting;
@@ -74,12 +74,10 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    /// A value is paid for before it is read, and a key after.
+    /// A value is paid for before it is read, and a key after. It lies under the last key of `holder`, if that has one.
     #[inline(always)]
-    fn value(&mut self) -> Result<Value, Stop> {
-        if self.metered {
-            self.rt.till.pay(Rate::Parse, 1)?;
-        }
+    fn value(&mut self, holder: ShapeId) -> Result<Value, Stop> {
+        self.pay()?;
         let heap = &mut self.rt.heap;
         Ok(match self.reader.value()? {
             Token::Null => Value::NULL,
@@ -92,12 +90,17 @@ impl Builder<'_> {
                     self.reader.string(&mut self.unescaped, |bytes| heap.check_room(bytes).map_err(Stop::Fault))?;
                 heap.new_text(text)?
             }
-            Token::List => self.list()?,
-            Token::Map => self.map()?,
+            Token::List => self.list(holder)?,
+            Token::Map => self.map(holder)?,
         })
     }
 
     #[inline(always)]
+    fn pay(&mut self) -> Result<()> {
+        if self.metered { self.rt.till.pay(Rate::Parse, 1) } else { Ok(()) }
+    }
+
+    #[inline(never)]
     fn key(&mut self) -> Result<(&mut Runtime, &str), Stop> {
         let key =
             self.reader.string(&mut self.unescaped, |bytes| self.rt.heap.check_room(bytes).map_err(Stop::Fault))?;
@@ -108,10 +111,10 @@ impl Builder<'_> {
     }
 
     #[inline(never)]
-    fn list(&mut self) -> Result<Value, Stop> {
+    fn list(&mut self, holder: ShapeId) -> Result<Value, Stop> {
         let first = self.waiting.len();
         while self.reader.has_item()? {
-            let item = self.value()?;
+            let item = self.value(holder)?;
             self.wait(item)?;
         }
         let list = self.rt.heap.new_list(self.waiting[first..].iter().copied())?;
@@ -120,20 +123,27 @@ impl Builder<'_> {
     }
 
     #[inline(never)]
-    fn map(&mut self) -> Result<Value, Stop> {
+    fn map(&mut self, holder: ShapeId) -> Result<Value, Stop> {
         let (first, mut shape) = (self.waiting.len(), ShapeId::EMPTY);
+        let mut expected = self.rt.heap.shapes.expected_in(holder);
         while self.reader.has_key()? {
-            let (rt, key) = self.key()?;
-            let Some(longer) = rt.heap.shape_with_text(shape, key) else {
-                let key = rt.heap.new_text(key)?;
-                let map = self.record(shape, first)?;
-                return self.irregular(map, key);
-            };
-            shape = longer;
+            if let Some(longer) = self.rt.heap.shapes.read_expected(&mut expected, &mut self.reader) {
+                self.pay()?;
+                shape = longer;
+            } else {
+                let (rt, key) = self.key()?;
+                let Some(longer) = rt.heap.shapes.with_text(shape, key) else {
+                    let key = rt.heap.new_text(key)?;
+                    let map = self.record(shape, first)?;
+                    return self.irregular(map, key);
+                };
+                shape = longer;
+            }
             self.reader.colon()?;
-            let value = self.value()?;
+            let value = self.value(shape)?;
             self.wait(value)?;
         }
+        self.rt.heap.shapes.expect_in(holder, shape);
         Ok(self.record(shape, first)?)
     }
 
@@ -142,7 +152,7 @@ impl Builder<'_> {
     fn irregular(&mut self, map: Value, mut key: Value) -> Result<Value, Stop> {
         loop {
             self.reader.colon()?;
-            let value = self.value()?;
+            let value = self.value(ShapeId::EMPTY)?;
             self.rt.heap.insert(map, key, value, KeyOrigin::Data)?;
             if !self.reader.has_key()? {
                 return Ok(map);
@@ -175,5 +185,52 @@ impl Builder<'_> {
         self.rt.heap.check_room((self.waiting.len() + more) * size_of::<Value>())?;
         self.waiting.reserve_exact(more);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tollgate_cost::PriceList;
+
+    use super::*;
+
+    /// The value as JSON, or the flaw, with the cost.
+    fn read(rt: &mut Runtime, text: &str) -> (String, u64) {
+        rt.till.account.reset();
+        let (read, mut out) = (read_json(rt, text, true), String::new());
+        let cost = rt.till.account.total_cost();
+        read.and_then(|value| crate::data::write_json(rt, value, None, &mut out))
+            .unwrap_or_else(|fault| out = format!("{fault:?}"));
+        (out, cost)
+    }
+
+    #[test]
+    fn what_was_read_before_changes_no_value_flaw_or_cost() {
+        let keys = [
+            "",
+            "a",
+            "ab",
+            r"a\\",
+            r#"a\""#,
+            r#"a\": 1, \"b"#,
+            r"\u0061",
+            "a\n",
+            "8 bytes!",
+            "8 bytes!!",
+            "8 bytes!!!",
+            "größe",
+        ];
+        let texts = keys
+            .iter()
+            .flat_map(|one| keys.map(|two| format!(r#"{{"{one}": 1, "b" : [{{"{two}": 2}}], "{two}": 30000000}}"#)));
+        let (texts, fresh) = (texts.collect::<Vec<_>>(), || Runtime::new(PriceList::V1, u64::MAX, 1 << 24));
+        let mut warm = fresh();
+        for text in &texts {
+            let wanted = read(&mut fresh(), text);
+            for before in texts.iter().step_by(5) {
+                read(&mut warm, before);
+                assert_eq!(read(&mut warm, text), wanted, "{text} after {before}");
+            }
+        }
     }
 }

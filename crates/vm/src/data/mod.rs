@@ -1,6 +1,6 @@
 //! Passes over nested data: comparing, hashing, copying, showing and converting it.
 //!
-//! Data may be shared or cyclic, so each pass is iterative, pays node by node and stops at [`MOST_DEPTH`]. What it
+//! Data may be shared or cyclic, so each general pass is iterative, pays node by node and stops at [`MOST_DEPTH`]. What it
 //! charges follows from the data as a script sees it, and is within the formula of its traversal.
 
 mod compare;
@@ -8,6 +8,7 @@ mod copy;
 mod cursor;
 mod handover;
 mod json;
+mod quick;
 mod sequence;
 mod show;
 mod sort;

@@ -3,6 +3,7 @@
 use tollgate_cost::{Rate, Work};
 use tollgate_primitives::{FormatSpec, Number};
 
+use super::quick;
 use super::saturate;
 use super::writer::{CLIP_BYTES, Writer};
 use crate::fault::Result;
@@ -60,11 +61,14 @@ pub fn concat(rt: &mut Runtime, strings: &[Value]) -> Result<Value> {
 
 /// Appends the literal form of a value.
 pub fn literal(rt: &mut Runtime, value: Value, out: &mut String) -> Result<()> {
-    Writer::new(rt, out).literal(value)
+    quick::write(rt, value, true, out).map_or_else(|| Writer::new(rt, out).literal(value), Ok)
 }
 
 /// Appends a value as JSON: compact, or with each level indented by so many spaces.
 pub fn write_json(rt: &mut Runtime, value: Value, indent: Option<usize>, out: &mut String) -> Result<()> {
+    if indent.is_none() && quick::write(rt, value, false, out).is_some() {
+        return Ok(());
+    }
     Writer::json(rt, value, indent.map(|spaces| spaces as u64), out)
 }
 

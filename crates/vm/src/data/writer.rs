@@ -6,6 +6,7 @@
 use std::fmt::Write;
 
 use tollgate_cost::Rate;
+use tollgate_primitives::json::needs_escape;
 use tollgate_primitives::number::write_int;
 
 use super::cursor::{Child, Cursor, Path, enter, is_container};
@@ -18,9 +19,8 @@ use crate::value::{Tag, Value, function, machinery};
 /// The most bytes of a value that a message quotes.
 pub(super) const CLIP_BYTES: usize = 60;
 
-fn needs_escape(byte: u8) -> bool {
-    byte < b' ' || byte == b'"' || byte == b'\\'
-}
+/// The most bytes that one takes once it is escaped.
+pub(super) const MOST_ESCAPED_BYTES: u64 = 6;
 
 /// The letter that follows a backslash for a byte that needs one, unless it is spelled by its number.
 #[inline(always)]
@@ -33,6 +33,16 @@ fn escape_letter(byte: u8) -> Option<u8> {
         0x08 => Some(b'b'),
         0x0c => Some(b'f'),
         _ => None,
+    }
+}
+
+/// Gives the bytes that spell one which needs an escape.
+#[inline(always)]
+pub(super) fn escape(byte: u8, put: impl FnMut(u8)) {
+    let digit = |value: u8| b"0123456789abcdef"[usize::from(value & 0xf)];
+    match escape_letter(byte) {
+        Some(letter) => [b'\\', letter].into_iter().for_each(put),
+        None => [b'\\', b'u', b'0', b'0', digit(byte >> 4), digit(byte)].into_iter().for_each(put),
     }
 }
 
@@ -352,24 +362,12 @@ impl<'a> Writer<'a> {
                 if written < at {
                     self.out.push_str(&text[written..at]);
                 }
-                self.escape(byte);
+                escape(byte, |part| self.out.push(char::from(part & 0x7f)));
                 written = at + 1;
             }
         }
         self.out.push_str(&text[written..]);
         self.out.push('"');
         Ok(())
-    }
-
-    #[inline(always)]
-    fn escape(&mut self, byte: u8) {
-        let last = if let Some(letter) = escape_letter(byte) {
-            self.out.push('\\');
-            letter
-        } else {
-            self.out.push_str(if byte < 0x10 { "\\u000" } else { "\\u001" });
-            b"0123456789abcdef"[usize::from(byte & 0xf)]
-        };
-        self.out.push(char::from(last & 0x7f));
     }
 }

@@ -237,6 +237,14 @@ impl Heap {
         Some(Entry { position: from, key, value: self.slot(data + from.0 as usize) })
     }
 
+    /// The keys of a map and their values, if it has a shape.
+    #[inline(always)]
+    pub fn record(&self, map: Value) -> Option<(&[Value], &[Value])> {
+        let (shape, data) = self.layout(map);
+        let keys = (shape != ShapeId::DICTIONARY).then(|| self.shapes.keys(shape))?;
+        Some((keys, &self.space.slots[data..][..keys.len()]))
+    }
+
     /// The keys and values of a map, in order.
     pub fn entries(&self, map: Value) -> Entries<'_> {
         Entries { heap: self, map, from: Position::default() }
@@ -288,16 +296,6 @@ impl Heap {
             _ => self.shape_key(key),
         };
         self.shapes.with_key(shape, key?, origin)
-    }
-
-    /// The shape with one more key from JSON, unless it has that key already or there should be none.
-    #[inline]
-    pub fn shape_with_text(&mut self, shape: ShapeId, key: &str) -> Option<ShapeId> {
-        self.shapes.predicted(shape, key).or_else(|| {
-            let key =
-                self.shapes.key(key, KeyOrigin::Data).filter(|&key| self.shapes.position(shape, key).is_none())?;
-            self.shapes.with_key(shape, key, KeyOrigin::Data)
-        })
     }
 
     #[inline(always)]

@@ -4,9 +4,11 @@
 //! that finds it full becomes a dictionary, which changes neither results nor costs.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use hashbrown::{HashMap, HashTable};
+use tollgate_primitives::json::{self, Reader};
 
 use crate::value::{Tag, Value};
 
@@ -47,13 +49,22 @@ struct Shape {
     len: u32,
     /// The last transition taken, which is nearly always the next one too.
     next: Option<(Value, ShapeId)>,
+    /// The shape of the last map that was read under its last key.
+    inner: ShapeId,
+    /// Whether JSON can spell all its keys with no escape.
+    is_plain: bool,
 }
 
-const ROOT: Shape = Shape { start: 0, len: 0, next: None };
+/// The places in the table of the keys that a map which is being read is likely to go on with.
+pub(crate) struct Expected(Range<usize>);
+
+const ROOT: Shape = Shape { start: 0, len: 0, next: None, inner: ShapeId::EMPTY, is_plain: true };
 
 pub(crate) struct Shapes {
     shapes: Vec<Shape>,
     keys: Vec<Value>,
+    /// For each of those, the shape that ends with it.
+    prefixes: Vec<ShapeId>,
     transitions: HashMap<(ShapeId, u64), ShapeId, RandomState>,
     symbols: Vec<Box<str>>,
     symbol_ids: HashTable<u32>,
@@ -72,6 +83,7 @@ impl Shapes {
         Self {
             shapes: vec![ROOT],
             keys: Vec::new(),
+            prefixes: Vec::new(),
             transitions: HashMap::default(),
             symbols: Vec::new(),
             symbol_ids: HashTable::new(),
@@ -156,6 +168,41 @@ impl Shapes {
         same.then_some(next)
     }
 
+    /// A map nearly always has the keys of the last one at its place, which is under the last key of `holder`.
+    #[inline(always)]
+    pub(crate) fn expected_in(&self, holder: ShapeId) -> Expected {
+        let Shape { start, len, is_plain, .. } = self.shapes[self.shapes[holder.index()].inner.index()];
+        Expected(start as usize..(start + len * u32::from(is_plain)) as usize)
+    }
+
+    /// Notes the shape that a map has turned out to have.
+    #[inline(always)]
+    pub(crate) fn expect_in(&mut self, holder: ShapeId, shape: ShapeId) {
+        self.shapes[holder.index()].inner = shape;
+    }
+
+    /// Reads the key that has been announced, if that and all before it were expected, and gives the shape that ends with it.
+    #[inline(always)]
+    pub(crate) fn read_expected(&self, Expected(places): &mut Expected, reader: &mut Reader<'_>) -> Option<ShapeId> {
+        let at = places.next().filter(|&at| match self.keys[at] {
+            key if key.tag == Tag::Short => reader.passes_short(key.bits, key.byte_len()),
+            key => reader.passes(self.symbol_text(key)),
+        });
+        if at.is_none() {
+            *places = 0..0;
+        }
+        at.map(|at| self.prefixes[at])
+    }
+
+    /// The shape with one more key from data, unless it has that key already or there should be none.
+    #[inline(never)]
+    pub(crate) fn with_text(&mut self, from: ShapeId, text: &str) -> Option<ShapeId> {
+        self.predicted(from, text).or_else(|| {
+            let key = self.key(text, KeyOrigin::Data).filter(|&key| self.position(from, key).is_none())?;
+            self.with_key(from, key, KeyOrigin::Data)
+        })
+    }
+
     /// The shape with one more key, which must be new, unless the map should become a dictionary.
     pub(crate) fn with_key(&mut self, from: ShapeId, key: Value, origin: KeyOrigin) -> Option<ShapeId> {
         let shape = self.shapes[from.index()];
@@ -178,15 +225,20 @@ impl Shapes {
         if !self.has_room(origin) {
             return None;
         }
-        let Shape { mut start, len, .. } = self.shapes[from.index()];
+        let Shape { mut start, len, is_plain, .. } = self.shapes[from.index()];
+        let short = key.bits.to_le_bytes();
+        let bytes = if key.tag == Tag::Symbol { self.symbol_text(key).as_bytes() } else { &short };
+        let is_plain = is_plain && !bytes.iter().any(|&byte| json::needs_escape(byte));
         // A shape's first child shares its keys.
         if (start + len) as usize != self.keys.len() {
             self.keys.extend_from_within(start as usize..(start + len) as usize);
+            self.prefixes.extend_from_within(start as usize..(start + len) as usize);
             start = self.keys.len() as u32 - len;
         }
         self.keys.push(key);
         let to = ShapeId(ShapeId::EMPTY.0 + self.shapes.len() as u32);
-        self.shapes.push(Shape { start, len: len + 1, next: None });
+        self.prefixes.push(to);
+        self.shapes.push(Shape { start, len: len + 1, next: None, inner: ShapeId::EMPTY, is_plain });
         self.transitions.insert((from, key.bits), to);
         Some(to)
     }
