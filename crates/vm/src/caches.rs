@@ -41,6 +41,8 @@ impl NodeCost {
 
 const WAYS: usize = 4;
 const SHARED_ENTRIES: usize = 2048;
+/// How far apart the entries of two sites start. As the table over the golden ratio, it spreads any run of sites evenly.
+const SITE_STRIDE: u32 = 1265;
 
 /// The key of an entry that is not in use.
 const UNUSED: u32 = u32::MAX;
@@ -83,7 +85,7 @@ pub(crate) struct Caches {
 
 #[inline(always)]
 fn shared_place(site: usize, key: u32) -> (usize, u64) {
-    let index = (site as u32).wrapping_mul(97).wrapping_add(key) as usize % SHARED_ENTRIES;
+    let index = (site as u32).wrapping_mul(SITE_STRIDE).wrapping_add(key) as usize % SHARED_ENTRIES;
     (index, (site as u64) << 32 | u64::from(key))
 }
 
@@ -158,6 +160,12 @@ impl Caches {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn sites_that_are_near_one_another_share_no_entry_for_a_run_of_shapes() {
+        let places = (0..34).flat_map(|site| (0..24).map(move |key| shared_place(site, key).0));
+        assert_eq!(places.collect::<std::collections::BTreeSet<_>>().len(), 34 * 24);
+    }
 
     #[test]
     fn a_site_moves_through_its_states_and_keeps_answering() {
