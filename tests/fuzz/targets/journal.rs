@@ -5,9 +5,11 @@
 
 #![no_main]
 
+#[path = "../../../crates/tollgate/tests/tools/frames.rs"]
+mod frames;
+
 use std::sync::LazyLock;
 
-use minicbor::{Decoder, Encoder};
 use tollgate::{Declaration, Engine, HostError, Journal, Json, Limits, Literal, Price, Program, Progress, Schema, Vm};
 
 const SOURCE: &str = r#"
@@ -28,16 +30,7 @@ static ENTRIES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     vm.start(&Json(r#"{"ids": [1, 2, 3], "price": 18446744073709551616.5, "name": "a longer text"}"#).with_decimals())
         .unwrap();
     finish(&mut vm);
-    let bytes = vm.journal().unwrap();
-    let (mut decoder, mut all) = (Decoder::new(bytes), Vec::new());
-    decoder.skip().unwrap();
-    while decoder.array().is_ok() {
-        let (length, _, start) = (decoder.u64().unwrap() as usize, decoder.u32(), decoder.position());
-        all.push(bytes[start..][..length].to_vec());
-        decoder.set_position(start + length);
-        decoder.u32().unwrap();
-    }
-    all
+    frames::entries(vm.journal().unwrap())
 });
 
 fn vm() -> Vm {
@@ -70,16 +63,7 @@ fn edited(mut edits: &[u8]) -> Vec<u8> {
         }
         edits = &rest[new.len()..];
     }
-    let (mut out, mut all) = (Encoder::new(Vec::new()), crc32fast::Hasher::new());
-    out.array(2).unwrap().str("tollgate journal").unwrap().u8(1).unwrap();
-    for entry in entries {
-        let length = entry.len() as u64;
-        all.update(&entry);
-        out.array(4).unwrap().u64(length).unwrap().u32(crc32fast::hash(&length.to_be_bytes())).unwrap();
-        out.writer_mut().extend(entry);
-        out.u32(all.clone().finalize()).unwrap();
-    }
-    out.into_writer()
+    frames::framed(1, &entries)
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -3,6 +3,7 @@
 mod analyses;
 mod declarations;
 mod format;
+mod frames;
 mod futures;
 mod journals;
 mod messages;
