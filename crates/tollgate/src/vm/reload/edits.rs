@@ -63,19 +63,25 @@ fn lets(file: &SourceFile) -> Vec<Let<'_>> {
     tree.top.statements.iter().filter_map(declaration).collect()
 }
 
-/// The names of a file's top-level variables, in the order of their declarations.
-pub(super) fn declared(file: &SourceFile) -> impl Iterator<Item = &str> {
-    lets(file).into_iter().flat_map(|declaration| declaration.names)
+/// A module, or none for the script, and a name in it.
+type Name<'a> = (Option<&'a str>, &'a str);
+
+/// The top-level variables of the new version.
+pub(super) struct Declared<'a> {
+    /// All of them, in the order in which they get their values.
+    pub(super) in_order: Vec<Name<'a>>,
+    /// The `let`s that must take their new values.
+    pub(super) edited: BTreeSet<Name<'a>>,
 }
 
-/// The module and the name of each `let` of the new version that must take its new value.
-pub(super) fn edited<'a>(old: &[Unit<'_>], new: &[Unit<'a>]) -> BTreeSet<(Option<&'a str>, &'a str)> {
-    let (mut edited, mut in_modules) = (BTreeSet::new(), BTreeSet::new());
+pub(super) fn compare<'a>(old: &[Unit<'_>], new: &[Unit<'a>]) -> Declared<'a> {
+    let (mut in_order, mut edited, mut in_modules) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     for unit in new {
         let before = old.iter().find(|old| old.module == unit.module).map(|old| lets(old.file)).unwrap_or_default();
         let before: BTreeSet<_> = before.iter().filter(|old| !old.is_mutable).map(Let::spelling).collect();
-        let mut own = BTreeMap::new();
-        for declaration in lets(unit.file).iter().filter(|declaration| !declaration.is_mutable) {
+        let (all, mut own) = (lets(unit.file), BTreeMap::new());
+        in_order.extend(all.iter().flat_map(|declaration| &declaration.names).map(|&name| (unit.module, name)));
+        for declaration in all.iter().filter(|declaration| !declaration.is_mutable) {
             let tokens = &declaration.tokens;
             let names_an_edit =
                 |at: usize| match (at.checked_sub(1).map(|at| tokens[at].0), tokens[at], tokens.get(at + 1)) {
@@ -93,5 +99,5 @@ pub(super) fn edited<'a>(old: &[Unit<'_>], new: &[Unit<'a>]) -> BTreeSet<(Option
         in_modules.extend(names.clone());
         edited.extend(names.map(|name| (unit.module, name)));
     }
-    edited
+    Declared { in_order, edited }
 }

@@ -117,7 +117,7 @@ impl Vm {
                 "variables can be kept only between scripts that have been loaded",
             ));
         }
-        let Pairing { variables, counterparts, mut losses, mut outdated } = Pairing::of(old, self);
+        let Pairing { variables, counterparts, mut losses, mut outdated, in_order } = Pairing::of(old, self);
         let graph = Graph::of(old, &counterparts, variables.iter().map(|variable| variable.value));
         let mut kept = Vec::new();
         for variable in variables {
@@ -137,7 +137,7 @@ impl Vm {
         let outdated =
             outdated.into_iter().filter_map(|old| Some(objects.get(&relink::identity(old)?)?.low())).collect();
         let kept = kept.iter().map(|variable| variable.slot).zip(values).collect();
-        relink::install(&mut self.machine, &names::in_order(&self.program), &kept, &outdated);
+        relink::install(&mut self.machine, &in_order, &kept, &outdated);
         losses.extend(structs.into_iter().flat_map(|id| counterparts.changes_to(id, old, self)));
         losses.sort_by(|one, other| one.name.cmp(&other.name));
         Ok(losses)

@@ -59,27 +59,26 @@ pub(super) struct Pairing {
     pub(super) losses: Vec<Loss>,
     /// The old values of the variables that start anew.
     pub(super) outdated: Vec<Raw>,
-}
-
-/// The globals of a script's variables and its modules', in the order in which they get their values.
-pub(super) fn in_order(program: &Program) -> Vec<GlobalId> {
-    let globals = |unit: Unit<'_>| -> Vec<_> {
-        let global = |name| if let Export::Global { id, .. } = *unit.names.get(name)? { Some(id) } else { None };
-        edits::declared(unit.file).filter_map(global).collect()
-    };
-    units(program).into_iter().flat_map(globals).collect()
+    /// The globals of the new version's variables, in the order in which they get their values.
+    pub(super) in_order: Vec<GlobalId>,
 }
 
 impl Pairing {
     pub(super) fn of(old: &Vm, new: &Vm) -> Self {
         let (old_units, new_units) = (units(&old.program), units(&new.program));
-        let (edited, nothing) = (edits::edited(&old_units, &new_units), Namespace::new());
+        let (edits::Declared { in_order, edited }, nothing) =
+            (edits::compare(&old_units, &new_units), Namespace::new());
         let new_names: BTreeMap<_, _> = new_units.iter().map(|unit| (unit.module, unit.names)).collect();
+        let global = |(module, name): (_, &str)| match new_names[&module].get(name) {
+            Some(&Export::Global { id, .. }) => Some(id),
+            _ => None,
+        };
         let mut this = Self {
             variables: Vec::new(),
             counterparts: Counterparts::of_hosts(old, new),
             losses: Vec::new(),
             outdated: Vec::new(),
+            in_order: in_order.into_iter().filter_map(global).collect(),
         };
         for unit in &old_units {
             let new_names = new_names.get(&unit.module).copied().unwrap_or(&nothing);
