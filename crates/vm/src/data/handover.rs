@@ -16,6 +16,7 @@ pub(super) const NODE_BYTES: u64 = 32;
 /// deep, or that would not fit the memory limit with all that it shares written out.
 #[inline]
 pub fn pay_for_handover(rt: &mut Runtime, value: Value) -> Result<()> {
+    // Even the quick pass adds 3% to a call from the host that gives one of these.
     if matches!(value.tag, Tag::Null | Tag::Bool | Tag::Int | Tag::Float) {
         return Handover { rt, bytes: 0, copies: 1 }.node(value);
     }

@@ -342,6 +342,7 @@ impl Machine {
                 Exit::General if self.pc == Program::FINISH => return self.finish(),
                 Exit::General => {
                     self.note_paid();
+                    // The common outcomes are taken apart, since copying a result that was just written stalls the processor.
                     match self.carry_out(program) {
                         Ok(None) => continue,
                         Ok(Some(Event::HostCall(id))) => return Event::HostCall(id),
