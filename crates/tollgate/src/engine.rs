@@ -142,14 +142,17 @@ impl EngineBuilder {
     }
 
     /// Lets scripts hold the [`Handle`](crate::Handle)s of a type, and use its members.
-    pub fn handle_type(mut self, HandleType { name, id, bytes, members }: HandleType) -> Self {
+    pub fn handle_type(mut self, HandleType { name, id, is_named, bytes, members }: HandleType) -> Self {
         let member = |(function, is_field): (Function, bool)| {
             let (own, id) = (function.name().into(), self.push_function(function.member_of(&name)));
             (own, if is_field { HandleMember::Field(id) } else { HandleMember::Method(id) })
         };
-        let kind = HandleKind { members: members.into_iter().map(member).collect(), name: name.into(), id, bytes };
-        let others =
-            self.handle_kinds.iter().filter(|other| other.name != kind.name && (id.is_none() || other.id != id));
+        let kind =
+            HandleKind { members: members.into_iter().map(member).collect(), name: name.into(), id, is_named, bytes };
+        let others = self
+            .handle_kinds
+            .iter()
+            .filter(|other| other.name != kind.name && (id.is_none() || is_named || other.id != id));
         self.handle_kinds = others.cloned().chain([kind.clone()]).collect();
         self
     }

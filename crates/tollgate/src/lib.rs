@@ -60,14 +60,16 @@ mod vm;
 
 pub use check::{Checker, Report, Uses};
 pub use compiler::Compiler;
-pub use convert::{Arguments, DecimalJson, FromScript, Json, Literal, ToScript};
+pub use convert::{Arguments, DecimalJson, Dynamic, FromScript, Json, Literal, ToScript};
 pub use declarations::Declarations;
 pub use diagnostic::{Diagnostic, Fix, Location};
 pub use engine::{Engine, EngineBuilder, RegisterAlloc};
 pub use error::{Error, ErrorKind, Frame, Loop, Result};
 pub use estimate::{Estimate, Estimator, Unbounded};
 pub use explanation::{Explanation, Observation, ObservationKind, Sample};
-pub use host::{Call, Callback, Declaration, Handle, HandleType, HostError, HostFunction, Parameter, Price, Reply};
+pub use host::{
+    Call, Callback, Declaration, Handle, HandleType, HostError, HostFunction, Parameter, Price, Reply, Variadic,
+};
 pub use journal::Journal;
 pub use limits::Limits;
 pub use prices::PriceList;

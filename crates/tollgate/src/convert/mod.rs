@@ -22,6 +22,7 @@ use tollgate_vm::fault::Fault;
 use tollgate_vm::runtime::Runtime;
 use tollgate_vm::value::Value as Raw;
 
+pub use self::read::Dynamic;
 pub(crate) use self::refusal::{Refusal, spell_key};
 pub(crate) use self::tree::read_tree;
 use crate::{ErrorKind, PriceList, Result};

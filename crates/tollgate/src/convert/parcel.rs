@@ -6,6 +6,7 @@
 
 use std::cell::Cell;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::de::{self, Deserializer, Visitor};
 use serde::ser::{self, Serialize, Serializer};
@@ -18,7 +19,8 @@ pub(crate) const CALLBACK_NAME: &str = "$tollgate::Callback";
 pub(crate) enum Parcel {
     /// The writer is waiting for a handle.
     Wanted,
-    Handle(HostObject),
+    /// Going in, a [named](crate::Handle::named) one has the name of its type.
+    Handle(HostObject, Option<Arc<str>>),
     Function(Lease),
 }
 
@@ -33,19 +35,23 @@ pub(super) fn during<T>(parcel: Parcel, visit: impl FnOnce() -> T) -> (T, Option
 }
 
 /// Serializes a handle.
-pub(crate) fn send<S: Serializer>(serializer: S, object: HostObject) -> Result<S::Ok, S::Error> {
-    struct Content(HostObject);
+pub(crate) fn send<S: Serializer>(
+    serializer: S,
+    object: HostObject,
+    label: Option<Arc<str>>,
+) -> Result<S::Ok, S::Error> {
+    struct Content(HostObject, Option<Arc<str>>);
 
     impl Serialize for Content {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
             let Some(Parcel::Wanted) = SLOT.take() else {
                 return Err(ser::Error::custom("a handle can be given only to a script, and has no other form"));
             };
-            SLOT.set(Some(Parcel::Handle(self.0.clone())));
+            SLOT.set(Some(Parcel::Handle(self.0.clone(), self.1.clone())));
             serializer.serialize_unit()
         }
     }
-    serializer.serialize_newtype_struct(HANDLE_NAME, &Content(object))
+    serializer.serialize_newtype_struct(HANDLE_NAME, &Content(object, label))
 }
 
 /// Deserializes a handle or a callback, by its name.

@@ -77,8 +77,8 @@ impl<'a> Writer<'a> {
 
     fn handle<T: Serialize + ?Sized>(self, data: &T) -> Written {
         let (written, parcel) = parcel::during(Parcel::Wanted, || write(data, self.runtime, self.depth));
-        let Some(Parcel::Handle(object)) = parcel else { return written };
-        Ok(self.runtime.heap.new_handle(object).ok_or_else(|| Refusal::misfit(UNDECLARED))??)
+        let Some(Parcel::Handle(object, label)) = parcel else { return written };
+        Ok(self.runtime.heap.new_handle(object, label.as_deref()).ok_or_else(|| Refusal::misfit(UNDECLARED))??)
     }
 
     /// The text is no file of the host's, so its error has a path and not a line.

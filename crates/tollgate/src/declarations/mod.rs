@@ -122,7 +122,7 @@ impl EngineBuilder {
             let members =
                 fields.values().map(|field| (field, true)).chain(methods.values().map(|method| (method, false)));
             let members = members.map(|(declared, is_field)| (Function::bodiless(declared.clone()), is_field));
-            HandleType { members: members.collect(), ..HandleType::named(name) }
+            HandleType { members: members.collect(), ..HandleType::declared(name) }
         });
         let builder = functions.values().cloned().fold(types.fold(self, Self::handle_type), Self::declare);
         let builder =

@@ -26,7 +26,7 @@ impl<'de> Deserialize<'de> for Callback {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match parcel::receive(deserializer, CALLBACK_NAME)? {
             Parcel::Function(lease) => Ok(Self(Arc::new(lease))),
-            Parcel::Wanted | Parcel::Handle(_) => Err(de::Error::custom("expected a function")),
+            Parcel::Wanted | Parcel::Handle(..) => Err(de::Error::custom("expected a function")),
         }
     }
 }

@@ -29,13 +29,25 @@ pub struct Handle<T>(Arc<Shared<T>>);
 
 struct Shared<T> {
     is_stale: AtomicBool,
+    /// The name of its type, if `T` does not tell that.
+    label: Option<Arc<str>>,
     value: T,
 }
 
 impl<T> Handle<T> {
     /// A new handle, which equals no other.
     pub fn new(value: T) -> Self {
-        Self(Arc::new(Shared { is_stale: AtomicBool::new(false), value }))
+        Self(Arc::new(Shared { is_stale: AtomicBool::new(false), label: None, value }))
+    }
+
+    /// A new handle of the type that [`HandleType::named`] has declared under this name.
+    pub fn named(name: &str, value: T) -> Self {
+        Self(Arc::new(Shared { is_stale: AtomicBool::new(false), label: Some(name.into()), value }))
+    }
+
+    /// How many clones of it there are, with this one and those that scripts hold.
+    pub fn holders(&self) -> usize {
+        Arc::strong_count(&self.0)
     }
 
     /// Makes it and all its clones stale. A script that then uses a member, or gives it for a parameter of type `Handle`,
@@ -80,14 +92,14 @@ impl<T: fmt::Debug> fmt::Debug for Handle<T> {
 
 impl<T: Any + Send + Sync> Serialize for Handle<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        parcel::send(serializer, self.0.clone())
+        parcel::send(serializer, self.0.clone(), self.0.label.clone())
     }
 }
 
 impl<'de, T: Any + Send + Sync> Deserialize<'de> for Handle<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let shared = match parcel::receive(deserializer, HANDLE_NAME)? {
-            Parcel::Handle(object) => object.downcast().ok(),
+            Parcel::Handle(object, _) => object.downcast().ok(),
             Parcel::Wanted | Parcel::Function(_) => None,
         };
         shared.map(Self).ok_or_else(|| de::Error::custom("found a handle of another type"))
@@ -140,6 +152,7 @@ pub struct HandleType {
     pub(crate) name: String,
     /// There is none for a type that a file declares.
     pub(crate) id: Option<TypeId>,
+    pub(crate) is_named: bool,
     pub(crate) bytes: usize,
     /// Each with whether it is a field.
     pub(crate) members: Vec<(Function, bool)>,
@@ -148,11 +161,17 @@ pub struct HandleType {
 impl HandleType {
     /// The type of each `Handle<T>`, for which `type(handle)` gives `name`.
     pub fn new<T: Any + Send + Sync>(name: &str) -> Self {
-        Self { id: Some(TypeId::of::<Shared<T>>()), ..Self::named(name) }.weight(size_of::<T>())
+        Self { id: Some(TypeId::of::<Shared<T>>()), ..Self::declared(name) }.weight(size_of::<T>())
     }
 
-    pub(crate) fn named(name: &str) -> Self {
-        Self { name: name.to_owned(), id: None, bytes: OVERHEAD_BYTES, members: Vec::new() }
+    /// The type of each `Handle<T>` that [`Handle::named`] makes with this name. Any number of types may share one `T`, for a
+    /// host that learns of its types while it runs.
+    pub fn named<T: Any + Send + Sync>(name: &str) -> Self {
+        Self { is_named: true, ..Self::new::<T>(name) }
+    }
+
+    pub(crate) fn declared(name: &str) -> Self {
+        Self { name: name.to_owned(), id: None, is_named: false, bytes: OVERHEAD_BYTES, members: Vec::new() }
     }
 
     /// Says how many bytes each value holds, which count toward a script's memory limit each time that it is given one. By

@@ -10,6 +10,7 @@ mod error;
 mod handle;
 mod price;
 mod signature;
+mod variadic;
 
 use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -27,6 +28,7 @@ pub(crate) use self::error::Trouble;
 pub use self::handle::{Handle, HandleType};
 pub use self::price::Price;
 pub use self::signature::{HostFunction, Parameter, Reply};
+pub use self::variadic::Variadic;
 use crate::{ErrorKind, Schema};
 
 /// Puts the reply of a finished future in the heap.
@@ -51,26 +53,30 @@ pub(crate) struct Function {
     pub(crate) body: Body,
     /// That of the declaration, or of the body if no parameter is declared.
     pub(crate) arity: Arity,
-    /// A JSON Schema for each parameter of the body, as far as its Rust type tells.
-    typed: &'static [&'static str],
+    /// A JSON Schema for each parameter of the body, as far as its Rust type tells. A [`Variadic`] has none of its own.
+    typed: Option<&'static [&'static str]>,
     /// How many arguments come before the declared ones: one, the handle, for a member of a type.
     pub(crate) receivers: usize,
 }
 
 impl Function {
-    fn new(declared: Declaration, body: Body, typed: &'static [&'static str]) -> Self {
-        let arity = if declared.parameters.is_empty() { Arity::exactly(typed.len()) } else { declared.arity };
+    fn new(declared: Declaration, body: Body, typed: Option<&'static [&'static str]>) -> Self {
+        let own = typed.filter(|_| declared.parameters.is_empty());
+        let arity = own.map_or(declared.arity, |typed| Arity::exactly(typed.len()));
         Self { declared, body, arity, typed, receivers: 0 }
     }
 
     /// The same as a member of the type that has this name.
     pub(crate) fn member_of(self, owner: &str) -> Self {
         let declared = Declaration { name: format!("{owner}.{}", self.name()), ..self.declared };
-        Self { receivers: 1, ..Self::new(declared, self.body, self.typed.get(1..).unwrap_or_default()) }
+        Self {
+            receivers: 1,
+            ..Self::new(declared, self.body, self.typed.map(|typed| typed.get(1..).unwrap_or_default()))
+        }
     }
 
     pub(crate) fn bodiless(declared: Declaration) -> Self {
-        Self::new(declared, Body::Missing, &[])
+        Self::new(declared, Body::Missing, None)
     }
 
     pub(crate) fn immediate<F, Signature, Kind>(declared: Declaration, body: F) -> Self
@@ -104,7 +110,8 @@ impl Function {
         if !self.declared.parameters.is_empty() {
             return Cow::Borrowed(&self.declared);
         }
-        let schemas = self.typed.iter().map(|typed| Schema::parse(typed).unwrap_or_else(|_| Schema::any()));
+        let schemas =
+            self.typed.unwrap_or_default().iter().map(|typed| Schema::parse(typed).unwrap_or_else(|_| Schema::any()));
         Cow::Owned(schemas.fold(self.declared.clone(), |declared, schema| declared.parameter("", schema)))
     }
 
@@ -126,8 +133,10 @@ impl Function {
     /// Runs a body on those arguments.
     #[inline]
     pub(crate) fn invoke<T>(&self, code: &Code<T>, call: &mut Call<'_>) -> Result<T, HostError> {
-        if !self.declared.parameters.is_empty() {
-            self.shape_arguments(call)?;
+        if let Some(typed) = self.typed
+            && !self.declared.parameters.is_empty()
+        {
+            self.shape_arguments(call, typed.len())?;
         }
         match (self.guard(|| code(call))?, call.refused) {
             (abort @ Err(HostError(Trouble::Abort(_))), _) => abort,
@@ -136,8 +145,8 @@ impl Function {
         }
     }
 
-    fn shape_arguments(&self, call: &mut Call<'_>) -> Result<(), HostError> {
-        let (declared, typed) = (self.declared.parameters.len(), self.typed.len());
+    fn shape_arguments(&self, call: &mut Call<'_>, typed: usize) -> Result<(), HostError> {
+        let declared = self.declared.parameters.len();
         if declared != typed {
             let message =
                 format!("the declaration of `{}` has {declared} parameters, and its body {typed}", self.name());

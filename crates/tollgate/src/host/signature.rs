@@ -179,7 +179,7 @@ pub trait HostFunction<Signature>: Send + Sync + 'static {
     /// What it returns.
     type Output;
     #[doc(hidden)]
-    const PARAMETERS: &'static [&'static str];
+    const PARAMETERS: Option<&'static [&'static str]>;
     #[doc(hidden)]
     fn invoke(&self, call: &mut Call<'_>) -> Result<Returned<Self::Output>, HostError>;
 }
@@ -201,7 +201,7 @@ macro_rules! signatures {
             Body: Fn($($kind),*) -> Out + Fn($($kind::Passed<'_>),*) -> Out + Send + Sync + 'static,
         {
             type Output = Out;
-            const PARAMETERS: &'static [&'static str] = &[$($kind::SCHEMA),*];
+            const PARAMETERS: Option<&'static [&'static str]> = Some(&[$($kind::SCHEMA),*]);
 
             #[allow(clippy::too_many_arguments, unused_variables, reason = "it has the closure's arity")]
             fn invoke(&self, call: &mut Call<'_>) -> Result<Returned<Out>, HostError> {
@@ -219,7 +219,7 @@ macro_rules! signatures {
             Body: Send + Sync + 'static,
         {
             type Output = Out;
-            const PARAMETERS: &'static [&'static str] = &[$($kind::SCHEMA),*];
+            const PARAMETERS: Option<&'static [&'static str]> = Some(&[$($kind::SCHEMA),*]);
 
             #[allow(clippy::too_many_arguments, reason = "it has the closure's arity")]
             fn invoke(&self, call: &mut Call<'_>) -> Result<Returned<Out>, HostError> {

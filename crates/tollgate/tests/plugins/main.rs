@@ -2,6 +2,7 @@
 
 mod analyses;
 mod callbacks;
+mod dynamic;
 mod handles;
 mod reloading;
 mod state;

@@ -21,10 +21,19 @@ pub struct HandleKind {
     pub name: Arc<str>,
     /// That of its objects, unless it is only declared.
     pub id: Option<TypeId>,
+    /// Whether other kinds may have the same `id`, so that an object must come with the name of its kind.
+    pub is_named: bool,
     /// The memory that each handle counts as.
     pub bytes: usize,
     /// Its methods and fields.
     pub members: BTreeMap<Arc<str>, HandleMember>,
+}
+
+impl HandleKind {
+    /// What tells it from the other kinds of its `id`, if there may be any.
+    pub fn label(&self) -> Option<&str> {
+        self.is_named.then_some(&self.name)
+    }
 }
 
 /// A host function whose first argument is a handle.
@@ -54,8 +63,9 @@ impl Drop for Held {
 
 impl Heap {
     /// A handle to an object, unless its type is none of the host's.
-    pub fn new_handle(&mut self, object: HostObject) -> Option<Result<Value>> {
-        let kind = self.handle_kinds.iter().position(|kind| kind.id == Some((*object).type_id()))?;
+    pub fn new_handle(&mut self, object: HostObject, label: Option<&str>) -> Option<Result<Value>> {
+        let id = Some((*object).type_id());
+        let kind = self.handle_kinds.iter().position(|kind| kind.id == id && kind.label() == label)?;
         let held = Held { object: Some(object), bytes: self.handle_kinds[kind].bytes };
         Some(self.new_foreign(Tag::Handle, kind as u32, Foreign::Handle(held)))
     }

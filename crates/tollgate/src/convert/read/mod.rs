@@ -4,6 +4,7 @@
 //! paid for, which refuses what would not fit the memory limit.
 
 mod buffered;
+mod dynamic;
 mod form;
 mod parts;
 
@@ -17,6 +18,7 @@ use tollgate_vm::runtime::Runtime;
 use tollgate_vm::value::{Tag, Value as Raw};
 
 use self::buffered::Guess;
+pub use self::dynamic::Dynamic;
 use self::form::Form;
 use self::parts::{Entries, Fields, Items, KeyType, Source, Variant};
 use super::foreign::{RAW_VALUE, is_type};
@@ -130,7 +132,7 @@ impl<'de, 'a> Reader<'a> {
 
     fn visit_parcel<V: Visitor<'de>>(self, wants_handle: bool, visitor: V) -> Read<V::Value> {
         let parcel = match self.value.tag {
-            Tag::Handle if wants_handle => Parcel::Handle(self.runtime().heap.host_object(self.value).clone()),
+            Tag::Handle if wants_handle => Parcel::Handle(self.runtime().heap.host_object(self.value).clone(), None),
             _ if !wants_handle && self.value.is_function() => Parcel::Function(self.runtime().leases.grant(self.value)),
             _ => return Err(self.wrong_type(&visitor)),
         };

@@ -136,7 +136,10 @@ impl Copier<'_> {
             Tag::Decimal | Tag::Time | Tag::Duration => self.heap.new_words(value.tag, old.words(value))?,
             Tag::Range => self.heap.new_range(old.range(value))?,
             Tag::Regex => self.heap.new_regex(old.regex(value).clone())?,
-            Tag::Handle => self.heap.new_handle(old.host_object(value).clone()).transpose()?.unwrap_or_default(),
+            Tag::Handle => {
+                let (object, label) = (old.host_object(value).clone(), old.handle_kind(value).label());
+                self.heap.new_handle(object, label).transpose()?.unwrap_or_default()
+            }
             Tag::List => self.heap.new_list(repeat_n(Raw::NULL, old.list_len(value)))?,
             Tag::Map => self.heap.new_map(old.map_len(value))?,
             Tag::Thunk => self.heap.new_inline(Tag::Thunk, 0, once(Raw::NULL))?,

@@ -125,7 +125,10 @@ impl Counterparts {
             (HostName::Function(old), Some(HostName::Function(new))) => Some((old.index(), new.0)),
             _ => None,
         });
-        let has_handle_kind = old.handle_kinds.iter().map(|kind| new.handle_kinds.iter().any(|new| new.id == kind.id));
+        let has_handle_kind = old
+            .handle_kinds
+            .iter()
+            .map(|kind| new.handle_kinds.iter().any(|new| new.id == kind.id && new.label() == kind.label()));
         Self { hosts: hosts.collect(), has_handle_kind: has_handle_kind.collect(), ..Self::default() }
     }
 
