@@ -1,10 +1,10 @@
 //! Why a size or a cost has no bound, and what would help.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use tollgate_ir::Span;
+use tollgate_syntax::hashing::HashMap;
 
 use crate::Unbounded;
 

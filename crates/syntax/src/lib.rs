@@ -7,6 +7,7 @@ mod editing;
 mod explain;
 mod grammar;
 mod habits;
+pub mod hashing;
 mod layout;
 mod lexer;
 mod literal;

@@ -6,8 +6,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use foldhash::fast::RandomState;
 use tollgate_bytecode::ir::{Probe, Span};
+use tollgate_syntax::hashing::RandomState;
 
 use crate::data;
 use crate::runtime::Runtime;

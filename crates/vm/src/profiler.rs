@@ -7,10 +7,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use foldhash::fast::RandomState;
 use tollgate_bytecode::Program;
 use tollgate_bytecode::ir::{FunctionId, Span};
 use tollgate_cost::CostAccumulator;
+use tollgate_syntax::hashing::RandomState;
 
 use crate::Observer;
 use crate::runtime::Frame;

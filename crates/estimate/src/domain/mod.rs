@@ -22,7 +22,6 @@ mod tree;
 mod value;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -39,6 +38,8 @@ pub(crate) use self::text::{Alphabet, CHARACTER_BYTES, Text};
 pub(crate) use self::totals::{Path, Step};
 pub(crate) use self::tree::{Origin, Tree};
 pub(crate) use self::value::{Atom, Callable, Kinds, Value, View};
+use tollgate_syntax::hashing::HashMap;
+
 use crate::allowance::Allowance;
 use crate::outline::USUAL_SIZE;
 use crate::reason::{Causes, Reason, Reasons};

@@ -4,10 +4,10 @@
 //! needless, the arms of a helper that serves other callers too. So only those count where the two sides could not have
 //! been meant to meet: they are of different types, or one is a string that the other's schema does not list.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use tollgate_ir::{BinaryOperator, Constant, HostId, HostName, OpKind, Operand};
+use tollgate_syntax::hashing::HashMap;
 
 use super::super::identities::Term;
 use super::operands::is_exact;
@@ -138,7 +138,7 @@ impl<'a> Visit<'_, 'a> {
 
     fn enums(&self) -> &Enums<'a> {
         self.inspector.enums.get_or_init(|| {
-            let (question, mut enums) = (self.analysis.question, Enums::new());
+            let (question, mut enums) = (self.analysis.question, Enums::default());
             let items = (0..question.hosts.counts()[0] as u32).map(|id| HostName::Function(HostId(id)));
             let values = self.analysis.program.host_globals.iter().map(|&(id, _)| HostName::Value(id));
             let outlines = items.chain(values).filter_map(|item| question.hosts.outline(item)).chain([question.input]);

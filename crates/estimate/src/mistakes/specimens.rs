@@ -4,13 +4,13 @@
 //! every choice of *specimens* ends in a `type` error, so does every real call. Other errors depend on the value, and count
 //! only where the value at fault is known exactly, as the zone is in `at.in_zone("Europe/Pariss")`.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
 use tollgate_cost::Builtin;
 use tollgate_ir::{BinaryOperator, FormatId, Program, UnaryOperator};
 use tollgate_primitives::{Decimal, clip};
+use tollgate_syntax::hashing::HashMap;
 use tollgate_vm::fault::{Cause, ErrorKind, Hint, Result};
 use tollgate_vm::runtime::Runtime;
 use tollgate_vm::value::{Tag, Value as Raw};
@@ -89,7 +89,7 @@ pub(super) struct Bench {
 
 impl Bench {
     pub fn new(program: &Program) -> Self {
-        Self { runtime: Runtime::new(program.prices, MOST_UNITS, MEMORY), refusals: HashMap::new() }
+        Self { runtime: Runtime::new(program.prices, MOST_UNITS, MEMORY), refusals: HashMap::default() }
     }
 
     fn make(&mut self, specimen: &Specimen, context: &Context) -> Result<Raw> {

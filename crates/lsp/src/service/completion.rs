@@ -1,9 +1,8 @@
 //! What may stand where a word is being typed. The front end says what the word follows, as it does for the REPL.
 
-use std::collections::HashSet;
-
 use tollgate_cost::Builtin;
 use tollgate_ir::{After, DefinitionId, DefinitionKind, Usage};
+use tollgate_syntax::hashing::HashSet;
 use tollgate_syntax::{KEYWORDS, Span, Token, TokenClass, TokenKind};
 
 use super::hover::is_method_of;
@@ -56,7 +55,7 @@ impl Analysis {
         let before =
             &self.document.tokens[..self.document.tokens.partition_point(|token| token.span.start < word.span.start)];
         let mut before = before.iter().rev().filter(|token| !token.kind.is_comment());
-        let mut offers = Offers { word: word.span, all: Vec::new(), labels: HashSet::new() };
+        let mut offers = Offers { word: word.span, all: Vec::new(), labels: HashSet::default() };
         match (word.after, before.next()) {
             (After::Dot(_), Some(dot)) => match before.next().and_then(|owner| self.module_at(owner)) {
                 Some(alias) => self.offer_exports(alias, &mut offers),

@@ -30,7 +30,6 @@ mod settings;
 mod symbols;
 mod types;
 
-use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -39,6 +38,7 @@ use tollgate::{CancelHandle, Checker, Compiler, Estimator, Program, Resolver, Sc
 pub use tollgate_ir::Usage;
 use tollgate_ir::{DefinitionKind, Document};
 use tollgate_syntax::Span;
+use tollgate_syntax::hashing::HashMap;
 
 pub use self::completion::Completion;
 pub use self::help::Help;

@@ -1,9 +1,9 @@
 //! The outline of a script.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use tollgate_syntax::Span;
+use tollgate_syntax::hashing::HashMap;
 use tollgate_syntax::tree::Statement;
 
 use super::{Analysis, Kind, bytes};
@@ -39,7 +39,7 @@ impl Analysis {
                 .get(declaring.partition_point(|span| span.end < name.end))
                 .is_some_and(|span| span.start <= name.start)
         };
-        let (mut symbols, mut indices) = (Vec::new(), HashMap::new());
+        let (mut symbols, mut indices) = (Vec::new(), HashMap::default());
         for (id, definition) in self.document.definitions() {
             let kind = Kind::from(definition.kind);
             if kind != Kind::Variable || is_at_top(definition.span) {

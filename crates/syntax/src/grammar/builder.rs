@@ -3,11 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use foldhash::{HashMap, HashMapExt};
-
 use super::rule::Taken;
 use super::{MOST_ERRORS, MOST_NESTING};
 use crate::explain::{Expected, Failure, clip};
+use crate::hashing::HashMap;
 use crate::layout::needs_more;
 use crate::literal::{self, Flaw};
 use crate::token::{Kind, Text, Token};
@@ -80,7 +79,7 @@ impl Build for Taken<'_, '_> {
 impl<'src> Builder<'src> {
     pub fn new(text: Text<'src>, tokens: &'src [Token]) -> Self {
         let tree = Tree { exprs: Vec::with_capacity(tokens.len() / 2), ..Tree::default() };
-        let symbols = HashMap::with_capacity(tokens.len().min(1024) / 4);
+        let symbols = HashMap::with_capacity_and_hasher(tokens.len().min(1024) / 4, Default::default());
         Self {
             text,
             tree,

@@ -3,12 +3,13 @@
 mod folded;
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::sync::{Arc, OnceLock};
 
 use tollgate_ir::{FunctionId, FunctionKind};
 use tollgate_primitives::grouped;
+use tollgate_syntax::hashing::HashMap;
 use tollgate_syntax::{FileId, Position, SourceMap, one_line};
 use tollgate_vm::profiler::{FunctionCost, Profiler, Stack};
 
@@ -139,7 +140,7 @@ impl Profile {
     /// A function that calls itself directly is one frame. Past 64 frames, or 16,384 different stacks, `…` stands for
     /// the frames before the innermost. If the lines would pass 8 MiB, it also does so past a line's first 512 bytes.
     pub fn folded(&self) -> String {
-        let mut uses = HashMap::<String, usize>::new();
+        let mut uses = HashMap::<String, usize>::default();
         self.entered
             .iter()
             .for_each(|function| *uses.entry(one_line(&function.name, NAME_CHARACTERS)).or_default() += 1);

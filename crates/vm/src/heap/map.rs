@@ -151,7 +151,7 @@ impl Heap {
     }
 
     /// The VM's randomly keyed hasher, for any other table whose keys a script chooses.
-    pub fn hasher(&self) -> &foldhash::fast::RandomState {
+    pub fn hasher(&self) -> &tollgate_syntax::hashing::RandomState {
         &self.shapes.hasher
     }
 

@@ -6,9 +6,9 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use foldhash::fast::RandomState;
 use hashbrown::{HashMap, HashTable};
 use tollgate_primitives::json::{self, Reader};
+use tollgate_syntax::hashing::RandomState;
 
 use crate::value::{Tag, Value};
 

@@ -4,11 +4,11 @@
 //! the URI of the nearest resource around it, and its fragment is a pointer from the root of the resource that it names,
 //! or one of that resource's anchors. Nothing outside the file is fetched.
 
-use std::collections::HashMap;
 use std::ptr;
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
+use tollgate_syntax::hashing::HashMap;
 
 use super::Object;
 use super::draft::{Draft, Part};
