@@ -20,7 +20,12 @@ impl Allowance {
 
     /// A step is about the work of handling one description, apart from those inside it.
     pub fn spend(&self, steps: usize) {
-        self.left.set(self.left.get().saturating_sub(steps as u64));
+        self.spend_many(steps as u64);
+    }
+
+    /// The same for a product, which may not fit 32 bits.
+    pub fn spend_many(&self, steps: u64) {
+        self.left.set(self.left.get().saturating_sub(steps));
     }
 
     pub fn used(&self) -> u64 {

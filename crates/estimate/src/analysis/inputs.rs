@@ -468,7 +468,7 @@ impl<'a> Analysis<'a> {
         let name = (tree.kind == Kind::Map).then(|| context.spelling(Name(part)));
         let field = match (self.form(tree), &name) {
             (Some((_, origin, Form::Map { fields, .. })), Some(name)) => {
-                context.allowance.spend(fields.len() * (1 + name.text.len() / 256) / 8);
+                context.allowance.spend_many(fields.len() as u64 * (1 + name.text.len() as u64 / 256) / 8);
                 fields.iter().find(|field| field.name == name.text).map(|field| (origin.source, field))
             }
             _ => None,

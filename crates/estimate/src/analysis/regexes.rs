@@ -129,7 +129,7 @@ impl Analysis<'_> {
         let [text, template] =
             [1, 2].map(|at| arguments.get(at).and_then(|value| value.text.as_deref().cloned()).unwrap_or_default());
         let references = template.known.as_ref().map_or(template.chars.up.natural(), |known| {
-            self.context.allowance.spend(known.len() * template.bytes.count().min(1 << 24) as usize / 256);
+            self.context.allowance.spend_many(known.len() as u64 * template.bytes.count().min(1 << 24) / 256);
             known.iter().map(|&name| self.context.spelling(name).text.matches('$').count()).max().unwrap_or(0).into()
         });
         Search { text, template, references }

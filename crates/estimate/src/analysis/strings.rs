@@ -9,7 +9,7 @@ impl Analysis<'_> {
     /// For each string that a text may be, the set of its characters, if they are known and all ASCII.
     fn character_sets(&self, text: &Text) -> Option<Vec<u128>> {
         let known = text.known.as_ref()?;
-        self.context.allowance.spend(known.len() * (1 + text.bytes.count().min(1 << 24) as usize / 64));
+        self.context.allowance.spend_many(known.len() as u64 * (1 + text.bytes.count().min(1 << 24) / 64));
         known.iter().map(|&name| Alphabet::set_of(&self.context.spelling(name).text)).collect()
     }
 

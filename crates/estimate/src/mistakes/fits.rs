@@ -175,7 +175,7 @@ impl Visit<'_, '_> {
             Kind::Struct(id) => program[program[id].fields[key as usize]].clone(),
             _ => context.spelling(Name(key)).text.clone(),
         };
-        self.spend((1 + map.parts.len()) * (1 + fields.len()) / 8);
+        self.analysis.context.allowance.spend_many((1 + map.parts.len() as u64) * (1 + fields.len() as u64) / 8);
         let parts: Vec<_> =
             map.parts.iter().filter(|part| !part.1.is_only(Kinds::ABSENT)).map(|it| (name(it.0), &it.1)).collect();
         let names: Vec<_> = fields.iter().map(|field| &*field.name).collect();

@@ -3,7 +3,7 @@
 use tollgate_cost::Rate;
 
 use super::Call;
-use crate::data::{self, Writer, saturate};
+use crate::data::{self, Writer};
 use crate::fault::{ErrorKind, Fault, Result};
 use crate::heap::Range;
 use crate::runtime::Runtime;
@@ -64,7 +64,7 @@ pub(super) fn parse_json(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
 }
 
 pub(super) fn to_json(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
-    let indent = if call.has(1) { Some(saturate(call.count(rt, 1, 0)?)) } else { None };
+    let indent = if call.has(1) { Some(call.count(rt, 1, 0)?) } else { None };
     rt.build_text(|rt, out| data::write_json(rt, call.get(0), indent, out))
 }
 

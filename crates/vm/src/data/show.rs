@@ -65,11 +65,11 @@ pub fn literal(rt: &mut Runtime, value: Value, out: &mut String) -> Result<()> {
 }
 
 /// Appends a value as JSON: compact, or with each level indented by so many spaces.
-pub fn write_json(rt: &mut Runtime, value: Value, indent: Option<usize>, out: &mut String) -> Result<()> {
+pub fn write_json(rt: &mut Runtime, value: Value, indent: Option<u64>, out: &mut String) -> Result<()> {
     if indent.is_none() && quick::write(rt, value, false, out).is_some() {
         return Ok(());
     }
-    Writer::json(rt, value, indent.map(|spaces| spaces as u64), out)
+    Writer::json(rt, value, indent, out)
 }
 
 /// The start of a value's literal form, for a message. It is free, and its work is bounded.

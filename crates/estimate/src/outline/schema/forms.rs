@@ -268,7 +268,7 @@ impl<'a> Reader<'a> {
         else {
             return Some(vec![shared]);
         };
-        self.spend(patterns.len() * (1 + shared.len()));
+        self.spend(patterns.len().saturating_mul(1 + shared.len()));
         let own = patterns.values().map(Some).chain([rest]);
         Some(own.map(|own| shared.iter().copied().chain(own).collect()).collect())
     }
