@@ -45,12 +45,25 @@ pub struct Call<'vm> {
     pub(crate) charged: u64,
     /// Why a charge was refused. It ends the call whatever the function then replies.
     pub(super) refused: Option<Halt>,
+    /// That of its request, if it comes to have one.
+    pub(crate) id: u64,
+    pub(crate) is_left_open: bool,
 }
 
 impl<'vm> Call<'vm> {
     pub(crate) fn new(machine: &'vm mut Machine, function: &'vm Function) -> Self {
         let (declared, receivers) = (&function.declared, function.receivers);
-        Self { machine, state: None, lent: None, declared, receivers, charged: 0, refused: None }
+        Self {
+            machine,
+            state: None,
+            lent: None,
+            declared,
+            receivers,
+            charged: 0,
+            refused: None,
+            id: 0,
+            is_left_open: false,
+        }
     }
 
     pub(crate) fn with_states(
@@ -80,6 +93,19 @@ impl<'vm> Call<'vm> {
     pub fn remaining(&self) -> u64 {
         let meter = &self.machine.runtime.till.account.meter;
         meter.deadline() - meter.total()
+    }
+
+    /// The [`id`](crate::Request::id) that its request would have. This is for JavaScript.
+    #[doc(hidden)]
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    /// Makes a request of this call, and has the body's reply ignored. The run must be one that is stepped. This is for
+    /// JavaScript, where nothing tells that a function is async until it has returned a promise.
+    #[doc(hidden)]
+    pub fn leave_open(&mut self) {
+        self.is_left_open = true;
     }
 
     /// What the host has lent by [`Vm::finish_with`](crate::Vm::finish_with) or its like, or else what

@@ -161,6 +161,19 @@ impl Session {
         self.vm.sites()
     }
 
+    /// Begins an entry, for JavaScript, which steps the [`vm`](Self::vm) and gives its last result to [`end`](Self::end).
+    #[doc(hidden)]
+    pub fn start_entry(&mut self, source: &str) -> Result<()> {
+        let name = self.next_name();
+        self.start(&name, source).inspect_err(|_| self.forget_unfinished())
+    }
+
+    /// The VM that runs the entries.
+    #[doc(hidden)]
+    pub fn vm(&mut self) -> &mut Vm {
+        &mut self.vm
+    }
+
     fn next_name(&mut self) -> String {
         self.entries += 1;
         format!("<entry {}>", self.entries)
@@ -210,7 +223,9 @@ impl Session {
         }
     }
 
-    fn end<T>(&mut self, ran: Result<Outcome<T>>) -> Result<Outcome<T>> {
+    /// Defines the names of an entry that has succeeded, and forgets those of one that has failed.
+    #[doc(hidden)]
+    pub fn end<T>(&mut self, ran: Result<Outcome<T>>) -> Result<Outcome<T>> {
         self.vm.retire_cancel_handle();
         if ran.is_err() {
             self.forget_unfinished();

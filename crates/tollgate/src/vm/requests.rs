@@ -111,6 +111,8 @@ pub(super) struct Requests {
     /// About what the arguments of those take.
     bytes: usize,
     limits: Limits,
+    /// Whether a plain body has ever [left its call open](crate::Call::leave_open), so that the next may too.
+    pub(super) were_left_open: bool,
 }
 
 struct Open {

@@ -43,6 +43,9 @@ impl Vm {
         match (&host.body, driver) {
             (Body::Missing, Driver::Restore) if old_price.is_some() => {}
             (_, Driver::Restore) => return Ok(Some(Stop::Paused)),
+            (Body::Immediate(_), _) if self.requests.were_left_open && self.requests.are_full() => {
+                return Ok(Some(Stop::Waiting));
+            }
             (Body::Immediate(_), _) => {}
             (Body::Deferred(_), Driver::Plain | Driver::Host) => {
                 let message = format!("`{}` is an async host function, so the run must be a future", host.name());
@@ -133,6 +136,7 @@ impl Vm {
     ) -> Result<Begun, HostError> {
         let host = &self.program.0.engine.0.functions[function.index()];
         let mut call = Call::new(&mut self.machine, host).with_states(self.state.as_deref_mut(), lent);
+        call.id = self.requests.made - 1;
         let given = match &host.body {
             Body::Immediate(code) => host.invoke(code, &mut call),
             Body::Missing => return Ok(Begun::Open(arguments, None)),
@@ -143,6 +147,10 @@ impl Vm {
             }
         };
         *charged = call.charged;
+        if call.is_left_open && given.is_ok() {
+            self.requests.were_left_open = true;
+            return Ok(Begun::Open(call.arguments().map(Result::unwrap_or_default).collect(), None));
+        }
         self.answer_of(function, given).map(Begun::Answered)
     }
 
