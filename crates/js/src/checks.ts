@@ -1,0 +1,30 @@
+// Checks of arguments, for callers that no compiler has checked. A misspelt `limit` must not pass for none.
+
+import { usage } from "./errors.js";
+
+export function checkOptions(options: unknown, known: readonly string[]): void {
+  if (typeof options !== "object" || options === null) throw usage("the options must be an object");
+  for (const key of Object.keys(options)) {
+    if (!known.includes(key)) throw usage(`there is no option \`${key}\` here, only \`${known.join("`, `")}\``);
+  }
+}
+
+export function count(value: unknown, name: string): number {
+  const number = typeof value === "bigint" ? Number(value) : value;
+  if (typeof number === "number" && number >= 0 && Math.floor(number) === number) return number;
+  throw usage(`\`${name}\` must be a whole number, zero or more`);
+}
+
+export function text(value: unknown, name: string): string {
+  if (typeof value === "string") return value;
+  throw usage(`\`${name}\` must be a string`);
+}
+
+export function checkFunction(value: unknown, name: string): void {
+  if (typeof value !== "function") throw usage(`\`${name}\` must be a function`);
+}
+
+/** The entries of a `Map`, or those of an object. */
+export function entries<T>(all: ReadonlyMap<string, T> | Readonly<Record<string, T>> | undefined): [string, T][] {
+  return all instanceof Map ? [...(all as Map<string, T>)] : Object.entries<T>((all ?? {}) as Record<string, T>);
+}

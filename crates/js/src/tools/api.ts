@@ -1,0 +1,4 @@
+// All that `tollgate/tools` exports. It is frozen once released.
+
+export * from "./analysis.js";
+export * from "./programs.js";

@@ -1,0 +1,73 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Engine, Schema } from "tollgate";
+import { Analysis, check, estimate, estimateCall, inspect, uses } from "tollgate/tools";
+import { failure } from "./support.js";
+
+const item = { type: "object", properties: { qty: { type: "integer", minimum: 0, maximum: 99 } }, required: ["qty"] };
+const order = { type: "object", properties: { items: { type: "array", items: item } }, required: ["items"], additionalProperties: false };
+const engine = new Engine({ modules: { lib: "fn twice(n) { n * 2 }" } }).function("vat", () => 1, {
+  price: 20,
+  help: "The rate.",
+  parameters: [{ name: "country", schema: { enum: ["DK", "FR"] } }],
+  returns: { type: "integer", minimum: 0, maximum: 1 },
+});
+const SOURCE = 'import "lib" as lib\ninput.items.sum(item => lib.twice(item.qty) * vat("DK"))';
+
+test("a bound holds for what the door lets in, and its lack has a cause", () => {
+  const program = engine.compile(SOURCE, { schema: new Schema(order, { maxItems: 10 }) });
+  const { cost } = program.run({ items: Array(10).fill({ qty: 99 }) });
+  const { bound, expected, lines } = estimate(program);
+  assert.ok(cost <= bound && bound < 2 * cost && expected <= bound && lines.length > 0);
+  const open = estimate(program, { schema: order });
+  assert.ok(open.bound === null && open.causes[0].reason.includes("input.items"));
+  assert.equal(estimate(program, { allowance: 1 }).bound, null);
+  assert.deepEqual(uses(program), { input: ["input.items[].qty"], functions: ["vat"] });
+});
+
+test("a call is bounded from the schemas of its arguments", () => {
+  const program = engine.compile("fn total(xs) { xs.len() }", { callSchemas: { total: [{ type: "array" }] } });
+  assert.ok(estimateCall(program, "total").bound > 0);
+  failure("usage", () => estimateCall(program, "total", []));
+});
+
+test("a check knows the input, the host and the result", () => {
+  const { diagnostics, isComplete } = check(engine.compile('if input.itmes == [] { vat("Denmark") }'), { schema: order });
+  assert.deepEqual([isComplete, diagnostics[0].fix.text, diagnostics[0].severity], [true, "items", "warning"]);
+  assert.match(check(engine.compile('vat("Denmark")')).diagnostics[0].message, /one of "DK", "FR"/);
+  assert.equal(check(engine.compile('"blok"'), { result: { enum: ["block"] } }).diagnostics.length, 1);
+});
+
+test("an inspection has the priced graph and the bytecode", () => {
+  const { ir, bytecode, dot, graphs, codeSizes } = inspect(engine.compile("for n in 0..10 { print(n) }"));
+  assert.ok(ir.length > 0 && bytecode.length > 0 && dot.startsWith("digraph") && codeSizes[0].instructions > 0);
+  assert.ok(graphs[0].blocks.some((block) => Math.abs(block.frequency - 10) < 0.01 && block.price > 0));
+});
+
+test("an analysis names places by the indices of the text that it was given", () => {
+  for (const [bom, end] of [["", "\n"], ["\ufeff", "\r\n"], ["", "\r"]]) {
+    const text = `${bom}let größe = "🙂\ud83d"${end}${end}["🙂", größe, input.itmes,   vat("DK")]${end}`;
+    const analysis = new Analysis(text, { engine, schema: order });
+    const under = ({ from, to }) => text.slice(from, to);
+    const [problem] = analysis.diagnostics();
+    assert.deepEqual([under(problem), under(problem.fix), problem.fix.text], ["itmes", "itmes", "items"]);
+    assert.equal(analysis.indexOf({ line: 3, column: 20 }), problem.from);
+    const hover = analysis.hover(text.indexOf("vat"));
+    assert.ok(under(hover) === "vat" && Object.values(hover.help).join().includes("The rate."));
+    assert.deepEqual(analysis.completions(problem.from + 2).filter(({ label }) => label === "items").map(under), ["itmes"]);
+    assert.equal(under(analysis.bounds().at(-1)), text.split(end)[2]);
+    assert.deepEqual(analysis.tokens().filter(({ kind }) => kind === "string").map(under), ['"🙂\ud83d"', '"🙂"', '"DK"']);
+    const [edit] = analysis.format();
+    assert.deepEqual([under(edit), edit.text], [text.split(end)[2] + end, '["🙂", größe, input.itmes, vat("DK")]\n']);
+    assert.equal(analysis.hover(1e9), null);
+  }
+});
+
+test("an analysis answers for a broken text too", () => {
+  const text = 'import "lib" as lib\nlet n = lib.';
+  const analysis = new Analysis(text, { engine });
+  assert.deepEqual([analysis.diagnostics()[0].severity, analysis.format(), analysis.bounds()], ["error", null, []]);
+  assert.deepEqual(analysis.completions(text.length).map(({ label, kind }) => [label, kind]), [["twice", "function"]]);
+  assert.deepEqual(new Analysis("").tokens(), []);
+  failure("compile", () => new Analysis(" ".repeat(5 << 20)));
+});
