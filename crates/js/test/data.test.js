@@ -13,7 +13,7 @@ test("a whole number is an int, as in JSON", () => {
   const types = "int int int int int int int decimal float float float float float";
   assert.equal(run('input.map(type).join(" ")', numbers).value, types);
   assert.equal(literal([-0, 2 ** 60]), "[0, 1152921504606846976]");
-  assert.deepEqual(run("[-0.0, NAN, INF, 2.0]").value, [-0, NaN, Infinity, 2]);
+  assert.deepEqual(run("[-0.0, INF - INF, INF, 2.0]").value, [-0, NaN, Infinity, 2]);
 });
 
 test("an int past 2⁵³ is a BigInt", () => {
