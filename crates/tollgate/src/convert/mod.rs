@@ -3,6 +3,7 @@
 //! The traits here are sealed by their hidden methods, whose types no other crate can name.
 
 pub(crate) mod foreign;
+mod key;
 mod malformed;
 pub(crate) mod parcel;
 mod read;

@@ -10,7 +10,7 @@ use tollgate_vm::value::{Tag, Value as Raw};
 
 use super::foreign::{decimal_of_float, is_decimal, is_marker};
 use super::parcel::{self, HANDLE_NAME, Parcel};
-use super::{DECIMAL_NAME, Depth, Refusal, malformed};
+use super::{DECIMAL_NAME, Depth, Refusal, key, malformed};
 use crate::Decimal;
 
 const UNDECLARED: &str = "a handle is no data, and can be given only to a script whose engine declares its type";
@@ -321,6 +321,16 @@ containers! {
 impl ser::SerializeMap for Container<'_> {
     type Ok = Raw;
     type Error = Refusal;
+
+    /// A string key is inserted as a struct's field is, so a record that is like the last needs no lookup.
+    #[inline]
+    fn serialize_entry<K: Serialize + ?Sized, T: Serialize + ?Sized>(&mut self, key: &K, data: &T) -> Written<()> {
+        let insert = |name: &str| {
+            let value = write(data, self.runtime, self.depth).map_err(|refusal| refusal.at_field(name))?;
+            Ok(self.runtime.heap.insert_text(self.value, name, value)?)
+        };
+        key::with_text(key, insert).unwrap_or_else(|| self.serialize_key(key).and_then(|()| self.serialize_value(data)))
+    }
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, data: &T) -> Written<()> {
         let key = write(data, self.runtime, self.depth)?;
