@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use pyo3::exceptions::PyRecursionError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyTuple, PyType};
@@ -13,6 +14,9 @@ use crate::context::Context;
 use crate::future::Ticket;
 use crate::input::Walk;
 use crate::output::{self, Any};
+
+/// A body may start another run, and Python's own limit on recursion does not allow for the frames of those.
+const LEAST_STACK_BYTES: usize = 96 << 10;
 
 /// A `tollgate._functions.Body`.
 #[derive(FromPyObject)]
@@ -115,6 +119,9 @@ pub fn invoke(index: usize, call: &mut Call, given: &[Any]) -> Result<Reply, Hos
     }
     context.enter(|py| {
         let failed = |error| failure(py, &body.name, error, &context);
+        if stacker::remaining_stack().is_some_and(|bytes| bytes < LEAST_STACK_BYTES) {
+            return Err(failed(PyRecursionError::new_err("the thread's stack has no room for another host function")));
+        }
         let stand_in = body.stand_in(py, call, &context).map_err(failed)?;
         let arguments = body.arguments(py, given, stand_in.as_ref(), &context);
         let returned = arguments.and_then(|arguments| body.callable.bind(py).call1(arguments));

@@ -43,19 +43,20 @@ pub fn any<'py>(py: Python<'py>, value: &Any, context: &Context) -> Object<'py> 
     }
 }
 
+/// Data may nest 1,000 deep, and a thread's stack may be small.
+fn on_ample_stack<T>(recurse: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(64 << 10, 1 << 20, recurse)
+}
+
 fn list<'py, T>(py: Python<'py>, items: &[T], convert: impl Fn(&T) -> Object<'py>) -> Object<'py> {
     let list = PyList::empty(py);
-    for item in items {
-        list.append(convert(item)?)?;
-    }
+    on_ample_stack(|| items.iter().try_for_each(|item| list.append(convert(item)?)))?;
     Ok(list.into_any())
 }
 
 fn dict<'py, T>(py: Python<'py>, entries: &[(Value, T)], convert: impl Fn(&T) -> Object<'py>) -> Object<'py> {
     let dict = PyDict::new(py);
-    for (key, item) in entries {
-        dict.set_item(data(py, key)?, convert(item)?)?;
-    }
+    on_ample_stack(|| entries.iter().try_for_each(|(key, item)| dict.set_item(data(py, key)?, convert(item)?)))?;
     if dict.len() < entries.len() {
         let message = "a map has both `true` and 1 as keys, or both `false` and 0, which a dict takes for one";
         return Err(errors::plain(py, ErrorKind::Mismatch, message));

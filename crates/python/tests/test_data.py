@@ -189,7 +189,7 @@ def test_data_may_nest_a_thousand_deep_on_a_small_stack():
             value, depth = value[0], depth + 1
         found.extend([depth, refusal(nested(1001)), refusal(nested(100_000))])
 
-    usual = threading.stack_size(1 << 20)
+    usual = threading.stack_size(512 << 10)
     try:
         thread = threading.Thread(target=work)
         thread.start()

@@ -4,7 +4,10 @@ import enum
 import functools
 import json
 import math
+import sys
+import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
@@ -155,6 +158,24 @@ def test_mistakes_in_declaring_are_named(engine):
     assert engine.compile("odd(1)").run().value is None
 
 
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are lazy from Python 3.14")
+def test_an_annotation_may_name_what_is_defined_later(engine):
+    @engine.handle_type(fields={"other": 1})
+    class First:
+        other: Later  # noqa: F821
+
+    @engine.function(price=1)
+    def make(other: Later | None = None) -> Later:  # noqa: F821
+        return Later()
+
+    @engine.handle_type(fields={"size": 1})
+    class Later:
+        size: int = 7
+
+    assert engine.compile("make().size").run().value == 7
+    assert "szie" in str(engine.compile("input.other.szie").check(First))
+
+
 def test_prices_are_charged(engine):
     def cost(**prices):
         engine.function("f", lambda text: [1, 2, 3], **prices)
@@ -197,6 +218,21 @@ def test_a_function_may_run_the_program_that_called_it(engine):
     assert program.run(10).value == math.factorial(10)
     with pytest.raises(tollgate.AbortedError):
         program.run(-1)
+
+
+def test_endless_re_entry_is_an_error_whatever_the_recursion_limit(engine):
+    engine.function("again", lambda: program.run().value, price=1)
+    program, limit, usual = engine.compile("again()"), sys.getrecursionlimit(), threading.stack_size(512 << 10)
+    sys.setrecursionlimit(1_000_000)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            error = pool.submit(program.run).exception()
+    finally:
+        sys.setrecursionlimit(limit)
+        threading.stack_size(usual)
+    while isinstance(error, tollgate.AbortedError):
+        error = error.__cause__
+    assert isinstance(error, RecursionError)
 
 
 def test_a_function_may_not_use_the_vm_that_called_it(engine):

@@ -18,6 +18,15 @@ from ._schema import Handles, Schema, SchemaLike
 _MOST_UNITS = 2**64 - 1
 _EMPTY = inspect.Parameter.empty
 
+# From Python 3.14 an annotation may name what is not defined yet, without quotes.
+if sys.version_info >= (3, 14):
+    from annotationlib import Format
+
+    _signature_of = functools.partial(inspect.signature, annotation_format=Format.FORWARDREF)
+    _annotations_of = functools.partial(inspect.get_annotations, format=Format.FORWARDREF)
+else:
+    _signature_of, _annotations_of = inspect.signature, inspect.get_annotations
+
 Units = tuple[int, int, int]
 Kind = Literal["required", "optional", "rest"]
 
@@ -96,7 +105,7 @@ class Draft:
 
     def _signature(self) -> inspect.Signature:
         try:
-            signature = inspect.signature(self.model) if self.model else None
+            signature = _signature_of(self.model) if self.model else None
         except ValueError:
             # Some built-in functions do not tell.
             signature = None if self.parameters else inspect.signature(lambda *arguments: None)
@@ -190,10 +199,10 @@ def member(owner: type, name: str, price: int | Price, role: Literal["method", "
         model = functools.partial(getter, None)
     elif inspect.isfunction(found):
         raise TypeError(f"`{owner.__qualname__}.{name}` is a method, so it belongs in `methods`")
-    elif holder := next((base for base in owner.__mro__ if name in inspect.get_annotations(base)), None):
+    elif holder := next((base for base in owner.__mro__ if name in _annotations_of(base)), None):
         # A plain attribute counts as a getter in the module of its class.
         model = FunctionType((lambda: None).__code__, getattr(sys.modules.get(holder.__module__), "__dict__", {}))
-        model.__annotations__ = {"return": inspect.get_annotations(holder)[name]}
+        model.__annotations__ = {"return": _annotations_of(holder)[name]}
     return Draft(name, role, None, model, units_of(price), units_of(0), {}, None, None)
 
 
