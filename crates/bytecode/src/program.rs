@@ -5,11 +5,11 @@
 use std::collections::HashMap;
 use std::ops::{Index, IndexMut, Range};
 
-use foldhash::fast::RandomState;
 use rustc_hash::FxHashMap;
 use tollgate_cost::PriceList;
 use tollgate_ir::{self as ir, BinaryOperator, Constant, FunctionId, KeysId, Missing, Point, Span, StructId, TextId};
 use tollgate_syntax::Diagnostic;
+use tollgate_syntax::hashing::RandomState;
 
 use crate::info::{Region, Row};
 use crate::operands::RegionId;

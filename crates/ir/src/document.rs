@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use foldhash::fast::RandomState;
 use tollgate_cost::PriceList;
+use tollgate_syntax::hashing::RandomState;
 use tollgate_syntax::tree::{Expr, ExprId, Step, Tree};
 use tollgate_syntax::{Diagnostic, FileId, SourceMap, SourceTooLarge, Span, Token, TokenKind};
 

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::ops::Index;
 use std::sync::Arc;
 
-use foldhash::fast::RandomState;
 use tollgate_cost::{Builtin, PriceList, Rate, Walk};
 use tollgate_primitives::{Decimal, FormatSpec};
+use tollgate_syntax::hashing::RandomState;
 use tollgate_syntax::{SourceMap, Span};
 
 use crate::exports::Module;

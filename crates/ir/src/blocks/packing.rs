@@ -8,7 +8,7 @@
 
 use std::collections::HashMap;
 
-use foldhash::fast::RandomState;
+use tollgate_syntax::hashing::RandomState;
 
 use super::{Node, Outline};
 use crate::{Block, BlockId, Constant, Exit, Local, Op, OpKind, Operand, Span, vec_bytes};

@@ -175,7 +175,7 @@ impl Lowerer<'_> {
             },
             Entry::Spread(_) => None,
         };
-        let mut seen = HashSet::with_hasher(foldhash::fast::RandomState::default());
+        let mut seen = HashSet::with_hasher(tollgate_syntax::hashing::RandomState::default());
         let record: Vec<_> =
             entries.iter().map_while(named).take(MOST_RECORD_KEYS).take_while(|(name, _)| seen.insert(*name)).collect();
         // An entry is two items: its key and its value.

@@ -153,7 +153,7 @@ impl Resolver<'_> {
     }
 
     fn expect_distinct(&mut self, names: impl Iterator<Item = Name>, what: &str) {
-        let mut seen = HashSet::with_hasher(foldhash::fast::RandomState::default());
+        let mut seen = HashSet::with_hasher(tollgate_syntax::hashing::RandomState::default());
         for name in names.filter(|name| !seen.insert(name.symbol)) {
             let message = format!("the {what} {} is declared twice", self.quoted(name.symbol));
             self.error(Diagnostic::error(name.span, message));

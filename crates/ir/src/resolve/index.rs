@@ -4,9 +4,9 @@
 
 use std::collections::HashMap;
 
-use foldhash::fast::RandomState;
 use tollgate_cost::Builtin;
 use tollgate_syntax::Span;
+use tollgate_syntax::hashing::RandomState;
 use tollgate_syntax::tree::{ExprId, Name, Symbol};
 
 use super::Declared;

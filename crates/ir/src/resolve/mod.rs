@@ -21,7 +21,7 @@ mod unknown;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use foldhash::fast::RandomState;
+use tollgate_syntax::hashing::RandomState;
 use tollgate_syntax::tree::{ExprId, Name, PatternId, Symbol, Tree};
 use tollgate_syntax::{Diagnostic, Span};
 

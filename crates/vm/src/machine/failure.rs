@@ -96,7 +96,7 @@ impl Machine {
         let (program, account) = (&*self.program, &self.runtime.till.account);
         let (total, scopes) = (account.total_cost(), account.scopes());
         let (mut trace, mut omitted) = (Vec::<TraceEntry>::new(), 0);
-        let mut entry_at = HashMap::with_hasher(foldhash::fast::RandomState::default());
+        let mut entry_at = HashMap::with_hasher(tollgate_syntax::hashing::RandomState::default());
         let mut loops = account.loops().peekable();
         for ((address, scope), depth) in self.addresses().zip(scopes.iter().rev()).zip((1..=scopes.len() as u32).rev())
         {
