@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod buffer;
 mod duration;
 mod error;
 pub mod format;

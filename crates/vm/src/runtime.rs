@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tollgate_cost::{CostAccumulator, PriceList, Rate, Work};
+use tollgate_primitives::buffer::Buffer;
 
 use crate::builtins::RegexCache;
 use crate::fault::{ErrorKind, Fault, Hint, Result};
@@ -175,7 +176,7 @@ impl Runtime {
     pub(crate) fn build_text(&mut self, write: impl FnOnce(&mut Self, &mut String) -> Result<()>) -> Result<Value> {
         self.with_buffer(|rt, out| {
             write(rt, out)?;
-            rt.heap.new_text(out)
+            rt.heap.new_text_of_buffer(out)
         })
     }
 
@@ -193,6 +194,7 @@ impl Runtime {
             }
             None => {
                 self.heap.take_room(line.len())?;
+                self.output.captured.make_room(line.len());
                 self.output.captured.push_str(line);
                 Ok(())
             }

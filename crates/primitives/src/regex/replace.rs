@@ -6,6 +6,7 @@
 
 use super::weight::{COPIED_BYTES_PER_STEP, PIECE_STEPS, TEMPLATE_STEPS_PER_BYTE};
 use super::{Mode, Regex, Scratch};
+use crate::buffer::Buffer;
 
 enum Piece<'a> {
     Text(&'a str),
@@ -83,6 +84,7 @@ impl Regex {
         let mut append = |part: &str, pay: &mut dyn FnMut(u64) -> Result<(), E>| {
             pay(PIECE_STEPS + part.len() as u64 / COPIED_BYTES_PER_STEP)?;
             hold(size_of_val(&*pieces) + out.len() + part.len())?;
+            out.make_room(part.len());
             out.push_str(part);
             Ok(())
         };

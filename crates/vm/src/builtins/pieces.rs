@@ -7,6 +7,7 @@ use std::mem;
 use std::ops::Range;
 
 use tollgate_cost::Rate;
+use tollgate_primitives::buffer::Buffer;
 
 use crate::fault::Result;
 use crate::heap::Heap;
@@ -48,6 +49,7 @@ impl Pieces {
     pub(super) fn push_value(&mut self, heap: &Heap, till: &mut Till, value: Value) -> Result<()> {
         till.pay(Rate::Piece, 1)?;
         heap.check_room(size_of_val(&*self.0))?;
+        self.0.make_room(1);
         self.0.push(value);
         Ok(())
     }

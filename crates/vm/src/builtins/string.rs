@@ -6,6 +6,7 @@ use std::ops::Range;
 use icu_normalizer::ComposingNormalizerBorrowed;
 use memchr::memmem;
 use tollgate_cost::Rate;
+use tollgate_primitives::buffer::Buffer;
 
 use super::Call;
 use super::pieces::Pieces;
@@ -239,12 +240,14 @@ pub(super) fn replace(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
             till.pay(Rate::Piece, 1)?;
             till.pay_whole_chunks(Rate::TextMade, new.len())?;
             heap.check_room(out.len() + (at - start) + new.len())?;
+            out.make_room((at - start) + new.len());
             out.push_str(&text[start..at]);
             out.push_str(new);
             start = at + old.byte_len();
             Ok(())
         })?;
         heap.check_room(out.len() + (text.len() - start))?;
+        out.make_room(text.len() - start);
         out.push_str(&text[start..]);
         Ok(())
     })
@@ -253,6 +256,7 @@ pub(super) fn replace(rt: &mut Runtime, call: Call<'_>) -> Result<Value> {
 /// Appends `text` over and over until `bytes` have been added, doubling what is there.
 fn push_repeated(out: &mut String, text: &str, bytes: usize) {
     let start = out.len();
+    out.make_room(bytes);
     out.reserve(bytes);
     if bytes > 0 {
         out.push_str(text);
@@ -300,6 +304,7 @@ pub(super) fn pad(rt: &mut Runtime, call: Call<'_>, end: End) -> Result<Value> {
     let bytes = missing.saturating_mul(fill.byte_len() as u64).saturating_add(string.byte_len() as u64);
     let padding = pay_for_text(rt, bytes)? - string.byte_len();
     rt.build_text(|rt, out| {
+        out.make_room(padding + string.byte_len());
         if end == End::Finish {
             rt.heap.push_text(out, string);
         }

@@ -7,6 +7,7 @@ use std::mem;
 
 use tollgate_cost::Rate;
 use tollgate_primitives::Number;
+use tollgate_primitives::buffer::Buffer;
 use tollgate_primitives::json::{self, Flaw, Numbers, Reader, Token};
 
 use crate::fault::{ErrorKind, Fault, Result};
@@ -183,6 +184,7 @@ impl Builder<'_> {
     fn make_room_to_wait(&mut self) -> Result<()> {
         let more = self.waiting.len() / 4 + 32;
         self.rt.heap.check_room((self.waiting.len() + more) * size_of::<Value>())?;
+        self.waiting.make_room(more);
         self.waiting.reserve_exact(more);
         Ok(())
     }

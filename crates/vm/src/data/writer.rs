@@ -6,6 +6,7 @@
 use std::fmt::Write;
 
 use tollgate_cost::Rate;
+use tollgate_primitives::buffer::Buffer;
 use tollgate_primitives::json::needs_escape;
 use tollgate_primitives::number::write_int;
 
@@ -21,6 +22,9 @@ pub(super) const CLIP_BYTES: usize = 60;
 
 /// The most bytes that one takes once it is escaped.
 pub(super) const MOST_ESCAPED_BYTES: u64 = 6;
+
+/// The most bytes that are written before they are paid for: a number or a time, and some punctuation.
+const MOST_UNSETTLED_BYTES: usize = 128;
 
 /// The letter that follows a backslash for a byte that needs one, unless it is spelled by its number.
 #[inline(always)]
@@ -123,7 +127,9 @@ impl<'a> Writer<'a> {
         };
         let bytes = coming.saturating_add(written as u64);
         till.pay_up_to(Rate::TextWritten, bytes, &mut self.paid)?;
-        self.heap.check_room(saturate(bytes))
+        self.heap.check_room(saturate(bytes))?;
+        self.out.make_room(saturate(coming) + MOST_UNSETTLED_BYTES);
+        Ok(())
     }
 
     #[inline(always)]

@@ -12,6 +12,8 @@
 use std::hint::black_box;
 use std::mem;
 
+use tollgate_primitives::buffer::{IS_FLAT, LARGE_BYTES};
+
 use super::dictionary::Table;
 use super::list::SPARE;
 use super::map::map_header_slots;
@@ -280,6 +282,13 @@ impl Heap {
             self.space.slots[0] = Value::pair(Tag::Moved, 0, 0);
             self.spare.slots.push(Value::FENCE);
         }
+        // Where memory is flat, a large heap stays low, and the spare space comes and goes above it.
+        let stays = IS_FLAT && self.mark().bytes() - self.old.bytes() > LARGE_BYTES;
+        if stays {
+            let more = self.outgrown.map_or(0, |(_, slots)| slots) + self.remembered.len();
+            let (old, all) = (self.old, self.mark());
+            self.spare.make_room(all.slots - old.slots + more, all.text - old.text, all.buckets - old.buckets);
+        }
         let (from, to, outgrown) = (&mut self.space, &mut self.spare, self.outgrown.take());
         let (old, seasoned, sizes) = (self.old, self.seasoned, roots.sizes);
         let mut copier = Copier { from, to, old, sizes, outgrown, seasoned, tally: Tally::default() };
@@ -298,9 +307,14 @@ impl Heap {
             if copied.bytes() > tally.seasoned + tally.seasoned.max(self.room.least_nursery() / 8) {
                 young = copied.bytes() + remembered * SLOT;
             }
+        } else if stays {
+            self.space.repack(&mut self.spare);
         } else {
             mem::swap(&mut self.space, &mut self.spare);
             self.spare.truncate(Mark::default());
+        }
+        if stays {
+            self.spare = Space::default();
         }
         self.release_idle_memory();
 

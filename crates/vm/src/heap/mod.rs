@@ -179,6 +179,7 @@ impl Heap {
     #[inline(always)]
     fn take_slots(&mut self, count: usize) -> Result<u32> {
         self.take_room(count.saturating_mul(SLOT))?;
+        self.space.make_room(count, 0, 0);
         Ok(self.space.slots.len() as u32)
     }
 

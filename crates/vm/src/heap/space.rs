@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use tollgate_primitives::Regex;
+use tollgate_primitives::buffer::Buffer;
 
 use super::SLOT;
 use super::handle::Held;
@@ -87,8 +88,48 @@ impl Space {
         self.foreign_bytes = mark.foreign_bytes;
     }
 
+    /// Where memory is flat, makes room for so many more of each kind.
+    #[inline(always)]
+    pub(super) fn make_room(&mut self, slots: usize, text: usize, buckets: usize) {
+        if self.slots.lacks_room(slots) || self.text.lacks_room(text) || self.buckets.lacks_room(buckets) {
+            self.grow(slots, text, buckets);
+        }
+    }
+
+    /// The largest vector comes first, so that another does not take the one gap that would hold it.
+    #[cold]
+    fn grow(&mut self, more_slots: usize, more_text: usize, more_buckets: usize) {
+        let Self { slots, text, buckets, .. } = self;
+        if more_text > more_slots * SLOT {
+            text.make_room_among(more_text, &mut [slots, buckets]);
+        }
+        slots.make_room_among(more_slots, &mut [text, buckets]);
+        text.make_room_among(more_text, &mut [slots, buckets]);
+        buckets.make_room_among(more_buckets, &mut [slots, text]);
+    }
+
+    /// Makes room for the text of a buffer, which may lie in the way.
+    #[cold]
+    pub(super) fn make_room_for(&mut self, buffer: &mut String) {
+        self.text.make_room_among(buffer.len(), &mut [&mut self.slots, &mut self.buckets, buffer]);
+    }
+
+    /// Becomes a copy of `other`, which it empties, in new vectors that are no larger than that needs. So they fit where the
+    /// old ones lay, and close the gaps around those.
+    pub(super) fn repack(&mut self, other: &mut Self) {
+        *self = Self::default();
+        if other.text.len() > other.slots.len() * SLOT {
+            self.text.reserve_exact(other.text.len());
+        }
+        self.slots.reserve_exact(other.slots.len());
+        self.text.reserve_exact(other.text.len());
+        self.buckets.reserve_exact(other.buckets.len());
+        self.append(other);
+    }
+
     /// Moves all of `other` to the end.
     pub(super) fn append(&mut self, other: &mut Self) {
+        self.make_room(other.slots.len(), other.text.len(), other.buckets.len());
         self.slots.append(&mut other.slots);
         self.text.push_str(&other.text);
         other.text.clear();

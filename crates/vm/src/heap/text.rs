@@ -3,6 +3,8 @@
 
 use std::ops::{Deref, Range};
 
+use tollgate_primitives::buffer::Buffer;
+
 use super::{Heap, SLOT};
 use crate::fault::Result;
 use crate::value::{Tag, Value};
@@ -168,6 +170,16 @@ impl Heap {
         Ok(self.finish_text(start, None))
     }
 
+    /// The same, for a buffer that may be large. Where memory is flat, that makes way for the heap to grow.
+    #[inline]
+    pub(crate) fn new_text_of_buffer(&mut self, buffer: &mut String) -> Result<Value> {
+        if self.space.text.lacks_room(buffer.len()) {
+            self.check_room(buffer.len())?;
+            self.space.make_room_for(buffer);
+        }
+        self.new_text(buffer)
+    }
+
     /// The part of a string between two byte offsets, each at the edge of a character.
     #[inline]
     pub fn substring(&mut self, string: Value, part: Range<usize>) -> Result<Value> {
@@ -227,6 +239,7 @@ impl Heap {
     #[inline]
     fn start_text(&mut self, bytes: usize) -> Result<usize> {
         self.take_room(bytes.saturating_add(SLOT))?;
+        self.space.make_room(0, bytes, 0);
         Ok(self.space.text.len())
     }
 
@@ -237,6 +250,7 @@ impl Heap {
         let bytes = text.len();
         let characters = characters.unwrap_or_else(|| if text.is_ascii() { bytes } else { text.chars().count() });
         let offset = self.space.slots.len() as u32;
+        self.space.make_room(header_slots(bytes, characters), 0, 0);
         self.space.slots.push(Value::pair(Tag::Raw, characters as u32, start as u32));
         if characters != bytes {
             self.index_text(start, characters);

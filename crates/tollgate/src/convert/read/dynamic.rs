@@ -43,6 +43,12 @@ impl<T: Any + Send + Sync> FromScript for Dynamic<T> {
     }
 }
 
+/// As `collect`, which would not know the count, and would double its way there.
+fn gather<T>(count: usize, mut parts: impl Iterator<Item = Read<T>>) -> Read<Vec<T>> {
+    let mut all = Vec::with_capacity(count);
+    parts.try_for_each(|part| part.map(|part| all.push(part))).map(|()| all)
+}
+
 fn unfold<T: Any + Send + Sync>(runtime: &Runtime, value: Raw, depth: Depth) -> Read<Dynamic<T>> {
     let heap = &runtime.heap;
     let part = |value| depth.with_stack(|| unfold(runtime, value, depth.next()));
@@ -52,11 +58,12 @@ fn unfold<T: Any + Send + Sync>(runtime: &Runtime, value: Raw, depth: Depth) -> 
         }
         Tag::List => {
             let items = heap.items(value).iter().enumerate();
-            items.map(|(at, &item)| part(item).map_err(|why| why.at_index(at))).collect::<Read<_>>().map(Dynamic::List)
+            gather(heap.list_len(value), items.map(|(at, &item)| part(item).map_err(|why| why.at_index(at))))
+                .map(Dynamic::List)
         }
         Tag::Map => {
             let entry = |(key, item)| Ok((read(runtime, key)?, part(item).map_err(|why| why.at_key(key, heap))?));
-            heap.entries(value).map(entry).collect::<Read<_>>().map(Dynamic::Map)
+            gather(heap.map_len(value), heap.entries(value).map(entry)).map(Dynamic::Map)
         }
         Tag::Struct => {
             let field = |(name, &item): (&str, _)| Ok((name.into(), part(item).map_err(|why| why.at_field(name))?));
