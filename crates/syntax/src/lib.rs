@@ -14,6 +14,7 @@ mod literal;
 mod mend;
 mod render;
 mod source;
+pub mod stack;
 mod suggest;
 mod token;
 pub mod tree;

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::MOST_ERRORS;
 use super::rule::Taken;
-use super::{MOST_ERRORS, MOST_NESTING};
 use crate::explain::{Expected, Failure, clip};
 use crate::hashing::HashMap;
 use crate::layout::needs_more;
 use crate::literal::{self, Flaw};
+use crate::stack::Level;
 use crate::token::{Kind, Text, Token};
 use crate::tree::{
     BinaryOperator, Block, Expr, ExprId, Literal, Name, Pattern, PatternId, Step, StepKind, Symbol, Tree,
@@ -34,6 +35,9 @@ pub(super) struct Builder<'src> {
     pub text: Text<'src>,
     pub tree: Tree,
     pub depth: usize,
+    pub level: Level,
+    /// The greatest weight of a level for which the stack has had room.
+    pub heaviest: usize,
     /// Whether the first error is that the text ends in a statement that would go on past a line's end.
     pub cut_short: bool,
     tokens: &'src [Token],
@@ -84,6 +88,8 @@ impl<'src> Builder<'src> {
             text,
             tree,
             depth: 0,
+            level: Level::default(),
+            heaviest: 0,
             cut_short: false,
             tokens,
             symbols,
@@ -146,11 +152,11 @@ impl<'src> Builder<'src> {
         self.stall();
     }
 
-    pub fn too_deep(&mut self, position: usize) {
+    pub fn too_deep(&mut self, position: usize, most: usize) {
         if !std::mem::replace(&mut self.was_too_deep, true) {
             let span = self.tokens[position].span;
-            let error = Diagnostic::error(span, format!("the source nests more than {MOST_NESTING} deep"))
-                .with_label(span, format!("this opens level {}", MOST_NESTING + 1))
+            let error = Diagnostic::error(span, format!("the source nests more than {most} deep"))
+                .with_label(span, format!("this opens level {}", most + 1))
                 .with_help("give the inner parts names with `let` or `fn`");
             self.report(error);
         }

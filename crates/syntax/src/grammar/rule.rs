@@ -144,12 +144,13 @@ pub(super) fn closer<'src>(expected: Expected) -> impl Parses<'src, ()> {
 /// Parses one level deeper. The token just before is the one that is blamed for going too deep.
 pub(super) fn nested<'src, T: 'src>(inner: Rule<'src, T>) -> impl Parses<'src, T> {
     custom(move |cursor: &mut Cursor<'src, '_>| {
-        let depth = cursor.state().depth;
-        if depth >= MOST_NESTING {
+        let (position, depth, outer) = (position(cursor), cursor.state().depth, cursor.state().level);
+        let level = outer.within(position);
+        if depth >= MOST_NESTING || level.lacks_stack(depth, &mut cursor.state().heaviest) {
             // Stalled, the inner rule takes no token that would lead deeper.
-            let position = position(cursor);
-            cursor.state().too_deep(position - 1);
+            cursor.state().too_deep(position - 1, depth);
         }
+        cursor.state().level = level;
         cursor.state().depth = depth + 1;
         let result = if depth < SHALLOW {
             cursor.parse(&inner)
@@ -157,6 +158,7 @@ pub(super) fn nested<'src, T: 'src>(inner: Rule<'src, T>) -> impl Parses<'src, T
             stacker::maybe_grow(STACK_RESERVE, STACK_SEGMENT, || cursor.parse(&inner))
         };
         cursor.state().depth = depth;
+        cursor.state().level = outer;
         result
     })
 }

@@ -223,7 +223,8 @@ impl Depth {
 
     #[inline(always)]
     pub(crate) fn deeper(self) -> Option<Self> {
-        (self.0 < 1000).then_some(Self(self.0 + 1))
+        let lacks_stack = cfg!(target_family = "wasm") && self.0 % 32 == 31 && tollgate_syntax::stack::is_short(0);
+        (self.0 < 1000 && !lacks_stack).then_some(Self(self.0 + 1))
     }
 
     /// One deeper, in data that has been converted and so is not too deep.
