@@ -34,6 +34,16 @@ for (const [name, size] of chosen) {
   for (const state of states) state.global.close();
   assert.equal(outputs.size, 1, `${name} does not print what its twin prints`);
   logs += Math.log(ours / theirs);
-  console.log(name.padEnd(18), ours.toFixed(0).padStart(6), theirs.toFixed(0).padStart(8), (ours / theirs).toFixed(2).padStart(6));
+  console.log(
+    name.padEnd(18),
+    ours.toFixed(0).padStart(6),
+    theirs.toFixed(0).padStart(8),
+    (ours / theirs).toFixed(2).padStart(6),
+  );
 }
-console.log("geometric mean".padEnd(34), Math.exp(logs / chosen.length).toFixed(2).padStart(6));
+console.log(
+  "geometric mean".padEnd(34),
+  Math.exp(logs / chosen.length)
+    .toFixed(2)
+    .padStart(6),
+);

@@ -35,7 +35,9 @@ async function quickjs() {
   const compile = (code) => vm.unwrapResult(vm.evalCode(code));
   const [rule, ruleOfText] = [compile(source), compile(`(rule => text => rule(JSON.parse(text)))(${source})`)];
   const call = (callee, argument) =>
-    argument.consume((it) => vm.unwrapResult(vm.callFunction(callee, vm.undefined, it))).consume((it) => vm.getNumber(it));
+    argument
+      .consume((it) => vm.unwrapResult(vm.callFunction(callee, vm.undefined, it)))
+      .consume((it) => vm.getNumber(it));
   const convert = (value) => {
     if (typeof value !== "object") return typeof value === "string" ? vm.newString(value) : vm.newNumber(value);
     const made = Array.isArray(value) ? vm.newArray() : vm.newObject();
@@ -64,9 +66,16 @@ async function wasmoon() {
 
 const engines = Object.entries({ ...tollgate(), ...(await quickjs()), ...(await wasmoon()) });
 for (const [name, run] of engines) assert.equal(run(), EXPECTED, name);
-const times = best(engines.map(([, run]) => run), { rounds: 60, calls: 200 });
+const times = best(
+  engines.map(([, run]) => run),
+  { rounds: 60, calls: 200 },
+);
 engines.forEach(([name], index) => {
-  console.log(name.padEnd(32), `${(times[index] * 1e3).toFixed(1)} µs`.padStart(10), (times[0] / times[index]).toFixed(2).padStart(6));
+  console.log(
+    name.padEnd(32),
+    `${(times[index] * 1e3).toFixed(1)} µs`.padStart(10),
+    (times[0] / times[index]).toFixed(2).padStart(6),
+  );
 });
 
 const calls = new Engine().function("f", (n) => n, { price: 1 }).compile("for n in 0..1000 { f(n) }");

@@ -67,7 +67,7 @@ pub fn prices(fields: &mut Reader<'_>) -> PriceList {
 }
 
 pub fn engine(request: &mut Reader<'_>, out: &mut Writer) -> Result<()> {
-    let builder = Engine::builder().prices(prices(request)).resolver(host::load);
+    let builder = Engine::builder().prices(prices(request)).resolver(host::Modules);
     let builder = (0..request.id()).try_fold(builder, |builder, _| add(builder, request))?;
     out.put(objects::insert(builder.build()));
     Ok(())

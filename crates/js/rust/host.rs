@@ -4,7 +4,7 @@
 
 use std::io;
 
-use tollgate::{Call, Dynamic, HostError, Variadic};
+use tollgate::{Call, Dynamic, HostError, Resolver, Variadic};
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::running::loans::Lent;
@@ -23,6 +23,8 @@ mod question {
     pub const JOURNAL: u32 = 2;
     pub const MODULE: u32 = 3;
     pub const PANIC: u32 = 4;
+    pub const STACK: u32 = 5;
+    pub const LOCATE: u32 = 6;
 }
 
 /// The first field of the answer to a call.
@@ -58,13 +60,30 @@ pub fn report_panic(message: &str) {
     ask(question::PANIC, |out| message.put(out), |_| ());
 }
 
-/// The text of a module.
-pub fn load(name: &str) -> io::Result<String> {
+/// Whether JavaScript's stack has room for a few more levels of a recursion, and so many bytes besides.
+pub fn has_stack(besides: usize) -> bool {
+    ask(question::STACK, |out| besides.put(out), |_| ()).is_some()
+}
+
+/// The `modules` of the script that is being compiled.
+pub struct Modules;
+
+impl Resolver for Modules {
+    fn locate(&self, path: &str, importer: &str) -> io::Result<String> {
+        ask_of_modules(question::LOCATE, &[path, importer])
+    }
+
+    fn load(&self, name: &str) -> io::Result<String> {
+        ask_of_modules(question::MODULE, &[name])
+    }
+}
+
+fn ask_of_modules(kind: u32, texts: &[&str]) -> io::Result<String> {
     let read = |answer: &mut Reader<'_>| match (answer.flag(), answer.text().to_owned()) {
         (true, text) => Ok(text),
         (false, reason) => Err(io::Error::other(reason)),
     };
-    ask(question::MODULE, |out| name.put(out), read).unwrap_or_else(|| Err(io::Error::other("`modules` threw")))
+    ask(kind, |out| texts.put(out), read).unwrap_or_else(|| Err(io::Error::other("`modules` threw")))
 }
 
 /// What a body gives. It gives nothing if it has left its call open.

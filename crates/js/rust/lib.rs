@@ -4,7 +4,8 @@
 //! *response*. A request begins with the name of an operation. Meanwhile an operation may put a *question* to JavaScript, such
 //! as a host function's call, which may make requests of its own. `wire` has the format of all these.
 //!
-//! The crate is built twice. Both modules compile scripts; one then runs them, and the one with the feature `tools` analyses them.
+//! The crate is built twice. Both modules compile scripts; one then runs them, and the one with the feature `tools`
+//! analyses them.
 
 mod compiling;
 mod host;
@@ -52,8 +53,20 @@ fn carry_out(request: &mut Reader<'_>, out: &mut Writer) -> Result<()> {
     Ok(())
 }
 
+/// Leaves some gaps low in the memory, for good. The allocator puts small blocks in the smallest gap that fits, which keeps
+/// them from coming between the large buffers of a heap and the room that those grow into.
+fn leave_gaps() {
+    let gap = || (Vec::<u8>::with_capacity(2 << 20), Vec::<u8>::with_capacity(64 << 10));
+    for (gap, wall) in std::hint::black_box([gap(), gap(), gap(), gap()]) {
+        drop(gap);
+        std::mem::forget(wall);
+    }
+}
+
 /// Takes the random bits that a module cannot get for itself.
 fn begin(request: &mut Reader<'_>) {
     tollgate_syntax::hashing::set_key([request.word(), request.word()]);
+    tollgate_syntax::stack::GUARD.get_or_init(|| host::has_stack);
+    leave_gaps();
     std::panic::set_hook(Box::new(|panic| host::report_panic(&panic.to_string())));
 }

@@ -84,7 +84,6 @@ objects! {
 
 #[cfg(feature = "tools")]
 objects! {
-    tollgate::Report as it => ("diagnostics": it.diagnostics(), "isComplete": it.is_complete())
     tollgate::Uses as it => (
         "input": it.input.iter().map(ToString::to_string).collect::<Vec<_>>(),
         "functions": it.functions,

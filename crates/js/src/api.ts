@@ -1,7 +1,7 @@
 // All that `tollgate` exports. It is frozen once released.
 
 export { Engine, type EngineOptions, type HandleOptions, type Member } from "./engine.js";
-export type { Modules } from "./environment.js";
+export type { Modules, Resolver } from "./environment.js";
 export { type ErrorKind, HostError, TollgateError } from "./errors.js";
 export type { Call, FunctionOptions, Parameter, Price } from "./functions.js";
 export { Journal } from "./journal.js";

@@ -4,7 +4,11 @@ export async function download(url: URL): Promise<WebAssembly.Module> {
   const type = response.headers.get("content-type");
   // Some servers answer with their front page for a file that they lack.
   if (!response.ok || type?.startsWith("text/html")) {
-    throw new Error(`Tollgate cannot load ${url.href}: serve the file of that name from the package's \`dist\` folder there`);
+    throw new Error(
+      `Tollgate cannot load ${url.href}: serve the file of that name from the package's \`dist\` folder there`,
+    );
   }
-  return type === "application/wasm" ? WebAssembly.compileStreaming(response) : WebAssembly.compile(await response.arrayBuffer());
+  return type === "application/wasm"
+    ? WebAssembly.compileStreaming(response)
+    : WebAssembly.compile(await response.arrayBuffer());
 }

@@ -1,7 +1,14 @@
 import { checkFunction, checkOptions, count, entries, text } from "./checks.js";
 import { type Body, Environment, type Modules, typeOf } from "./environment.js";
 import { usage } from "./errors.js";
-import { type Call, FUNCTION_OPTIONS, type FunctionOptions, type Price, parametersOf, writeDeclaration } from "./functions.js";
+import {
+  type Call,
+  FUNCTION_OPTIONS,
+  type FunctionOptions,
+  type Price,
+  parametersOf,
+  writeDeclaration,
+} from "./functions.js";
 import { runner } from "./instance.js";
 import { type CompileOptions, type Program, compile } from "./program.js";
 import type { Declarations } from "./reports.js";
@@ -39,7 +46,7 @@ type Members = Record<string, unknown>;
 
 let environmentOf: (engine: Engine) => Environment;
 
-/** What scripts may use: the language's builtins, and whatever is added here. A program keeps the engine as it was when compiled. */
+/** What scripts may use: the builtins, and whatever is added here. A program keeps the engine as it was when compiled. */
 export class Engine {
   readonly #prices: string;
   readonly #modules: Modules | undefined;
@@ -68,8 +75,16 @@ export class Engine {
     body: (call: Call<State>, ...values: Arguments) => unknown,
     options: FunctionOptions & { withCall: true },
   ): this;
-  function(name: string, body: (...values: Arguments) => unknown, options: FunctionOptions & { withCall?: false }): this;
-  function(name: string, body: (...values: Arguments) => unknown, options?: FunctionOptions & { withCall?: boolean }): this {
+  function(
+    name: string,
+    body: (...values: Arguments) => unknown,
+    options: FunctionOptions & { withCall?: false },
+  ): this;
+  function(
+    name: string,
+    body: (...values: Arguments) => unknown,
+    options?: FunctionOptions & { withCall?: boolean },
+  ): this {
     checkFunction(body, "body");
     const declared = { name, isMember: false, run: body };
     return this.#add("function", name, (out) => this.#writeBody(out, declared, options ?? {}, body.length));
@@ -99,7 +114,9 @@ export class Engine {
         return undefined;
       },
     };
-    return this.#add("constant", name, (out) => writeOptionalSchema(writeData(out, value, name, lender), options.schema));
+    return this.#add("constant", name, (out) =>
+      writeOptionalSchema(writeData(out, value, name, lender), options.schema),
+    );
   }
 
   /** Declares a name whose value is among the `globals` of each run, or else null. */
@@ -123,7 +140,8 @@ export class Engine {
         const given = typeof member === "object" && !("perChunk" in member) ? member : { price: member };
         const run = isField
           ? (object: unknown) => (object as Members)[key]
-          : (object: unknown, ...values: unknown[]) => Reflect.apply((object as Members)[key] as Body["run"], object, values);
+          : (object: unknown, ...values: unknown[]) =>
+              Reflect.apply((object as Members)[key] as Body["run"], object, values);
         // A method that is a property of each object has no `length` to be seen here.
         const length = isField ? 0 : ((prototype[key] as Body["run"] | undefined)?.length ?? 0);
         const body = { name: `${name}.${key}`, isMember: true, run };
@@ -166,7 +184,12 @@ export class Engine {
     environmentOf = (engine) => {
       if (!(engine instanceof Engine)) throw usage("expected an `Engine`");
       return (engine.#environment ??= new Environment(
-        { prices: engine.#prices, modules: engine.#modules, bodies: [...engine.#bodies], types: new Map(engine.#types) },
+        {
+          prices: engine.#prices,
+          modules: engine.#modules,
+          bodies: [...engine.#bodies],
+          types: new Map(engine.#types),
+        },
         [...engine.#items],
       ));
     };

@@ -1,6 +1,7 @@
 // An engine as it was at one moment, which is what a program keeps.
 
-import { type Ending, type Host, Recipe } from "./instance.js";
+import { type Ending, type Host, Question, Recipe } from "./instance.js";
+import { loneSurrogate } from "./values.js";
 import type { Reader } from "./wire/reader.js";
 import { Writer, request } from "./wire/writer.js";
 
@@ -8,7 +9,16 @@ import { Writer, request } from "./wire/writer.js";
 export type Modules =
   | Readonly<Record<string, string>>
   | ReadonlyMap<string, string>
-  | ((name: string) => string | null | undefined);
+  | ((name: string) => string | null | undefined)
+  | Resolver;
+
+/** Finds modules whose paths depend on who imports them, as files do. */
+export interface Resolver {
+  /** The name of the module that a path in `importer` stands for. Two paths to one module must give one name. */
+  locate(path: string, importer: string): string | null | undefined;
+  /** The text of the module that has this name. */
+  load(name: string): string | null | undefined;
+}
 
 /** @internal */
 export interface Body {
@@ -45,35 +55,46 @@ export class Environment {
   }
 }
 
-/** @internal Answers for the modules of one script. It asks for each once, so that the script compiles alike every time. */
+/** @internal Answers for the modules of one script. It asks each thing once, so that the script compiles alike every time. */
 export class Imports implements Host {
   ending: Ending | undefined;
   readonly #modules: Modules | undefined;
-  #texts: Map<string, string> | undefined;
+  #answers: Map<string, string> | undefined;
 
   constructor(modules: Modules | undefined) {
     this.#modules = modules;
   }
 
-  answer(_: number, question: Reader): Writer {
-    const name = question.text();
-    const text = this.#texts?.get(name) ?? this.#load(name);
-    if (typeof text === "string") {
-      (this.#texts ??= new Map()).set(name, text);
-      return Writer.take().flag(true).text(text);
+  answer(kind: number, question: Reader): Writer {
+    const [name, importer] = question.value() as [string, string];
+    const key = JSON.stringify([name, importer]);
+    const found =
+      this.#answers?.get(key) ?? (kind === Question.LOCATE ? this.#locate(name, importer) : this.#load(name));
+    const out = Writer.take();
+    if (typeof found === "string" && loneSurrogate(found) < 0) {
+      (this.#answers ??= new Map()).set(key, found);
+      return out.flag(true).text(found);
     }
-    const reason = text === undefined || text === null ? "there is no such module" : "`modules` must give a string";
-    return Writer.take()
-      .flag(false)
-      .text(this.#modules ? reason : "this host allows no imports");
+    const reason =
+      found === undefined || found === null ? "there is no such module" : "`modules` must give Unicode text";
+    return out.flag(false).text(this.#modules ? reason : "this host allows no imports");
+  }
+
+  #locate(path: string, importer: string): unknown {
+    return isResolver(this.#modules) ? this.#modules.locate(path, importer) : path;
   }
 
   #load(name: string): unknown {
     const modules = this.#modules;
     if (typeof modules === "function") return modules(name);
+    if (isResolver(modules)) return modules.load(name);
     if (modules instanceof Map) return modules.get(name);
     return modules && Object.hasOwn(modules, name) ? (modules as Record<string, string>)[name] : undefined;
   }
+}
+
+function isResolver(modules: Modules | undefined): modules is Resolver {
+  return typeof (modules as Partial<Resolver> | undefined)?.locate === "function";
 }
 
 /** @internal The name of the type of handle that an object is of, by its nearest class that is declared. */

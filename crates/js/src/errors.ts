@@ -59,7 +59,8 @@ export class TollgateError extends Error {
     this.report = `error: ${message}\n`;
     Object.assign(this, details);
     // An uncaught error is printed with its enumerable properties, and these repeat the report.
-    for (const key of ["trace", "diagnostics", "help", "peakMemory"]) Object.defineProperty(this, key, { enumerable: false });
+    for (const key of ["trace", "diagnostics", "help", "peakMemory"])
+      Object.defineProperty(this, key, { enumerable: false });
   }
 
   /** The keys that the command's JSON has for an error. */

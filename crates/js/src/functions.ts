@@ -74,7 +74,8 @@ export function writeDeclaration(out: Writer, options: FunctionOptions, otherwis
     const parameter = typeof given === "string" ? { name: given } : given;
     checkOptions(parameter, ["name", "schema", "optional", "rest"]);
     const sort = parameter.rest ? 2 : Number(parameter.optional === true);
-    if (sort < last || last === 2) throw usage("the required parameters come first, then the optional, then one `rest`");
+    if (sort < last || last === 2)
+      throw usage("the required parameters come first, then the optional, then one `rest`");
     last = sort;
     writeOptionalSchema(out.byte(sort).text(text(parameter.name, "name")), parameter.schema);
   });

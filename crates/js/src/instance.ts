@@ -18,11 +18,13 @@ const MOST_IDLE_BYTES = 192 << 20;
 /** The most requests that may be under way, each within a host function of the last. */
 const MOST_NESTED = 64;
 
-/** A call with these arguments takes as much stack as a nested request is likely to. */
+/** A call with these arguments takes more stack than a nested request, or a recursion between two questions. */
 const STACK_PROBE = new Array<number>(8 << 10).fill(0);
 
 /** The first field of a question, as in `rust/host.rs`. */
-export const Question = { CALL: 0, PRINT: 1, JOURNAL: 2, MODULE: 3, PANIC: 4 } as const;
+export const Question = { CALL: 0, PRINT: 1, JOURNAL: 2, MODULE: 3, PANIC: 4, STACK: 5, LOCATE: 6 } as const;
+
+const ENDED_BY_HOST = ["aborted", "cancelled", "compile"];
 
 /** Why a run is ending: an exception of the host's, or an error that takes the place of the abort. */
 export type Ending = { readonly cause: unknown } | TollgateError;
@@ -111,6 +113,9 @@ export class Instance {
   #view = new DataView(this.#bytes.buffer);
   #host: Host | undefined;
   #nested = 0;
+  readonly #unwanted: number[] = [];
+  /** Whether the module has been told that the stack is short, during this request. */
+  #wasShort = false;
   #panic: string | undefined;
   /** Oldest first. A set would be slow to take from the front. */
   #cached: Made[] = [];
@@ -133,7 +138,9 @@ export class Instance {
     if (!exports) throw new TollgateError("aborted", "this VM's state was lost when its WebAssembly instance failed");
     if (this.#nested > 0) this.#checkStack();
     const outer = this.#host;
-    let address;
+    const wasShort = this.#wasShort;
+    this.#wasShort = false;
+    let address, isShort;
     this.#host = host;
     this.#nested++;
     try {
@@ -145,16 +152,26 @@ export class Instance {
       this.isRetired = true;
       throw this.#explain(trap);
     } finally {
+      isShort = this.#wasShort as boolean;
+      this.#wasShort = wasShort;
       this.#host = outer;
       this.#nested--;
     }
     const response = this.#read(exports, address >>> 0, host);
-    if (response.value()) return response;
-    const { kind, message, ...details } = response.value() as Pick<TollgateError, keyof TollgateError>;
-    const ending = host?.ending;
-    if (ending) host.ending = undefined;
+    const error = response.value() ? undefined : (response.value() as Pick<TollgateError, keyof TollgateError>);
+    // The script may have caught the refusal of some data, and then its run is not the one that it would have been.
+    if (isShort && host?.borrower && error?.kind !== "compile") {
+      throw new TollgateError("depth", "some data nests too deep for the stack that JavaScript has left");
+    }
+    if (!error) return response;
+    const { kind, message, ...details } = error;
+    const ending = ENDED_BY_HOST.includes(kind) ? host?.ending : undefined;
+    if (host && ending) host.ending = undefined;
     if (!(ending instanceof TollgateError)) throw new TollgateError(kind, message, { ...details, ...ending });
-    throw new TollgateError(ending.kind, ending.message, { ...details, report: details.report.replace(message, () => ending.message) });
+    throw new TollgateError(ending.kind, ending.message, {
+      ...details,
+      report: details.report.replace(message, () => ending.message),
+    });
   }
 
   /** Does some work during which the instance is not let go of. */
@@ -168,7 +185,14 @@ export class Instance {
   }
 
   drop(id: number): void {
-    if (this.#exports) this.send(request("drop").id(id));
+    this.#unwanted.push(id);
+    try {
+      if (this.#nested > 0) this.#checkStack();
+    } catch {
+      // A later drop, with more stack, does this one too.
+      return;
+    }
+    for (const unwanted of this.#unwanted.splice(0)) if (this.#exports) this.send(request("drop").id(unwanted));
   }
 
   /** Lets go of the instance if it is large and holds nothing that cannot be made again. */
@@ -202,9 +226,23 @@ export class Instance {
   /** Running out of stack here is harmless, and within the module it is a trap. */
   #checkStack(): void {
     if (this.#nested > MOST_NESTED) {
-      throw new TollgateError("depth", `host functions have called back into Tollgate over ${String(MOST_NESTED)} deep`);
+      throw new TollgateError(
+        "depth",
+        `host functions have called back into Tollgate over ${String(MOST_NESTED)} deep`,
+      );
     }
     Reflect.apply(ignore, undefined, STACK_PROBE);
+  }
+
+  /** An answer, unless the stack lacks so many bytes beyond the usual probe. */
+  #measureStack(besides: number): Writer | undefined {
+    try {
+      Reflect.apply(ignore, undefined, besides > 0 ? { length: STACK_PROBE.length + besides / 8 } : STACK_PROBE);
+      return Writer.take();
+    } catch {
+      this.#wasShort = true;
+      return undefined;
+    }
   }
 
   #explain(trap: unknown): TollgateError {
@@ -249,6 +287,7 @@ export class Instance {
       const question = this.#read(this.#exports as Exports, address, host);
       const kind = question.number();
       if (kind === Question.PANIC) this.#panic = question.text();
+      else if (kind === Question.STACK) answer = this.#measureStack(question.number());
       else answer = host?.answer(kind, question);
     } catch (cause) {
       if (host) host.ending = cause instanceof Overruling ? cause.error : { cause };

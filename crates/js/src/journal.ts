@@ -3,8 +3,7 @@ import { runner } from "./instance.js";
 import type { Declarations } from "./reports.js";
 import { request } from "./wire/writer.js";
 
-/** @internal */
-export function checkBytes(bytes: Uint8Array): Uint8Array {
+function checkBytes(bytes: Uint8Array): Uint8Array {
   if (ArrayBuffer.isView(bytes) && bytes.byteLength === bytes.length) return bytes;
   throw usage("a journal's bytes must be a `Uint8Array`");
 }

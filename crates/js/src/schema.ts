@@ -44,7 +44,8 @@ function stringify(value: unknown): string {
 function jsonOf(schema: unknown): string {
   if (typeof schema === "string") return schema;
   if (schema instanceof Json) return schema.text;
-  if (schema instanceof Schema) throw new TollgateError("usage", "a `Schema` is made of a JSON Schema, not of another `Schema`");
+  if (schema instanceof Schema)
+    throw new TollgateError("usage", "a `Schema` is made of a JSON Schema, not of another `Schema`");
   if (!("~standard" in Object(schema))) return stringify(schema);
   const { jsonSchema } = (schema as Standard)["~standard"];
   if (!jsonSchema) throw new TollgateError("input", "this library's schema must first be converted to a JSON Schema");

@@ -19,7 +19,8 @@ export function loneSurrogate(text: string): number {
 
 /** The plain spelling of a number that a decimal holds exactly. */
 function spell(given: string): string | undefined {
-  const [, sign, whole = "", places = "", exponent = "0"] = /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i.exec(given) ?? [];
+  const [, sign, whole = "", places = "", exponent = "0"] =
+    /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i.exec(given) ?? [];
   const scale = places.length - Number(exponent);
   const digits = (whole + places).replace(/^0+/, "");
   if (whole + places === "" || scale > MOST_SCALE || digits.length - scale > MOST_WHOLE_DIGITS) return undefined;

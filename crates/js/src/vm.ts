@@ -1,6 +1,6 @@
 import { checkOptions, count, text } from "./checks.js";
 import { HostError, TollgateError, usage } from "./errors.js";
-import { Journal, checkBytes } from "./journal.js";
+import { Journal } from "./journal.js";
 import { type Program, compiled } from "./program.js";
 import type { Explanation, Loss, Outcome, Profile, Request, Site } from "./reports.js";
 import { writeFailure, writeReply } from "./running/answers.js";
@@ -74,7 +74,7 @@ export class Vm {
     return this.#machine.startCall(callee, values).finishAsync(undefined) as Promise<Outcome<T>>;
   }
 
-  /** Loads a new version, which keeps the variables of this one, and gives what it could not keep. If it fails, this one goes on. */
+  /** Loads a new version with this one's variables, and gives what it could not keep. If it fails, this one goes on. */
   reload(program: Program, input?: unknown): Outcome<Loss[]> {
     const next = this.#successor(program);
     try {
@@ -108,7 +108,8 @@ export class Vm {
 
   /** Repeats a saved run as far as its journal goes, with no call of the host, and leaves it paused. */
   restore(journal: Journal | Uint8Array): void {
-    const bytes = journal instanceof Journal ? journal.bytes : checkBytes(journal);
+    // Bytes that are no journal must leave the run in progress as it is.
+    const { bytes } = journal instanceof Journal ? journal : new Journal(journal);
     this.#restart(() => this.#machine.request("restore").bytes(bytes));
   }
 
@@ -143,7 +144,7 @@ export class Vm {
     this.#settle(request, (out) => writeReply(this.#machine, out, value));
   }
 
-  /** Answers a request with a message or a `HostError`, which the script can catch. Any other error ends the run, as its `cause`. */
+  /** Answers a request with a message or a `HostError`, which the script can catch. Any other error ends the run. */
   fail(request: Request | number, error: string | Error): void {
     const failure = typeof error === "string" ? new HostError(error) : error;
     if (failure instanceof HostError) {

@@ -17,19 +17,40 @@ test("a whole number is an int, as in JSON", () => {
 });
 
 test("an int past 2⁵³ is a BigInt", () => {
-  const ints = run("[9007199254740991, 9007199254740992, -9007199254740991, -9007199254740992, 9223372036854775807]").value;
+  const ints = run(
+    "[9007199254740991, 9007199254740992, -9007199254740991, -9007199254740992, 9223372036854775807]",
+  ).value;
   assert.deepEqual(ints, [2 ** 53 - 1, 2n ** 53n, 1 - 2 ** 53, -(2n ** 53n), 2n ** 63n - 1n]);
   assert.deepEqual(echo([5n, -(2n ** 63n), 2n ** 96n - 1n]), [5, -(2n ** 63n), new Decimal(2n ** 96n - 1n)]);
   assert.match(refusal({ id: 2n ** 96n }), /^input\.id: the BigInt is too large/);
 });
 
 test("a decimal loses no digit either way", () => {
-  for (const text of ["0.10", "-79228162514264337593543950335", "7.9228162514264337593543950335", "0.0000000000000000000000000001"]) {
+  for (const text of [
+    "0.10",
+    "-79228162514264337593543950335",
+    "7.9228162514264337593543950335",
+    "0.0000000000000000000000000001",
+  ]) {
     assert.equal(echo(new Decimal(text)).text, text);
   }
   assert.equal(String(run("input * 3", new Decimal("0.10")).value), "0.30");
-  assert.deepEqual([1e-7, "1.50e3", "-0.0", ".5", "+007", 12n].map((it) => new Decimal(it).text), ["0.0000001", "1500", "0.0", "0.5", "7", "12"]);
-  for (const text of ["", ".", "1,5", " 1", NaN, "1e29", "1e-29", "0e999999999999", "79228162514264337593543950336", null]) {
+  assert.deepEqual(
+    [1e-7, "1.50e3", "-0.0", ".5", "+007", 12n].map((it) => new Decimal(it).text),
+    ["0.0000001", "1500", "0.0", "0.5", "7", "12"],
+  );
+  for (const text of [
+    "",
+    ".",
+    "1,5",
+    " 1",
+    NaN,
+    "1e29",
+    "1e-29",
+    "0e999999999999",
+    "79228162514264337593543950336",
+    null,
+  ]) {
     failure("usage", () => new Decimal(text));
   }
   assert.equal(JSON.stringify([new Decimal("1.10")]), '["1.10"]');
@@ -54,22 +75,47 @@ test("what JSON leaves out or replaces is treated alike", () => {
   }
   const sparse = [1];
   sparse[3] = undefined;
-  const input = { gone: undefined, sparse, at: new Date(0), line: new Line(), url: new URL("https://a.example/"), [Symbol()]: 1 };
+  const input = {
+    gone: undefined,
+    sparse,
+    at: new Date(0),
+    line: new Line(),
+    url: new URL("https://a.example/"),
+    [Symbol()]: 1,
+  };
   Object.defineProperty(input, "lazy", { get: () => run("6 * 7").value, enumerable: true });
   assert.deepEqual(echo(input), JSON.parse(JSON.stringify(input)));
   assert.equal(echo(undefined), null);
 });
 
 test("maps, sets, typed arrays and objects of another realm go in", () => {
-  const map = new Map([[1, "a"], [null, "b"], [true, "c"], ["k", "d"], [2n ** 60n, "e"]]);
+  const map = new Map([
+    [1, "a"],
+    [null, "b"],
+    [true, "c"],
+    ["k", "d"],
+    [2n ** 60n, "e"],
+  ]);
   assert.deepEqual(echo(map), map);
-  assert.deepEqual(echo([new Map([["a", 1]]), new Set([1, 2]), Buffer.from("ab"), new Float64Array([0.5])]), [{ a: 1 }, [1, 2], [97, 98], [0.5]]);
-  assert.deepEqual(echo(runInNewContext("({a: [new Date(0), new Map([['b', 1]])]})")), { a: ["1970-01-01T00:00:00.000Z", { b: 1 }] });
+  assert.deepEqual(echo([new Map([["a", 1]]), new Set([1, 2]), Buffer.from("ab"), new Float64Array([0.5])]), [
+    { a: 1 },
+    [1, 2],
+    [97, 98],
+    [0.5],
+  ]);
+  assert.deepEqual(echo(runInNewContext("({a: [new Date(0), new Map([['b', 1]])]})")), {
+    a: ["1970-01-01T00:00:00.000Z", { b: 1 }],
+  });
   assert.deepEqual(echo(Object.assign(Object.create(null), { a: 1 })), { a: 1 });
 });
 
 test("structs, ranges and times come out as JSON would hold them", () => {
-  assert.deepEqual(run('struct P(x)\n[P(1), 1..3, time(0), duration("PT90S")]').value, [{ x: 1 }, [1, 2], "1970-01-01T00:00:00Z", "PT1M30S"]);
+  assert.deepEqual(run('struct P(x)\n[P(1), 1..3, time(0), duration("PT90S")]').value, [
+    { x: 1 },
+    [1, 2],
+    "1970-01-01T00:00:00Z",
+    "PT1M30S",
+  ]);
   assert.match(failure("mismatch", () => run('{a: [regex("a")]}')).message, /^result\.a\[0\]/);
   assert.equal(run("{a: 1.10d, 2: 2.0}", null, { result: "json" }).value, '{"a":1.10,"2":2.0}');
 });
@@ -97,8 +143,15 @@ test("what is no data is refused with its path", () => {
 
 test("an exception from a getter is the caller's own", () => {
   const thrown = new Error("mine");
-  const input = { get a() { throw thrown; } };
-  assert.throws(() => echo(input), (error) => error === thrown);
+  const input = {
+    get a() {
+      throw thrown;
+    },
+  };
+  assert.throws(
+    () => echo(input),
+    (error) => error === thrown,
+  );
 });
 
 test("data nests 1,000 deep, and a cycle is named", () => {
@@ -108,14 +161,20 @@ test("data nests 1,000 deep, and a cycle is named", () => {
   assert.match(refusal(nested(100_000)), /nested over 1,000 deep/);
   const node = { padding: new Array(5000).fill(1), children: [] };
   node.children.push({ parent: node });
-  for (const memory of [1 << 20, 1 << 28]) assert.equal(refusal(node, { memory }), "input.children[0].parent: the data contains itself");
+  for (const memory of [1 << 20, 1 << 28])
+    assert.equal(refusal(node, { memory }), "input.children[0].parent: the data contains itself");
   const set = new Set();
   assert.match(refusal(set.add(set)), /contains itself/);
 });
 
 test("data that unfolds past the memory limit is refused without unfolding all of it", () => {
   const tower = (leaf) => Array.from({ length: 60 }).reduce((inner) => [inner, inner], leaf);
-  for (const input of [tower(1), tower("x".repeat(1 << 20)), tower({ ["k".repeat(1 << 20)]: 1 }), new Array(2 ** 32 - 1)]) {
+  for (const input of [
+    tower(1),
+    tower("x".repeat(1 << 20)),
+    tower({ ["k".repeat(1 << 20)]: 1 }),
+    new Array(2 ** 32 - 1),
+  ]) {
     failure("memory", () => run("1", input, { memory: 4 << 20 }));
   }
   failure("memory", () => run("var x = [1]\nfor _ in 0..60 { x = [x, x] }\nx", null, { memory: 4 << 20 }));

@@ -23,10 +23,19 @@ test("a program keeps the engine as it was", () => {
 });
 
 test("arguments are held to the body's length, or to the declared parameters", () => {
-  assert.deepEqual(using((a, b = 2, ...more) => [a, b, more], "[f(1), f(1, 5, 6)]").run().value, [[1, 2, []], [1, 5, [6]]]);
+  assert.deepEqual(using((a, b = 2, ...more) => [a, b, more], "[f(1), f(1, 5, 6)]").run().value, [
+    [1, 2, []],
+    [1, 5, [6]],
+  ]);
   failure("type", () => using((a) => a, "f()").run());
-  const parameters = [{ name: "sku", schema: { type: "string" } }, { name: "count", optional: true }];
-  assert.match(failure("type", () => using(assert.fail, "f(input)", { parameters }).run(1)).message, /sku: expected a string/);
+  const parameters = [
+    { name: "sku", schema: { type: "string" } },
+    { name: "count", optional: true },
+  ];
+  assert.match(
+    failure("type", () => using(assert.fail, "f(input)", { parameters }).run(1)).message,
+    /sku: expected a string/,
+  );
   failure("type", () => using(assert.fail, "f('a', 1, 2)", { parameters }).run());
   failure("usage", () => using(assert.fail, "1", { parameters: parameters.toReversed() }));
 });
@@ -38,11 +47,16 @@ test("a script can catch a `HostError`, and sees nothing of any other exception"
   };
   for (const body of [fail, async (what) => fail(what)]) {
     const program = using(body, "print(1)\ntry { f(input) } catch e { e }");
-    assert.deepEqual((await program.runAsync(0)).value, { kind: "host", message: "no such order", data: { status: 404 } });
+    assert.deepEqual((await program.runAsync(0)).value, {
+      kind: "host",
+      message: "no such order",
+      data: { status: 404 },
+    });
     const error = await rejection("aborted", program.runAsync(1));
     assert.deepEqual([error.cause, error.line, error.output], [secret, 2, "1\n"]);
     assert.doesNotMatch(error.report, /hunter2/);
     await rejection("aborted", program.runAsync(2));
+    assert.deepEqual((await rejection("host", using(body, "f(0)").runAsync())).cause.data, { status: 404 });
     assert.equal((await program.runAsync(0)).value.kind, "host");
   }
 });
@@ -52,9 +66,15 @@ test("a reply that the script cannot take is told of alike, whether or not it wa
     const caught = await using(make({ a: Symbol() }), "try { f() } catch e { e.message }").runAsync();
     assert.equal(caught.value, "`f`, reply.a: a symbol is no data");
     const engine = new Engine().function("f", make("a"), { price: 1, returns: { type: "number" } });
-    assert.match((await rejection("input", engine.compile("f()", { schema: true }).runAsync())).message, /^`f`, reply: /);
+    assert.match(
+      (await rejection("input", engine.compile("f()", { schema: true }).runAsync())).message,
+      /^`f`, reply: /,
+    );
     for (const bytes of [2 << 20, 64 << 20]) {
-      const error = await rejection("memory", using(make("x".repeat(bytes)), "print(1)\nf()").runAsync(null, { memory: 1 << 20 }));
+      const error = await rejection(
+        "memory",
+        using(make("x".repeat(bytes)), "print(1)\nf()").runAsync(null, { memory: 1 << 20 }),
+      );
       assert.deepEqual([error.line, error.output], [2, "1\n"]);
     }
   }
@@ -71,7 +91,10 @@ test("a function can charge for its work, and reach the run's state", async () =
     assert.equal((await cost(500)) - (await cost(0)), 500);
     assert.equal((await rejection("cost", program.runAsync(5000, { state, limit: 1000 }))).cost, 1000);
     assert.deepEqual(state, [[0, 1000]]);
-    assert.equal((await using(body, "try { budget(200, () => f(900)) } catch e { e.kind }", { withCall: true }).runAsync()).value, "budget");
+    assert.equal(
+      (await using(body, "try { budget(200, () => f(900)) } catch e { e.kind }", { withCall: true }).runAsync()).value,
+      "budget",
+    );
   }
   const late = using((call) => sleep(0).then(() => call.charge(1)), "f()", { withCall: true });
   assert.match((await rejection("aborted", late.runAsync())).cause.message, /before its first `await`/);
@@ -123,7 +146,10 @@ test("spawned promises overlap, up to `inFlight`, at the cost of plain calls", a
 });
 
 test("a run that cannot wait says what it would have waited for", () => {
-  assert.match(failure("usage", () => using(() => Promise.reject(new Error("unheard")), "f()").run()).message, /`f` has returned a promise/);
+  assert.match(
+    failure("usage", () => using(() => Promise.reject(new Error("unheard")), "f()").run()).message,
+    /`f` has returned a promise/,
+  );
   const program = new Engine().declare("approve", { price: 1 }).compile("approve()");
   assert.match(failure("usage", () => program.run()).message, /`approve` has no body/);
   return rejection("usage", program.runAsync());
@@ -142,7 +168,15 @@ test("a signal stops a loop, a wait, and a run that has yet to begin", async () 
   controller.abort("enough");
   const error = await stopped;
   assert.deepEqual([error.cause, error.openRequests[0].function, heard.aborted], ["enough", "f", true]);
-  assert.equal((await rejection("cancelled", using(assert.fail, "f()", { parameters: [] }).runAsync(null, { signal: controller.signal }))).cost, 0);
+  assert.equal(
+    (
+      await rejection(
+        "cancelled",
+        using(assert.fail, "f()", { parameters: [] }).runAsync(null, { signal: controller.signal }),
+      )
+    ).cost,
+    0,
+  );
 });
 
 test("a signal that a function aborts stops the run before its next call", async () => {
@@ -157,11 +191,18 @@ test("runs of one program go on side by side", async () => {
   const program = using((n) => sleep(n % 5, n), "var sum = 0\nfor n in 0..3 { sum += f(input) }\nsum");
   const inputs = Array.from({ length: 50 }, (_, n) => n);
   const outcomes = await Promise.all(inputs.map((n) => program.runAsync(n)));
-  assert.deepEqual(outcomes.map(({ value }) => value), inputs.map((n) => 3 * n));
+  assert.deepEqual(
+    outcomes.map(({ value }) => value),
+    inputs.map((n) => 3 * n),
+  );
 });
 
 test("declarations are written and read as the command has them", () => {
-  const engine = new Engine().declare("stock", { price: 500, parameters: [{ name: "sku", schema: { type: "string" } }], returns: { type: "integer" } });
+  const engine = new Engine().declare("stock", {
+    price: 500,
+    parameters: [{ name: "sku", schema: { type: "string" } }],
+    returns: { type: "integer" },
+  });
   assert.match(engine.declarations().markdown, /`stock\(sku: string\) -> int`/);
   assert.equal(new Engine().declareAll(engine.declarations()).declarations().json, engine.declarations().json);
   const stored = readFileSync(repository("crates/tollgate/tests/stored/declarations/1/shop.json"), "utf8");

@@ -4,7 +4,8 @@ import { test } from "node:test";
 import { Decimal, Engine, HostError, Journal, Vm } from "tollgate";
 import { failure, repository } from "./support.js";
 
-const stored = (name, encoding) => readFileSync(repository(`crates/tollgate/tests/stored/journals/1/${name}`), encoding);
+const stored = (name, encoding) =>
+  readFileSync(repository(`crates/tollgate/tests/stored/journals/1/${name}`), encoding);
 const stock = () => new Engine().declare("stock", { price: 1000, parameters: ["sku"] });
 const SOURCE = "input.map(sku => spawn(stock, sku)).map(count => try { force(count) } catch e { e.data })";
 
@@ -50,7 +51,10 @@ test("a saved run goes on in another VM, from its parts or from a torn file", as
 
   const later = new Vm(program);
   later.restore(bytes);
-  assert.deepEqual(later.requests.map(({ id, isRestored }) => [id, isRestored]), [[1, true]]);
+  assert.deepEqual(
+    later.requests.map(({ id, isRestored }) => [id, isRestored]),
+    [[1, true]],
+  );
   const withBody = new Vm(new Engine().function("stock", async (sku) => sku, { price: 5 }).compile(SOURCE));
   withBody.restore(bytes);
   for (const vm of [first, later]) vm.reply(1, "urn");

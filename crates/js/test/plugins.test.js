@@ -21,7 +21,9 @@ class Entity {
 const game = () => new Engine().handleType(Entity, { fields: { health: 20 }, methods: { heal: { price: 40 } } });
 
 test("a plugin keeps its variables, through failures too", () => {
-  const vm = loaded("var lives = 3\nfn die(n) { lives -= n; while lives < 0 {}; lives }", new Engine(), { limit: 1000 });
+  const vm = loaded("var lives = 3\nfn die(n) { lives -= n; while lives < 0 {}; lives }", new Engine(), {
+    limit: 1000,
+  });
   assert.deepEqual([vm.functions, vm.variables, vm.call("die", 1).value], [["die"], ["lives"], 2]);
   failure("cost", () => vm.call("die", 5));
   assert.deepEqual([vm.variable("lives"), vm.cost], [-3, 1000]);
@@ -56,7 +58,10 @@ test("a callback can be called until it is stale", () => {
 
 test("a host function cannot use its own VM, but can cancel it", () => {
   let act;
-  const vm = loaded("fn go() { f(); f(); 1 }", new Engine().function("f", () => act(), { price: 1 }));
+  const vm = loaded(
+    "fn go() { f(); f(); 1 }",
+    new Engine().function("f", () => act(), { price: 1 }),
+  );
   for (act of [() => vm.call("go"), () => vm.close(), () => vm.variables, () => vm.step()]) {
     assert.equal(failure("aborted", () => vm.call("go")).cause.kind, "usage");
   }
@@ -70,7 +75,9 @@ test("a host function cannot use its own VM, but can cancel it", () => {
 test("an object of a declared class is a handle, with only the declared members", () => {
   class Boss extends Entity {}
   const [hero, boss] = [new Entity(), new Boss()];
-  const program = game().compile("let [a, b, c] = input\na.heal(3)\n[a, b, a == c, a == b, type(b), a.health, try { a.secret } catch { 0 }]");
+  const program = game().compile(
+    "let [a, b, c] = input\na.heal(3)\n[a, b, a == c, a == b, type(b), a.health, try { a.secret } catch { 0 }]",
+  );
   for (const health of [8, 11]) {
     const [first, second, ...rest] = program.run([hero, boss, hero]).value;
     assert.ok(first === hero && second === boss);
@@ -81,7 +88,10 @@ test("an object of a declared class is a handle, with only the declared members"
 
 test("a handle is let go of once the script has, and can be revoked", async () => {
   const engine = game().declareGlobal("boss");
-  const vm = loaded("var kept = null\nfn keep(e) { kept = e }\nfn look() { try { kept.health } catch e { e.kind } }\nfn chief() { boss }", engine);
+  const vm = loaded(
+    "var kept = null\nfn keep(e) { kept = e }\nfn look() { try { kept.health } catch e { e.kind } }\nfn chief() { boss }",
+    engine,
+  );
   const [first, boss] = [new WeakRef(new Entity()), new Entity()];
   vm.call("keep", first.deref());
   vm.setGlobal("boss", boss);
@@ -98,15 +108,34 @@ test("a handle is let go of once the script has, and can be revoked", async () =
   assert.equal(vm.call("look").value, 5);
 });
 
+test("a long run does not keep every object that it was ever given", async () => {
+  let first;
+  const engine = game().function(
+    "spawn_one",
+    () => ((entity) => ((first ??= new WeakRef(entity)), entity))(new Entity()),
+    { price: 1 },
+  );
+  const vm = loaded("for _ in 0..50000 { spawn_one() }", engine);
+  await sleep(0);
+  globalThis.gc();
+  assert.ok(first.deref() === undefined && vm.cost > 50_000);
+});
+
 test("a reload keeps variables, handles and globals, and a failed one changes nothing", async () => {
   const engine = game().declareGlobal("step");
-  const version = (more) => engine.compile(`var n = 0\nvar who = input\nvar f = null\nfn next() { n += step${more}; f = () => n + 1 + who.health; [n, who] }`);
+  const version = (more) =>
+    engine.compile(
+      `var n = 0\nvar who = input\nvar f = null\nfn next() { n += step${more}; f = () => n + 1 + who.health; [n, who] }`,
+    );
   const [vm, hero] = [new Vm(version(""), { globals: { step: 1 } }), new Entity()];
   vm.load(hero);
   vm.call("next");
   failure("thrown", () => vm.reload(engine.compile("throw 1")));
   assert.equal(vm.call("next").value[0], 2);
-  assert.deepEqual(vm.reload(version(" * 10")).value.map((loss) => loss.name), ["f"]);
+  assert.deepEqual(
+    vm.reload(version(" * 10")).value.map((loss) => loss.name),
+    ["f"],
+  );
   await vm.reloadAsync(version(" * 100"));
   const [n, who] = vm.call("next").value;
   assert.ok(n === 102 && who === hero);

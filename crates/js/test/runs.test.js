@@ -9,7 +9,7 @@ import { failure, rejection, run } from "./support.js";
 test("the package exports only what it promises", () => {
   const names = "Decimal Engine HostError Journal Json Program Schema Session TollgateError Vm";
   assert.equal(Object.keys(tollgate).join(" "), names);
-  assert.equal(Object.keys(tools).join(" "), "Analysis check estimate estimateCall inspect uses");
+  assert.equal(Object.keys(tools).join(" "), "Analysis check estimate estimateCall inspect priceList uses");
   return assert.rejects(import("tollgate/dist/instance.js"), { code: "ERR_PACKAGE_PATH_NOT_EXPORTED" });
 });
 
@@ -35,7 +35,17 @@ test("an error has its place, its report and its trace", () => {
 });
 
 test("a mistake in the options is refused, and never taken for the default", () => {
-  for (const options of [{ limt: 5 }, { limit: -1 }, { limit: NaN }, { limit: 1.5 }, { limit: "5" }, { limit: null }, { result: "yaml" }, null, 5]) {
+  for (const options of [
+    { limt: 5 },
+    { limit: -1 },
+    { limit: NaN },
+    { limit: 1.5 },
+    { limit: "5" },
+    { limit: null },
+    { result: "yaml" },
+    null,
+    5,
+  ]) {
     failure("usage", () => run("1", null, options));
   }
   failure("usage", () => run("1", null, { signal: AbortSignal.abort() }));
@@ -63,9 +73,21 @@ test("modules come from an object, a map or a function", () => {
     const program = new Engine({ modules }).compile(source);
     assert.deepEqual([program.run().value, program.imports], [25, ["tax"]]);
   }
+  const files = { "/a/tax": 'import "../rates" as rates\nlet rate = rates.high', "/rates": "let high = 25" };
+  const resolver = {
+    locate: (path, importer) => new URL(path, `file://${importer}`).pathname,
+    load: (name) => files[name],
+  };
+  assert.deepEqual(new Engine({ modules: resolver }).compile(source, { name: "/a/rule" }).imports, [
+    "/rates",
+    "/a/tax",
+  ]);
   const engine = new Engine();
   assert.match(failure("compile", () => engine.compile(source)).report, /allows no imports/);
-  assert.match(failure("compile", () => engine.compile('import "toString" as t', { modules: {} })).report, /no such module/);
+  assert.match(
+    failure("compile", () => engine.compile('import "toString" as t', { modules: {} })).report,
+    /no such module/,
+  );
   assert.equal(failure("compile", () => engine.compile(source, { modules: assert.fail })).cause.message, "tax");
   failure("compile", () => engine.compile("1 + 1", { sourceLimit: 4 }));
 });
@@ -76,7 +98,13 @@ test("the door refuses what a schema or its caps do not allow", () => {
   assert.equal(program.run([1.5, 2]).value, 3.5);
   assert.match(failure("input", () => program.run([1, "2"])).message, /^input\[1\]: /);
   failure("input", () => program.run([1, 2, 3]));
-  for (const schema of [prices, JSON.stringify(prices), z.array(z.number()), Schema.fromSample([5]), new Schema({ at: prices }, { pointer: "/at" })]) {
+  for (const schema of [
+    prices,
+    JSON.stringify(prices),
+    z.array(z.number()),
+    Schema.fromSample([5]),
+    new Schema({ at: prices }, { pointer: "/at" }),
+  ]) {
     const tied = new Engine().compile("input.len()", { schema });
     assert.equal(tied.run([1]).value, 1);
     failure("input", () => tied.run(["a"]));
@@ -90,18 +118,29 @@ test("a run leaves a profile, an explanation and the state of its caches", () =>
   const vm = new Vm(program, { profile: true, sites: true });
   const { cost } = vm.run([{ age: 30 }, { name: "Bo", age: 16 }]);
   const { lines, scopes, folded } = vm.profile();
-  assert.equal(lines.reduce((sum, line) => sum + line.cost, 0), cost);
+  assert.equal(
+    lines.reduce((sum, line) => sum + line.cost, 0),
+    cost,
+  );
   assert.equal(scopes.find((scope) => scope.name === "age").calls, 2);
   assert.match(folded, /;age \d+\n/);
-  const last = vm.explanation().observations.find((seen) => seen.kind === "condition").samples.at(-1);
+  const last = vm
+    .explanation()
+    .observations.find((seen) => seen.kind === "condition")
+    .samples.at(-1);
   assert.deepEqual([last.left, last.right, last.value], ["16", "18", "false"]);
   assert.equal(vm.sites().find((site) => site.line === 1).state, "polymorphic");
   const plain = new Vm(new Engine().compile("1"));
-  assert.deepEqual([plain.run().value, plain.profile(), plain.explanation(), plain.sites(), plain.journal()], [1, null, null, null, null]);
+  assert.deepEqual(
+    [plain.run().value, plain.profile(), plain.explanation(), plain.sites(), plain.journal()],
+    [1, null, null, null, null],
+  );
 });
 
 test("a session keeps the names of the entries that succeed", async () => {
-  const engine = new Engine({ modules: { m: "let one = 1" } }).declareGlobal("g").function("later", async (n) => n, { price: 1 });
+  const engine = new Engine({ modules: { m: "let one = 1" } })
+    .declareGlobal("g")
+    .function("later", async (n) => n, { price: 1 });
   const session = new Session(engine, { limit: 10_000, globals: { g: 2 } });
   session.setInput({ n: 3 });
   session.run('import "m" as m\nlet total = m.one + g + input.n');

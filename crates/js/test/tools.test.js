@@ -1,11 +1,16 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Engine, Schema } from "tollgate";
-import { Analysis, check, estimate, estimateCall, inspect, uses } from "tollgate/tools";
+import { Analysis, check, estimate, estimateCall, inspect, priceList, uses } from "tollgate/tools";
 import { failure } from "./support.js";
 
 const item = { type: "object", properties: { qty: { type: "integer", minimum: 0, maximum: 99 } }, required: ["qty"] };
-const order = { type: "object", properties: { items: { type: "array", items: item } }, required: ["items"], additionalProperties: false };
+const order = {
+  type: "object",
+  properties: { items: { type: "array", items: item } },
+  required: ["items"],
+  additionalProperties: false,
+};
 const engine = new Engine({ modules: { lib: "fn twice(n) { n * 2 }" } }).function("vat", () => 1, {
   price: 20,
   help: "The rate.",
@@ -32,9 +37,13 @@ test("a call is bounded from the schemas of its arguments", () => {
 });
 
 test("a check knows the input, the host and the result", () => {
-  const { diagnostics, isComplete } = check(engine.compile('if input.itmes == [] { vat("Denmark") }'), { schema: order });
+  const { diagnostics, isComplete } = check(engine.compile('if input.itmes == [] { vat("Denmark") }'), {
+    schema: order,
+  });
   assert.deepEqual([isComplete, diagnostics[0].fix.text, diagnostics[0].severity], [true, "items", "warning"]);
   assert.match(check(engine.compile('vat("Denmark")')).diagnostics[0].message, /one of "DK", "FR"/);
+  assert.equal(check(engine.compile('"a".uper()\r\n')).fixedSource, '"a".upper()\r\n');
+  assert.match(priceList(engine), /sqrt/);
   assert.equal(check(engine.compile('"blok"'), { result: { enum: ["block"] } }).diagnostics.length, 1);
 });
 
@@ -45,7 +54,11 @@ test("an inspection has the priced graph and the bytecode", () => {
 });
 
 test("an analysis names places by the indices of the text that it was given", () => {
-  for (const [bom, end] of [["", "\n"], ["\ufeff", "\r\n"], ["", "\r"]]) {
+  for (const [bom, end] of [
+    ["", "\n"],
+    ["\ufeff", "\r\n"],
+    ["", "\r"],
+  ]) {
     const text = `${bom}let größe = "🙂\ud83d"${end}${end}["🙂", größe, input.itmes,   vat("DK")]${end}`;
     const analysis = new Analysis(text, { engine, schema: order });
     const under = ({ from, to }) => text.slice(from, to);
@@ -54,9 +67,21 @@ test("an analysis names places by the indices of the text that it was given", ()
     assert.equal(analysis.indexOf({ line: 3, column: 20 }), problem.from);
     const hover = analysis.hover(text.indexOf("vat"));
     assert.ok(under(hover) === "vat" && Object.values(hover.help).join().includes("The rate."));
-    assert.deepEqual(analysis.completions(problem.from + 2).filter(({ label }) => label === "items").map(under), ["itmes"]);
+    assert.deepEqual(
+      analysis
+        .completions(problem.from + 2)
+        .filter(({ label }) => label === "items")
+        .map(under),
+      ["itmes"],
+    );
     assert.equal(under(analysis.bounds().at(-1)), text.split(end)[2]);
-    assert.deepEqual(analysis.tokens().filter(({ kind }) => kind === "string").map(under), ['"🙂\ud83d"', '"🙂"', '"DK"']);
+    assert.deepEqual(
+      analysis
+        .tokens()
+        .filter(({ kind }) => kind === "string")
+        .map(under),
+      ['"🙂\ud83d"', '"🙂"', '"DK"'],
+    );
     const [edit] = analysis.format();
     assert.deepEqual([under(edit), edit.text], [text.split(end)[2] + end, '["🙂", größe, input.itmes, vat("DK")]\n']);
     assert.equal(analysis.hover(1e9), null);
@@ -67,7 +92,10 @@ test("an analysis answers for a broken text too", () => {
   const text = 'import "lib" as lib\nlet n = lib.';
   const analysis = new Analysis(text, { engine });
   assert.deepEqual([analysis.diagnostics()[0].severity, analysis.format(), analysis.bounds()], ["error", null, []]);
-  assert.deepEqual(analysis.completions(text.length).map(({ label, kind }) => [label, kind]), [["twice", "function"]]);
+  assert.deepEqual(
+    analysis.completions(text.length).map(({ label, kind }) => [label, kind]),
+    [["twice", "function"]],
+  );
   assert.deepEqual(new Analysis("").tokens(), []);
   failure("compile", () => new Analysis(" ".repeat(5 << 20)));
 });

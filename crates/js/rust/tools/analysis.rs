@@ -22,7 +22,7 @@ pub fn open(request: &mut Reader<'_>, out: &mut Writer) -> Result<()> {
     let settings = json!({"prices": compiling::prices(request).name(), "declarations": "engine"});
     let (settings, _) = Settings::read(&settings, Some(&Ok(declarations.into_bytes())));
     let (name, text, schema) = (request.text(), request.text(), compiling::optional_schema(request)?);
-    match Analysis::new(name, text, settings.into(), schema, host::load) {
+    match Analysis::new(name, text, settings.into(), schema, host::Modules) {
         Ok(analysis) => out.put(objects::insert(Document { analysis, offsets: Offsets::of(text) })),
         Err(reason) => out.put(reason),
     };

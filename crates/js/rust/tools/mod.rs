@@ -3,15 +3,19 @@
 mod analysis;
 mod offsets;
 
-use tollgate::{Checker, Estimator, Program, Result, Schema};
+use tollgate::{Checker, Diagnostic, Estimator, Fix, Program, Result, Schema};
 
-use crate::compiling::{optional_schema, schema};
+use crate::compiling::{optional_schema, prices, schema};
 use crate::objects;
-use crate::wire::{Reader, Writer};
+use crate::wire::{Reader, Writer, object};
 
 pub fn carry_out(operation: &str, request: &mut Reader<'_>, out: &mut Writer) -> Result<()> {
     match operation {
         "check" | "estimate" | "uses" | "inspect" => examine(operation, &objects::get(request.id()), request, out),
+        "priceList" => {
+            out.put(prices(request).listing().to_string());
+            Ok(())
+        }
         "analysis" => analysis::open(request, out),
         _ => {
             objects::get::<analysis::Document>(request.id()).answer(operation, request, out);
@@ -26,7 +30,11 @@ fn examine(operation: &str, program: &Program, request: &mut Reader<'_>, out: &m
     match operation {
         "check" => {
             let checker = allowance.fold(Checker::new(), Checker::allowance);
-            out.put(optional_schema(request)?.into_iter().fold(checker, Checker::result).check(program, &input))
+            let report = optional_schema(request)?.into_iter().fold(checker, Checker::result).check(program, &input);
+            let fixes = report.diagnostics().iter().filter_map(Diagnostic::fix);
+            let (fixed, _) = Fix::apply(request.text(), fixes.filter(|fix| fix.start.file == program.name()));
+            object!(out, "diagnostics": report.diagnostics(), "isComplete": report.is_complete(), "fixedSource": fixed);
+            out
         }
         "estimate" => {
             let estimator = allowance.fold(Estimator::new(), Estimator::allowance);

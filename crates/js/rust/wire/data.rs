@@ -45,6 +45,18 @@ impl<'a> Next<'a> {
         field
     }
 
+    /// A key, which is mostly a text. It is read first, since a serializer may look at a key twice.
+    #[inline]
+    fn key(&self) -> Result<&'a str, Value> {
+        match self.read(Reader::byte) {
+            tag::TEXT => Ok(self.read(Reader::text)),
+            tag::SMALL => Err((self.read(Reader::id) as i32).into()),
+            tag::INT => Err((self.read(Reader::word) as i64).into()),
+            tag::NULL => Err(Value::Null),
+            truth => Err((truth == tag::TRUE).into()),
+        }
+    }
+
     #[cold]
     #[inline(never)]
     fn unusual<S: Serializer>(&self, tag: u8, serializer: S) -> Result<S::Ok, S::Error> {
@@ -80,7 +92,10 @@ impl Serialize for Next<'_> {
             tag::MAP => {
                 let count = self.read(Reader::id) as usize;
                 let mut map = serializer.serialize_map(Some(count))?;
-                (0..count).try_for_each(|_| map.serialize_entry(self, self))?;
+                (0..count).try_for_each(|_| match self.key() {
+                    Ok(text) => map.serialize_entry(text, self),
+                    Err(other) => map.serialize_entry(&other, self),
+                })?;
                 map.end()
             }
             tag => self.unusual(tag, serializer),

@@ -1,6 +1,7 @@
 //! Writes data for JavaScript.
 
 use tollgate::{Dynamic, Value};
+use tollgate_primitives::buffer::Buffer;
 
 use super::{mail, tag};
 use crate::running::loans::{self, Lent};
@@ -31,18 +32,22 @@ impl Writer {
 
     fn head(&mut self, tag: u8, number: u32) {
         let [a, b, c, d] = number.to_le_bytes();
-        self.0.extend_from_slice(&[tag, a, b, c, d]);
+        self.append(&[tag, a, b, c, d]);
     }
 
     fn word(&mut self, tag: u8, word: u64) {
-        self.0.push(tag);
-        self.0.extend_from_slice(&word.to_le_bytes());
+        self.append(&[tag]);
+        self.append(&word.to_le_bytes());
     }
 
     fn bytes(&mut self, tag: u8, bytes: &[u8]) {
         self.head(tag, bytes.len() as u32);
-        // The margin is for the small fields that follow a long text, which would otherwise double the buffer.
-        self.0.reserve(bytes.len() + 1024);
+        self.append(bytes);
+    }
+
+    #[inline]
+    fn append(&mut self, bytes: &[u8]) {
+        self.0.make_room(bytes.len());
         self.0.extend_from_slice(bytes);
     }
 
@@ -126,13 +131,13 @@ impl<T: Put> Put for Option<T> {
 
 impl Put for () {
     fn put(&self, out: &mut Writer) {
-        out.0.push(tag::NULL);
+        out.append(&[tag::NULL]);
     }
 }
 
 impl Put for bool {
     fn put(&self, out: &mut Writer) {
-        out.0.push(if *self { tag::TRUE } else { tag::FALSE });
+        out.append(&[if *self { tag::TRUE } else { tag::FALSE }]);
     }
 }
 

@@ -16,7 +16,8 @@ const OPEN = 2;
 
 export function answer(machine: Machine, task: Task, kind: number, question: Reader): Writer {
   if (kind === Question.CALL) return call(machine, task, question);
-  if (kind === Question.MODULE) return new Imports(machine.environment.modules).answer(kind, question);
+  if (kind === Question.MODULE || kind === Question.LOCATE)
+    return new Imports(machine.environment.modules).answer(kind, question);
   const sink = kind === Question.PRINT ? machine.settings.onPrint : machine.settings.onJournal;
   sink?.(question.value() as string & Uint8Array);
   return Writer.take();
@@ -32,6 +33,7 @@ function call(machine: Machine, task: Task, question: Reader): Writer {
   const cost = question.number();
   const remaining = question.number();
   const values = question.value() as unknown[];
+  machine.sweepIfDue();
   const given = withCall ? new HostCall(id, cost, remaining, machine.settings.state, task) : undefined;
   if (given) values.splice(Number(isMember), 0, given);
   let isReply = true;
@@ -73,6 +75,7 @@ export function writeReply(machine: Machine, out: Writer, value: unknown): Write
   return writeData(out.byte(REPLY), value, "reply", machine);
 }
 
-export function writeFailure(machine: Machine, out: Writer, { message, data }: HostError): Writer {
-  return writeData(out.byte(FAILURE).text(message), data, "data", machine);
+export function writeFailure(machine: Machine, out: Writer, failure: HostError): Writer {
+  machine.task.failure = failure;
+  return writeData(out.byte(FAILURE).text(failure.message), failure.data, "data", machine);
 }

@@ -33,7 +33,8 @@ const forgotten = new FinalizationRegistry(release);
 export function makeCallback(machine: Machine, id: number): Callback {
   const callback = ((...values) => machine.startCall(callback, values).finish().value) as Callback;
   const { seat, keepsState } = machine;
-  const isStale = () => !keepsState || machine.isClosed || (machine.ask(machine.request("isStale").id(id)).value() as boolean);
+  const isStale = () =>
+    !keepsState || machine.isClosed || (machine.ask(machine.request("isStale").id(id)).value() as boolean);
   Object.defineProperties(callback, {
     isStale: { get: isStale },
     release: {

@@ -175,7 +175,8 @@ export class Machine implements Host, Lender, Borrower {
   }
 
   checkIdle(): void {
-    if (this.#isBusy) throw usage("a host function cannot use the VM that has called it, except to `cancel` or `revoke`");
+    if (this.#isBusy)
+      throw usage("a host function cannot use the VM that has called it, except to `cancel` or `revoke`");
   }
 
   setGlobal(name: string, value: unknown): void {
@@ -183,7 +184,11 @@ export class Machine implements Host, Lender, Borrower {
   }
 
   sweep(): void {
-    this.#handles?.keepOnly(this.get("sweep") as number[]);
+    this.#handles?.keepOnly(this.ask(this.request("sweep")).value() as number[]);
+  }
+
+  sweepIfDue(): void {
+    if (this.#handles?.needsSweep) this.sweep();
   }
 
   // Runs.
@@ -194,7 +199,7 @@ export class Machine implements Host, Lender, Borrower {
     if (this.task.isAwaited && !this.task.isOver) {
       throw usage("the VM has a run or call in progress: await that, `cancel` it or `setAside`");
     }
-    if (this.#handles?.needsSweep) this.sweep();
+    this.sweepIfDue();
     const fields = write();
     this.task.end();
     this.task = new Task(result);
@@ -235,7 +240,12 @@ export class Machine implements Host, Lender, Borrower {
     this.checkIdle();
     try {
       if (task.settled) for (const settled of task.settled.splice(0)) if (!task.ending) this.#hear(settled);
-      const response = this.send(this.request("step").flag(this.keepsState || task.isAwaited).number(units).text(task.result));
+      const response = this.send(
+        this.request("step")
+          .flag(this.keepsState || task.isAwaited)
+          .number(units)
+          .text(task.result),
+      );
       const progress = response.number();
       task.isWaiting = progress === WAITING;
       if (progress !== FINISHED) return undefined;
@@ -247,6 +257,9 @@ export class Machine implements Host, Lender, Borrower {
       return outcome;
     } catch (error) {
       this.#end(error);
+      if (error instanceof TollgateError && error.kind === "host" && error.message === task.failure?.message) {
+        Object.defineProperty(error, "cause", { value: task.failure, writable: true, configurable: true });
+      }
       throw error;
     }
   }
@@ -303,7 +316,7 @@ export class Machine implements Host, Lender, Borrower {
     task.isAwaited = true;
     signal?.addEventListener("abort", cancel);
     try {
-      for (let turned = performance.now(); ; ) {
+      for (let turned = performance.now(); ;) {
         // Until it is taken up again, a call that is set aside is not the machine's.
         while (task !== this.task && !(task.isOver as boolean)) await task.sleep();
         if (task.isOver as boolean) throw new TollgateError("cancelled", "the run or call has been abandoned");

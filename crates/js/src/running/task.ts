@@ -25,6 +25,8 @@ export class Task {
   isCancelled = false;
   isOver = false;
   ending: Ending | undefined;
+  /** The last error that a host function has shown to the script. */
+  failure: Error | undefined;
   #wake: (() => void) | undefined;
   #controller: AbortController | undefined;
 
@@ -121,7 +123,7 @@ export class HostCall implements Call {
   }
 }
 
-/** Lets timers, input and painting have their turn. A timeout would be held back by milliseconds, or far longer in a hidden tab. */
+/** Lets timers, input and painting have their turn. A timeout would be held back, above all in a hidden tab. */
 export function nextTurn(): Promise<void> {
   return new Promise((resolve) => {
     const { setImmediate } = globalThis as { setImmediate?: (callback: () => void) => unknown };

@@ -1,6 +1,7 @@
 // What can be learnt of a program without running it.
 
 import { checkOptions, count, text } from "../checks.js";
+import { Engine, environment } from "../engine.js";
 import { analyser } from "../instance.js";
 import { type Program, compiled } from "../program.js";
 import type { Diagnostic, LineCost, Place } from "../reports.js";
@@ -23,6 +24,8 @@ export interface Report {
   readonly diagnostics: readonly Diagnostic[];
   /** It is false if the script was too much work. */
   readonly isComplete: boolean;
+  /** The script with each `fix` applied. */
+  readonly fixedSource: string;
 }
 
 export interface Estimate {
@@ -81,7 +84,9 @@ function examine(operation: string, program: Program, options: EstimateOptions, 
 /** Finds what is knowably wrong with a program, as `tollgate check` does. */
 export function check(program: Program, options: CheckOptions = {}): Report {
   checkOptions(options, ["schema", "allowance", "result"]);
-  return examine("check", program, options, (out) => writeOptionalSchema(out, options.result)) as Report;
+  return examine("check", program, options, (out) =>
+    writeOptionalSchema(out, options.result).text(program.source),
+  ) as Report;
 }
 
 /** Says what a run can cost, as `tollgate estimate` does. */
@@ -109,6 +114,12 @@ export function uses(program: Program): Uses {
   return examine("uses", program, {}) as Uses;
 }
 
+/** Every price of an engine's list, as `tollgate prices` shows them. */
+export function priceList(engine: Engine = new Engine()): string {
+  return analyser.instance.send(request("priceList").text(environment(engine).prices)).text();
+}
+
+/** What the compiler has made of a program. */
 export function inspect(program: Program): Inspection {
   return examine("inspect", program, {}) as Inspection;
 }

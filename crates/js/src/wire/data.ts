@@ -119,7 +119,9 @@ class Conversion {
   #text(tag: number, text: string): void {
     if (this.#out.length + text.length > this.#mostBytes) throw tooLarge();
     if (!this.#out.byte(tag).isAsciiText(text) && loneSurrogate(text) >= 0) {
-      throw new Refusal(`the string has a lone surrogate at index ${String(loneSurrogate(text))}, so it is no Unicode text`);
+      throw new Refusal(
+        `the string has a lone surrogate at index ${String(loneSurrogate(text))}, so it is no Unicode text`,
+      );
     }
   }
 

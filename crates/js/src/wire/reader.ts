@@ -106,7 +106,8 @@ export class Reader {
       const key = this.text();
       const value = this.value();
       // Assigning to what is inherited would set the prototype for `__proto__`, and fail where prototypes are frozen.
-      if (key in object) Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+      if (key in object)
+        Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
       else object[key] = value;
     }
     return object;

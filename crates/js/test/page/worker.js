@@ -1,0 +1,3 @@
+import { work } from "./work.js";
+
+postMessage(await work(() => import("tollgate/tools")));
