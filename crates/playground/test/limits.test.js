@@ -82,6 +82,12 @@ test("pastes of 4 MiB are run or refused", async ({ open }) => {
   await paste(page, "script", `${"// 456789012345\n".repeat((1 << 18) - 1)}1 + 2`);
   assert.equal(await text(page, "#value"), "3");
   await assertSmall(page);
+  await paste(page, "script", `// ${"\x01".repeat(9000)} a${"\u0301".repeat(900)} é 👩‍👩‍👧`);
+  assert.deepEqual(await texts(page, "#script .invisible"), ["U+0001…", "U+0301…"]);
+  await paste(page, "script", "\x011".repeat(9000));
+  assert.match(await text(page, "#failure"), /invisible character/);
+  await page.locator("#script .token-number").first().waitFor();
+  assert.ok((await page.locator("#script .token-number").count()) <= 3000);
   await paste(page, "script", "1 + ".repeat((1 << 20) + 1));
   assert.match(await text(page, "#failure"), /may hold 4 MiB/);
   await assertWorks(page);

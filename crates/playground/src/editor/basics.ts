@@ -6,7 +6,8 @@ import { bracketMatching } from "@codemirror/language";
 import { nextDiagnostic } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
 import type { Extension, Text } from "@codemirror/state";
-import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
+import { EditorView, keymap, lineNumbers } from "@codemirror/view";
+import { invisibles } from "./invisibles";
 
 export interface Place {
   readonly line: number;
@@ -18,7 +19,7 @@ export function basics(label: string, onEdit: () => void): Extension {
   return [
     lineNumbers(),
     history(),
-    highlightSpecialChars(),
+    invisibles,
     bracketMatching(),
     closeBrackets(),
     EditorView.lineWrapping,

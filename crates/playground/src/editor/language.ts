@@ -12,7 +12,7 @@ import { assistant } from "../workers";
 import { layer } from "./layer";
 
 /** A script up to this long is coloured whole. Of a longer one, only what is in view. */
-const SHORT = 20_000;
+const SHORT = 3000;
 
 /** The editor works without these answers, and the next question starts a new worker. */
 const noAnswer = (): undefined => undefined;

@@ -5,7 +5,8 @@ import { Analysis, type Range } from "tollgate/tools";
 import { serve } from "./serve";
 import { NAME, engine, keepingLast, orError, readSchema } from "./sources";
 
-const MOST_TOKENS = 20_000;
+/** More than a screen of code holds. Many more, on one line with invisible characters, take the editor seconds to draw. */
+const MOST_TOKENS = 3000;
 const MOST_COMPLETIONS = 2000;
 
 interface Cursor {
@@ -29,7 +30,10 @@ const jobs = {
   /** The tokens within some ranges. A name before a parenthesis is a `call`. */
   colours: ({ script, ranges }: { script: string; ranges: readonly Range[] }) =>
     tokensOf(script)
-      .filter((token) => token.to > token.from && ranges.some(({ from, to }) => token.to > from && token.from < to))
+      .filter(
+        (token) =>
+          token.to > token.from && token.kind !== "invalid" && ranges.some(({ from, to }) => token.to > from && token.from < to),
+      )
       .slice(0, MOST_TOKENS)
       .map(({ from, to, kind }) => ({ from, to, kind: kind === "name" && script[to] === "(" ? "call" : kind }))
       .filter(({ kind }) => kind !== "name"),
