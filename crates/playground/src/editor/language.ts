@@ -104,7 +104,9 @@ export function language(schema: () => string): Extension {
   const hover = hoverTooltip(
     async (view, at) => {
       const found = await assistant.ask("hover", { script: view.state.doc.toString(), schema: schema(), at }).catch(noAnswer);
-      return found ? { pos: found.from, end: found.to, create: () => ({ dom: showHelp(found.help) }) } : null;
+      // The pointer may have left while the answer was on its way.
+      const isWanted = view.hasFocus || view.dom.matches(":hover");
+      return found && isWanted ? { pos: found.from, end: found.to, create: () => ({ dom: showHelp(found.help) }) } : null;
     },
     { hideOnChange: true },
   );

@@ -50,7 +50,13 @@ export function remarkOnRun(doc: Text, { failure, measures }: Run): StateEffect<
     const isStop = failure.kind === "cost" || failure.kind === "cancelled";
     ranges.push(Decoration.line({ class: "ended-line" }).range(line.from));
     if (to > from) ranges.push(Decoration.mark({ class: "ended-at" }).range(from, to));
-    ranges.push(remark(line.to, "ended", isStop ? `stopped here, at ${counted(measures.cost, "unit")}` : failure.message));
+    ranges.push(
+      remark(
+        line.to,
+        "ended",
+        isStop ? `stopped here, at ${counted(measures.cost, "unit")}` : failure.message.replaceAll("`", ""),
+      ),
+    );
   }
   return ofRun.set(ranges);
 }

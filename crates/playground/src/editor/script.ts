@@ -155,7 +155,10 @@ export class ScriptEditor {
     const facts = [
       measures &&
         (cost ? `cost ${grouped(cost)}, which is ${percent(cost / measures.cost)} of the run` : "cost nothing in this run"),
-      bound !== undefined && (bound === null ? "has no bound" : `can cost at most ${grouped(bound)}`),
+      // A profile counts the price of an error where it is raised, and a bound where it is caught or the run ends.
+      bound !== undefined &&
+        cost <= (bound ?? Infinity) &&
+        (bound === null ? "has no bound" : `can cost at most ${grouped(bound)}`),
     ];
     const focused = [...part("line").querySelectorAll("button")].findIndex((each) => each === document.activeElement);
     show(

@@ -156,7 +156,7 @@ export class Meter {
   #describeLimit(): void {
     const { failure } = this.#run;
     const limit = this.#limit;
-    let note: Child[] = ["Drag the barrier to see where the run would stop."];
+    let note: Child[] = ["Drag the barrier left to see where the run would stop."];
     if (this.#field.ariaInvalid === "true")
       note = prose("Write a whole number up to `1000T`, such as `1200` or `50k`, or `none`.");
     else if (limit === null) note = ["Only the Stop button ends a runaway."];
