@@ -26,7 +26,7 @@ pub fn listing(program: &Program, id: FunctionId, out: &mut impl Write) -> fmt::
         let (digits, line) = (address.max(1).ilog10() as usize + 1, file.line_of(info.span.start));
         row.clear();
         write!(row, "  {:>width$}{address} {line:>5} ", "@", width = 7usize.saturating_sub(digits))?;
-        match instruction.price {
+        match program.price(address) {
             0 => row.push_str("      "),
             price => write!(row, "{price:>6}")?,
         }

@@ -104,7 +104,6 @@ macro_rules! indexes {
             pub fn index(&self) -> usize {
                 // Written as the loads that it should become.
                 match self.0[..] {
-                    [a, b, c, d] => u32::from_le_bytes([a, b, c, d]) as usize,
                     [a, b, c] => usize::from(u16::from_le_bytes([a, b])) + (usize::from(c) << 16),
                     _ => u16::from_le_bytes([self.0[0], self.0[1]]).into(),
                 }
@@ -124,8 +123,6 @@ indexes! {
     Address: 3, "@";
     /// A cache site of a program.
     SiteId: 3, "site";
-    /// A cache site, where an instruction has room to have it read in one load.
-    WideSiteId: 4, "site";
     /// A function or a struct declaration of a program.
     Declaration: 3, "#";
     /// A run of instructions with one function and one handler.
@@ -136,4 +133,27 @@ indexes! {
     ConstantId: 3, "k";
     /// One of a program's first constants, where an instruction has no room for more.
     NearConstant: 2, "k";
+}
+
+/// A cache site, where an instruction has room to have it read in one load.
+#[derive(Clone, Copy)]
+pub struct WideSiteId(Packed<u32>);
+
+impl WideSiteId {
+    /// The site of this index.
+    pub fn new(index: usize) -> Self {
+        Self(Packed(index as u32))
+    }
+
+    /// Its place in its table.
+    #[inline(always)]
+    pub fn index(&self) -> usize {
+        self.0.get() as usize
+    }
+}
+
+impl fmt::Debug for WideSiteId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        SiteId::new(self.index()).fmt(out)
+    }
 }

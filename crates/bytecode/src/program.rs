@@ -174,7 +174,7 @@ impl Program {
         Self {
             ir: ir::Program::new(prices),
             options,
-            instructions: stubs.map(|op| Instruction { op, price: 0 }).into(),
+            instructions: stubs.map(|op| Instruction { op, due: 0 }).into(),
             rows: stubs.map(|_| Row { extent: 2, ..Row::new(Span::default(), RegionId::new(0)) }).into(),
             regions: vec![Region::default()],
             functions: Vec::new(),
@@ -262,8 +262,20 @@ impl Program {
     pub fn fixed_price(&self, address: usize) -> u64 {
         match self.instructions[address] {
             Instruction { op: Op::Charge { units }, .. } => units.get().into(),
-            Instruction { price, .. } => price.into(),
+            _ => self.price(address).into(),
         }
+    }
+
+    /// What the instructions after this one in its stretch pay.
+    #[inline(always)]
+    pub fn due_after(&self, address: usize) -> u8 {
+        if self.instructions[address].op.ends_stretch() { 0 } else { self.instructions[address + 1].due }
+    }
+
+    /// What an instruction pays before it runs.
+    #[inline]
+    pub fn price(&self, address: usize) -> u8 {
+        self.instructions[address].due - self.due_after(address)
     }
 
     /// The prices that an instruction pays before its work, in order, each with its construct.

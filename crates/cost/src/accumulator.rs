@@ -89,7 +89,13 @@ impl<P: Copy + Default> CostAccumulator<P> {
     /// Opens a scope.
     #[inline(always)]
     pub fn start_scope(&mut self, payload: P) -> Result<(), Full> {
-        *self.scopes.get_mut(self.depth).ok_or(Full)? = Scope { started_at: self.meter.total(), payload };
+        self.start_scope_at(self.meter.total(), payload)
+    }
+
+    /// The same, given the total by a loop that counts the fuel down in a local.
+    #[inline(always)]
+    pub fn start_scope_at(&mut self, total: u64, payload: P) -> Result<(), Full> {
+        *self.scopes.get_mut(self.depth).ok_or(Full)? = Scope { started_at: total, payload };
         self.depth += 1;
         Ok(())
     }

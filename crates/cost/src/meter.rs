@@ -113,6 +113,11 @@ impl Meter {
         }
     }
 
+    /// Takes all the fuel that the deadline, the slice and the interrupt flag allow.
+    pub fn top_up(&mut self) {
+        self.set_total(self.total());
+    }
+
     /// Goes back to an earlier total, for work that had no effect and will be done again.
     pub fn rewind(&mut self, total: u64) {
         self.set_total(total.min(self.total()));

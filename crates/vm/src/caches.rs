@@ -60,8 +60,10 @@ impl Entries {
 }
 
 #[derive(Clone, Copy)]
+#[repr(align(16))]
 struct Shared {
-    site_and_key: u64,
+    site: u32,
+    key: u32,
     target: u32,
 }
 
@@ -84,9 +86,14 @@ pub(crate) struct Caches {
 }
 
 #[inline(always)]
-fn shared_place(site: usize, key: u32) -> (usize, u64) {
-    let index = (site as u32).wrapping_mul(SITE_STRIDE).wrapping_add(key) as usize % SHARED_ENTRIES;
-    (index, (site as u64) << 32 | u64::from(key))
+fn shared_place(site: usize, key: u32) -> usize {
+    (site as u32).wrapping_mul(SITE_STRIDE).wrapping_add(key) as usize % SHARED_ENTRIES
+}
+
+#[cold]
+#[inline(never)]
+fn empty_shared() -> Box<[Shared; SHARED_ENTRIES]> {
+    Box::new([Shared { site: 0, key: UNUSED, target: 0 }; SHARED_ENTRIES])
 }
 
 impl Caches {
@@ -112,11 +119,9 @@ impl Caches {
         if keys[0] == key {
             return Some(targets[0]);
         }
-        std::hint::cold_path();
         if keys[0] == MEGAMORPHIC {
-            let (index, wanted) = shared_place(site, key);
-            let entry = self.shared.as_ref()?[index];
-            (entry.site_and_key == wanted).then_some(entry.target)
+            let entry = &self.shared.as_ref()?[shared_place(site, key)];
+            (entry.key == key && entry.site == site as u32).then_some(entry.target)
         } else {
             // Which entry fits is as hard to predict as the data, so it is worked out without a branch.
             let way = usize::from(keys[1] == key) + 2 * usize::from(keys[2] == key) + 3 * usize::from(keys[3] == key);
@@ -141,9 +146,8 @@ impl Caches {
             Some(way) => (entries.keys[way], entries.targets[way]) = (key, target),
             None => {
                 entries.keys = [MEGAMORPHIC, UNUSED, UNUSED, UNUSED];
-                let (index, site_and_key) = shared_place(site.index(), key);
-                let empty = || Box::new([Shared { site_and_key: u64::MAX, target: 0 }; SHARED_ENTRIES]);
-                self.shared.get_or_insert_with(empty)[index] = Shared { site_and_key, target };
+                let shared = self.shared.get_or_insert_with(empty_shared);
+                shared[shared_place(site.index(), key)] = Shared { site: site.index() as u32, key, target };
             }
         }
         target
@@ -163,7 +167,7 @@ mod tests {
 
     #[test]
     fn sites_that_are_near_one_another_share_no_entry_for_a_run_of_shapes() {
-        let places = (0..34).flat_map(|site| (0..24).map(move |key| shared_place(site, key).0));
+        let places = (0..34).flat_map(|site| (0..24).map(move |key| shared_place(site, key)));
         assert_eq!(places.collect::<std::collections::BTreeSet<_>>().len(), 34 * 24);
     }
 

@@ -19,7 +19,6 @@ pub mod value;
 
 pub use caches::NodeCost;
 pub use machine::{
-    Answer, Aside, Event, Failure, FailureKind, LoopEntry, Machine, Observer, Settings, SiteCounter, SiteReport,
-    Ticket, TraceEntry,
+    Answer, Aside, Event, Failure, FailureKind, LoopEntry, Machine, Observer, Settings, SiteReport, Ticket, TraceEntry,
 };
 pub use tollgate_bytecode::ir::{BinaryOperator, UnaryOperator};

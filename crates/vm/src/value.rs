@@ -165,7 +165,7 @@ impl Value {
     /// Whether both have the same tag and bits: the same object, or the same scalar.
     #[inline(always)]
     pub fn is(self, other: Self) -> bool {
-        self.tag == other.tag && self.bits == other.bits
+        self.bits == other.bits && self.tag == other.tag
     }
 
     /// The length of a string in bytes.

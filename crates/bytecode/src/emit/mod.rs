@@ -34,6 +34,8 @@ struct Emitter<'a> {
     next: Option<BlockId>,
     /// The sum of the parts that no instruction has taken yet.
     unpaid: u32,
+    /// What the present stretch pays so far. Until the end, an instruction's `due` is only its own price.
+    stretch: u8,
     /// What the instructions of the present operation share. Until the end, addresses of blocks are their ids.
     row: Row,
     /// The first register that the present operation has not taken.
@@ -69,6 +71,7 @@ pub(crate) fn function(program: &mut Program, id: FunctionId) {
         first_operations: function.blocks.outlines().scan(0, count).collect(),
         next: None,
         unpaid: 0,
+        stretch: 0,
         row: Row::new(function.span, RegionId::new(first_region)),
         free: Reg(0),
         stores: Vec::new(),
@@ -87,6 +90,11 @@ pub(crate) fn function(program: &mut Program, id: FunctionId) {
         instruction.op.visit_fields(|field| (field as &mut dyn Any).downcast_mut().into_iter().for_each(resolve));
     }
     program.regions[first_region..].iter_mut().flat_map(|region| &mut region.handler).for_each(resolve);
+    let mut later = 0;
+    for Instruction { op, due } in program.instructions[entry..].iter_mut().rev() {
+        *due += if op.ends_stretch() { 0 } else { later };
+        later = *due;
+    }
     if options.optimize {
         pairs::join(&mut program.instructions[entry..]);
     }
@@ -158,11 +166,12 @@ impl Emitter<'_> {
     }
 
     fn emit(&mut self, op: Op) {
-        if self.unpaid > u8::MAX.into() {
+        if self.unpaid > (u8::MAX - self.stretch).into() {
             self.settle();
         }
         let price = std::mem::take(&mut self.unpaid) as u8;
-        self.program.instructions.push(Instruction { op, price });
+        self.stretch = if op.ends_stretch() { 0 } else { self.stretch + price };
+        self.program.instructions.push(Instruction { op, due: price });
         self.program.rows.push(Row { parts_end: self.program.parts.len() as u32, ..self.row });
     }
 

@@ -7,7 +7,7 @@ use tollgate_ir::{OpKind, Probe, SourceMap, Span};
 use tollgate_vm::explainer::{Explainer, Sight};
 use tollgate_vm::profiler::Profiler;
 use tollgate_vm::runtime::{Frame, Runtime};
-use tollgate_vm::{Event, Observer, SiteCounter};
+use tollgate_vm::{Event, Observer};
 
 use super::Vm;
 use crate::inspect::Sites;
@@ -20,7 +20,6 @@ pub(crate) struct Watchers {
     profiler: Option<Box<Profiler>>,
     /// Likewise.
     explainer: Option<Box<Explainer>>,
-    sites: Option<SiteCounter>,
 }
 
 impl Watchers {
@@ -32,14 +31,13 @@ impl Watchers {
 
     /// Ones that have seen nothing, and watch what these do.
     pub(super) fn afresh(&self) -> Self {
-        Self { profiles: self.profiles, sites: self.sites.as_ref().map(|_| SiteCounter::default()), ..Self::default() }
+        Self { profiles: self.profiles, ..Self::default() }
     }
 }
 
 impl Observer for Watchers {
     fn step(&mut self, program: &tollgate_bytecode::Program, address: usize, account: &CostAccumulator<Frame>) {
         self.profiler.iter_mut().for_each(|profiler| profiler.step(program, address, account));
-        self.sites.iter_mut().for_each(|sites| sites.step(program, address, account));
     }
 
     fn see(&mut self, span: Span, sight: Sight<'_>, runtime: &Runtime) {
@@ -114,14 +112,14 @@ impl Vm {
         self.watchers.explainer.as_ref().is_some_and(|explainer| explainer.has_started(part))
     }
 
-    /// Counts the hits of the inline caches from now on, which takes time. Call it before the first run.
+    /// Counts the hits of the inline caches from now on, which takes a little time. Call it before the first run.
     pub fn count_sites(&mut self) {
-        self.watchers.sites.get_or_insert_default();
+        self.machine.count_sites();
     }
 
     /// The state of each inline cache, if [`count_sites`](Self::count_sites) was called.
     pub fn sites(&self) -> Option<Sites> {
-        Some(Sites::new(self.machine.site_reports(self.watchers.sites.as_ref()?), &self.machine.program().ir.sources))
+        Some(Sites::new(self.machine.site_reports()?, &self.machine.program().ir.sources))
     }
 
     /// The work of every collection so far, for the search for slow units.
@@ -148,7 +146,7 @@ impl Vm {
     #[inline]
     pub(super) fn resume_machine(&mut self, slice: Option<u64>) -> Event {
         match self.watchers {
-            Watchers { profiler: None, explainer: None, sites: None, .. } => self.machine.resume(slice),
+            Watchers { profiler: None, explainer: None, .. } => self.machine.resume(slice),
             _ => self.resume_watched(slice),
         }
     }

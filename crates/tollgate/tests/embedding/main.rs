@@ -15,6 +15,7 @@ mod reports;
 mod results;
 mod runs;
 mod sessions;
+mod stretches;
 
 use tollgate::{Engine, Error, FromScript, Limits, Value, Vm};
 

@@ -21,6 +21,13 @@ impl Heap {
         Ok(Value::pair(Tag::List, 0, offset))
     }
 
+    /// The same, as [`try_add`](Self::try_add) can.
+    #[inline(always)]
+    pub(crate) fn try_new_list(&mut self, items: &[Value]) -> Option<Value> {
+        let offset = self.try_add(|offset| [Value::pair(Tag::ListHeader, items.len() as u32, offset + 1)], items)?;
+        Some(Value::pair(Tag::List, 0, offset))
+    }
+
     /// An empty list with room for `capacity` items.
     #[inline]
     pub fn new_list_for(&mut self, capacity: usize) -> Result<Value> {

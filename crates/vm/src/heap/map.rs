@@ -59,6 +59,12 @@ pub(super) fn map_header_slots(first: Value) -> usize {
     if first.tag == Tag::ErrorHeader { 3 } else { 2 }
 }
 
+/// The header of a new map at `offset`, whose values or entries follow it.
+#[inline(always)]
+fn map_header(shape: ShapeId, offset: u32, len: usize) -> [Value; 2] {
+    [Value::pair(Tag::MapHeader, shape.0, offset + 2), Value::raw(len as u64)]
+}
+
 impl Heap {
     /// An empty map, with room for `capacity` keys as long as it keeps a shape.
     #[inline]
@@ -79,7 +85,7 @@ impl Heap {
     #[inline(always)]
     pub fn new_record(&mut self, shape: ShapeId, values: impl ExactSizeIterator<Item = Value>) -> Result<Value> {
         let offset = self.take_slots(2 + values.len())?;
-        self.space.slots.extend([Value::pair(Tag::MapHeader, shape.0, offset + 2), Value::raw(values.len() as u64)]);
+        self.space.slots.extend(map_header(shape, offset, values.len()));
         self.space.slots.extend(values);
         Ok(Value::pair(Tag::Map, 0, offset))
     }
@@ -105,7 +111,7 @@ impl Heap {
         let (slots, buckets) = table.map_or((len, 0), |table| (table.slots(), table.index().len()));
         self.take_room(buckets * BUCKET)?;
         let offset = self.take_slots(2 + slots)?;
-        self.space.slots.extend([Value::pair(Tag::MapHeader, shape.0, offset + 2), Value::raw(len as u64)]);
+        self.space.slots.extend(map_header(shape, offset, len));
         match table {
             Some(table) => self.copy_dictionary(table),
             None => self.space.slots.extend_from_within(data..data + len),
@@ -185,6 +191,13 @@ impl Heap {
             self.find_entry(data, key)
         };
         at.map(|at| Position(at as u32))
+    }
+
+    /// The offset of a short key's value, among the `values` of a map with a shape. It is for the dispatch loop.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn record_slot(&self, shape: ShapeId, values: usize, key: Value) -> Option<usize> {
+        self.shapes.position(shape, key).map(|position| values + position)
     }
 
     /// Whether a map has a string key, which need not be a value.

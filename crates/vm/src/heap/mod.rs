@@ -183,6 +183,25 @@ impl Heap {
         Ok(self.space.slots.len() as u32)
     }
 
+    /// Adds an object and gives its offset, unless it has no slot, or would grow the vector or make a collection due.
+    #[inline(always)]
+    pub(crate) fn try_add<const N: usize>(
+        &mut self,
+        header: impl FnOnce(u32) -> [Value; N],
+        rest: &[Value],
+    ) -> Option<u32> {
+        let (slots, count) = (&mut self.space.slots, N + rest.len());
+        if count == 0 || slots.capacity() - slots.len() < count || !self.room.has_in_hand(count * SLOT) {
+            return None;
+        }
+        let offset = slots.len() as u32;
+        self.room.note_used(count * SLOT);
+        slots.extend(header(offset));
+        // A copy of whole slots would wait for the two narrower stores that have just made each.
+        slots.extend(rest.iter().map(|&Value { tag, bits }| Value { tag, bits }));
+        Some(offset)
+    }
+
     /// How far the heap reaches now.
     pub fn mark(&self) -> Mark {
         self.space.mark()
@@ -224,8 +243,12 @@ impl Heap {
     #[inline(always)]
     pub fn set_slot(&mut self, offset: usize, value: Value) {
         self.space.slots[offset] = value;
-        if value.tag.may_be_pointer() && offset < self.old.slots {
-            self.remember_store(offset);
+        if value.tag.may_be_pointer() {
+            // Without this, the two tests become one that takes seven instructions.
+            std::hint::black_box(());
+            if offset < self.old.slots {
+                self.remember_store(offset);
+            }
         }
     }
 

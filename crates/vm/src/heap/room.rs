@@ -130,9 +130,15 @@ impl Room {
         self.ceiling().saturating_sub(self.used()).min(self.limit)
     }
 
+    /// Whether so many bytes can be taken before a collection is due.
+    #[inline(always)]
+    pub(super) fn has_in_hand(&self, bytes: usize) -> bool {
+        self.left >= 0 && bytes <= self.left as usize
+    }
+
     #[inline(always)]
     pub(super) fn check(&self, bytes: usize) -> Result<()> {
-        if self.left >= 0 && bytes <= self.left as usize { Ok(()) } else { self.check_ceiling(bytes) }
+        if self.has_in_hand(bytes) { Ok(()) } else { self.check_ceiling(bytes) }
     }
 
     #[cold]

@@ -27,7 +27,7 @@ const MOST_LISTED: usize = 8;
 
 impl Machine {
     pub(super) fn advice(&self, kind: ErrorKind, hint: Hint) -> Option<String> {
-        let is_in_walk = || matches!(self.program.instructions[self.pc as usize].op, Op::Walk { .. });
+        let is_in_walk = || matches!(self.program.instructions[self.task.pc as usize].op, Op::Walk { .. });
         let fixed = match hint {
             Hint::Text(_) | Hint::Member { .. } | Hint::Method { .. } if self.reads_missing_input() => {
                 "`input` is null unless the run is given one"
@@ -83,7 +83,7 @@ impl Machine {
 
     /// Whether the instruction that failed is part of such a construct.
     fn is_in(&self, construct: Construct) -> bool {
-        let info = self.program.info(self.pc as usize);
+        let info = self.program.info(self.task.pc as usize);
         info.function.is_some() && self.program.ir.is_part_of(info.span, construct)
     }
 

@@ -5,46 +5,35 @@
 
 use std::mem::swap;
 
-use tollgate_bytecode::ir::{FunctionId, Span};
+use tollgate_bytecode::ir::Span;
 use tollgate_bytecode::{Op, Program};
 use tollgate_cost::CostAccumulator;
 
-use super::hosts::{Spawned, Standing};
 use super::memory::LEAST_STACK;
+use super::task::Task;
 use super::{Event, Machine, Observer, Settings};
 use crate::explainer::Sight;
-use crate::fault::Fault;
 use crate::runtime::{Frame, Runtime};
 use crate::value::Value;
 
-/// All that belongs to one call, under the names that it has in the machine.
+/// All that belongs to one call: the machine's part, and the runtime's.
 pub struct Aside {
-    stack: Vec<Value>,
+    task: Task,
+    settings: Settings,
     account: CostAccumulator<Frame>,
     captured: String,
     sent_until: u64,
-    settings: Settings,
-    pc: u32,
-    base: usize,
-    paid: u64,
-    retried: Option<(u32, usize, u64)>,
-    thrown: Value,
-    host_arguments: Vec<Value>,
-    standing: Option<Standing>,
-    spawned: Spawned,
-    pending: Option<Fault>,
-    entry: Option<FunctionId>,
-    after_return: u32,
-    spent: Option<u64>,
 }
 
 impl Aside {
     pub(super) fn roots(&mut self) -> [&mut [Value]; 4] {
-        [&mut self.stack, &mut self.host_arguments, &mut self.spawned.open, std::slice::from_mut(&mut self.thrown)]
+        let Task { stack, host_arguments, spawned, thrown, .. } = &mut self.task;
+        [stack, host_arguments, &mut spawned.open, std::slice::from_mut(thrown)]
     }
 
     pub(super) fn bytes(&self) -> usize {
-        (self.stack.len() + self.spawned.open.len()) * size_of::<Value>() + self.account.bytes() + self.captured.len()
+        let values = self.task.stack.len() + self.task.spawned.open.len();
+        values * size_of::<Value>() + self.account.bytes() + self.captured.len()
     }
 }
 
@@ -81,7 +70,7 @@ impl Observer for UntilSeam<'_> {
 impl Machine {
     /// Takes the call in progress on to its next seam. Only a failure ends it on the way.
     pub fn reach_seam(&mut self, observer: &mut dyn Observer) -> Event {
-        if self.standing.is_some() || self.pending.is_some() {
+        if self.task.standing.is_some() || self.task.pending.is_some() {
             return Event::Paused;
         }
         self.resume_observed(None, &mut UntilSeam { inner: observer, last: None })
@@ -90,25 +79,13 @@ impl Machine {
     /// Puts the call in progress on top of those that are set aside, and leaves nothing running.
     pub fn set_aside(&mut self) {
         let top = self.clear_dead_registers();
-        self.stack.truncate(top + 2 * LEAST_STACK);
+        self.task.stack.truncate(top + 2 * LEAST_STACK);
         let mut aside = Aside {
-            stack: vec![Value::NULL; LEAST_STACK],
+            task: Task::default(),
+            settings: self.settings,
             account: CostAccumulator::new(0, u64::MAX),
             captured: String::new(),
             sent_until: 0,
-            settings: self.settings,
-            pc: Program::RUN,
-            base: 0,
-            paid: 0,
-            retried: None,
-            thrown: Value::NULL,
-            host_arguments: Vec::new(),
-            standing: None,
-            spawned: Spawned::default(),
-            pending: None,
-            entry: None,
-            after_return: 0,
-            spent: Some(0),
         };
         self.runtime.heap.count_room(aside.bytes());
         self.exchange(&mut aside);
@@ -124,22 +101,10 @@ impl Machine {
     }
 
     fn exchange(&mut self, aside: &mut Aside) {
-        swap(&mut self.stack, &mut aside.stack);
+        swap(&mut self.task, &mut aside.task);
         swap(&mut self.runtime.till.account, &mut aside.account);
         swap(&mut self.runtime.output.captured, &mut aside.captured);
         swap(&mut self.runtime.output.sent_until, &mut aside.sent_until);
         swap(&mut self.settings, &mut aside.settings);
-        swap(&mut self.pc, &mut aside.pc);
-        swap(&mut self.base, &mut aside.base);
-        swap(&mut self.paid, &mut aside.paid);
-        swap(&mut self.retried, &mut aside.retried);
-        swap(&mut self.thrown, &mut aside.thrown);
-        swap(&mut self.host_arguments, &mut aside.host_arguments);
-        swap(&mut self.standing, &mut aside.standing);
-        swap(&mut self.spawned, &mut aside.spawned);
-        swap(&mut self.pending, &mut aside.pending);
-        swap(&mut self.entry, &mut aside.entry);
-        swap(&mut self.after_return, &mut aside.after_return);
-        swap(&mut self.spent, &mut aside.spent);
     }
 }

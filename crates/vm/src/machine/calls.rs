@@ -70,7 +70,7 @@ impl Machine {
 
     /// Carries out the present instruction, which the dispatch loop has paid for and left.
     pub(super) fn carry_out(&mut self, program: &Program) -> Result<Option<Event>> {
-        let (address, next) = (self.pc as usize, self.pc + 1);
+        let (address, next) = (self.task.pc as usize, self.task.pc + 1);
         let call = match program.instructions[address].op {
             Op::Call { dst, callee, base, .. } => {
                 self.note_callee(program, address, self.register(callee));
@@ -117,7 +117,7 @@ impl Machine {
     #[inline(always)]
     fn stub_call(&self) -> Call {
         let (callee, count) = (self.register(Reg(0)), self.register(Reg(1)).low());
-        Call { callee, first: self.base + 2, count, dst: Reg(0), resume: self.pc + 1 }
+        Call { callee, first: self.task.base + 2, count, dst: Reg(0), resume: self.task.pc + 1 }
     }
 
     /// Makes the host's call of a closure without a turn of the dispatch loop, unless anything stands in its way.
@@ -127,31 +127,33 @@ impl Machine {
         if callee.tag == Tag::Closure && self.runtime.till.account.meter.fuel >= 0 {
             let code = program.functions[callee.high() as usize];
             if code.parameters as usize == count && self.enter(call, code.entry).is_ok() {
-                self.stack[first + count] = callee;
+                self.task.stack[first + count] = callee;
             }
         }
     }
 
     fn return_to(&mut self, frame: Frame) {
         let value = self.register(Reg(0));
-        self.base = frame.base as usize;
+        self.task.base = frame.base as usize;
         self.deliver(value, Reg(frame.dst), frame.resume);
     }
 
     /// Lays out a call: the receiver first if the callee is a method, and listed arguments one to a slot.
     fn arrange(&mut self, callee: Value, receiver: Value, arguments: Window, dst: Reg, resume: u32) -> Result<Call> {
-        let (mut first, mut count) = (self.base + usize::from(arguments.base.0), arguments.count.into());
+        let (mut first, mut count) = (self.task.base + usize::from(arguments.base.0), arguments.count.into());
         if arguments.count == Window::LISTED {
-            let list = self.stack[first];
+            let list = self.task.stack[first];
             // They go above every register that the instruction names, so that it can be tried again.
-            (first, count) =
-                (self.base + self.program.info(self.pc as usize).extent as usize + 1, self.runtime.heap.list_len(list));
+            (first, count) = (
+                self.task.base + self.program.info(self.task.pc as usize).extent as usize + 1,
+                self.runtime.heap.list_len(list),
+            );
             self.reserve_stack(first + count)?;
-            self.stack[first..][..count].copy_from_slice(self.runtime.heap.items(list));
+            self.task.stack[first..][..count].copy_from_slice(self.runtime.heap.items(list));
         }
         if matches!(callee.tag, Tag::Method | Tag::BuiltinMethod | Tag::HostMethod) {
             (first, count) = (first - 1, count + 1);
-            self.stack[first] = receiver;
+            self.task.stack[first] = receiver;
         }
         Ok(Call { callee, first, count, dst, resume })
     }
@@ -167,7 +169,7 @@ impl Machine {
                     return Err(wrong_count(name, code.parameters as usize - receivers, count - receivers));
                 }
                 self.enter(call, code.entry)?;
-                self.stack[first + count] = callee;
+                self.task.stack[first + count] = callee;
                 return Ok(None);
             }
             Tag::Builtin | Tag::BuiltinMethod => {
@@ -177,7 +179,7 @@ impl Machine {
                     Builtin::Force => return self.force(program, call),
                     Builtin::Spawn => return self.spawn(call),
                     Builtin::Budget => return self.budget(call).map(|()| None),
-                    _ => builtins::call(&mut self.runtime, builtin, &self.stack[first..][..count])?,
+                    _ => builtins::call(&mut self.runtime, builtin, &self.task.stack[first..][..count])?,
                 }
             }
             Tag::Constructor => {
@@ -187,7 +189,12 @@ impl Machine {
                 }
                 self.runtime.till.pay(Rate::Literal, 1)?;
                 self.runtime.till.pay(Rate::Item, count)?;
-                self.runtime.heap.new_object(Tag::Struct, callee.low() as u32, None, &self.stack[first..][..count])?
+                self.runtime.heap.new_object(
+                    Tag::Struct,
+                    callee.low() as u32,
+                    None,
+                    &self.task.stack[first..][..count],
+                )?
             }
             Tag::Host | Tag::HostMethod => return self.call_host(call, false),
             _ => {
@@ -226,14 +233,14 @@ impl Machine {
     fn enter(&mut self, Call { first, count, dst, resume, .. }: Call, entry: u32) -> Result<()> {
         self.reserve_frame(first + count)?;
         // There is room for the scope now.
-        let _ = self.runtime.till.account.start_scope(Frame { resume, base: self.base as u32, dst: dst.0 });
-        (self.base, self.pc) = (first, entry);
+        let _ = self.runtime.till.account.start_scope(Frame { resume, base: self.task.base as u32, dst: dst.0 });
+        (self.task.base, self.task.pc) = (first, entry);
         Ok(())
     }
 
     /// `force`, called as a value.
     fn force(&mut self, program: &Program, call: Call) -> Result<Option<Event>> {
-        let thunk = self.stack[call.first];
+        let thunk = self.task.stack[call.first];
         let state = if thunk.tag == Tag::Thunk { self.runtime.heap.slot(thunk.low()) } else { thunk };
         match state.tag {
             Tag::Running => return Err(needs_itself()),
@@ -248,7 +255,7 @@ impl Machine {
     }
 
     fn budget(&mut self, call: Call) -> Result<()> {
-        let (units, function) = (self.stack[call.first], self.stack[call.first + 1]);
+        let (units, function) = (self.task.stack[call.first], self.task.stack[call.first + 1]);
         let wrong = |kind, wanted: &str, value| {
             Err(Fault::new(kind, format!("`budget` needs {wanted}, not {}", data::described(&self.runtime, value))))
         };
@@ -261,7 +268,7 @@ impl Machine {
         let Runtime { heap, till, .. } = &mut self.runtime;
         till.account.reserve_budget(|bytes| heap.take_room(bytes))?;
         self.enter(call, Program::BUDGET)?;
-        self.stack[call.first..][..2].copy_from_slice(&[function, Value::int(0)]);
+        self.task.stack[call.first..][..2].copy_from_slice(&[function, Value::int(0)]);
         self.runtime.till.account.start_budget(units);
         Ok(())
     }

@@ -9,7 +9,7 @@ use crate::heap::{Heap, Position};
 use crate::runtime::Runtime;
 use crate::value::{Tag, Value};
 
-pub(super) enum Step {
+pub(super) enum Stepped {
     /// An item, and the cursor after it.
     Item(Value, u64),
     Done,
@@ -30,53 +30,53 @@ pub(super) fn start(heap: &Heap, source: Value) -> Option<Value> {
 }
 
 #[inline(always)]
-pub(super) fn step(heap: &Heap, &source: &Value, &cursor: &Value) -> Step {
+pub(super) fn step(heap: &Heap, &source: &Value, &cursor: &Value) -> Stepped {
     if source.tag == Tag::List {
         let header = heap.slot(source.low());
         if header.high() != cursor.high() {
-            Step::Changed
+            Stepped::Changed
         } else if cursor.low() < header.high() as usize {
-            Step::Item(heap.slot(header.low() + cursor.low()), cursor.bits + 1)
+            Stepped::Item(heap.slot(header.low() + cursor.low()), cursor.bits + 1)
         } else {
-            Step::Done
+            Stepped::Done
         }
     } else if source.tag == Tag::Range {
         let range = heap.range(source);
         if cursor.bits < range.len {
-            Step::Item(Value::int(range.item(cursor.bits)), cursor.bits + 1)
+            Stepped::Item(Value::int(range.item(cursor.bits)), cursor.bits + 1)
         } else {
-            Step::Done
+            Stepped::Done
         }
     } else {
-        Step::Other
+        Stepped::Other
     }
 }
 
 /// The next character of a string or key of a map.
 #[inline(never)]
-pub(super) fn step_other(heap: &Heap, &source: &Value, &cursor: &Value) -> Step {
+pub(super) fn step_other(heap: &Heap, &source: &Value, &cursor: &Value) -> Stepped {
     let next = if source.is_string() {
         heap.char_at_byte(source, cursor.low()).map(|item| (item, cursor.bits + item.byte_len() as u64))
     } else if heap.map_version(source) == cursor.high() {
         let entry = heap.next_entry(source, Position(cursor.low() as u32));
         entry.map(|entry| (entry.key, cursor.with_low(entry.position.after().0 as usize).bits))
     } else {
-        return Step::Changed;
+        return Stepped::Changed;
     };
-    next.map_or(Step::Done, |(item, after)| Step::Item(item, after))
+    next.map_or(Stepped::Done, |(item, after)| Stepped::Item(item, after))
 }
 
 /// The next item of any source, with the cursor after it.
 #[inline]
 pub(super) fn step_any(heap: &Heap, source: Value, cursor: Value) -> Result<Option<(Value, u64)>> {
     let mut next = step(heap, &source, &cursor);
-    if matches!(next, Step::Other) {
+    if matches!(next, Stepped::Other) {
         next = step_other(heap, &source, &cursor);
     }
     match next {
-        Step::Item(item, after) => Ok(Some((item, after))),
-        Step::Done => Ok(None),
-        Step::Changed | Step::Other => Err(changed(source)),
+        Stepped::Item(item, after) => Ok(Some((item, after))),
+        Stepped::Done => Ok(None),
+        Stepped::Changed | Stepped::Other => Err(changed(source)),
     }
 }
 

@@ -119,10 +119,10 @@ impl Machine {
         }
         // With no frame open, it is the call itself that failed, or handing over its value.
         let last_return = || {
-            if let Some(address) = self.after_return.checked_sub(1) {
+            if let address @ 1.. = self.task.last_return {
                 return Some(program.info(address as usize).span);
             }
-            let blocks = &program.ir[self.entry?].blocks;
+            let blocks = &program.ir[self.task.entry?].blocks;
             Some(blocks.read(blocks.ids().next_back()?).exit.span)
         };
         let span = trace.first().map(|innermost| innermost.span).or_else(last_return).unwrap_or_default();
@@ -132,11 +132,15 @@ impl Machine {
     /// A fault in words.
     pub(super) fn explain(&self, fault: Fault) -> (FailureKind, String, Option<String>) {
         let super::Settings { cost, memory, depth, .. } = self.settings;
-        let is_handing_over = matches!(self.program.instructions[self.pc as usize].op, Op::Finish { .. });
+        let is_handing_over = matches!(self.program.instructions[self.task.pc as usize].op, Op::Finish { .. });
         let when = if is_handing_over { " in handing over the result" } else { "" };
         let (kind, limit) = match *fault.0 {
             Cause::Error { kind, hint: Hint::FromHost, .. } => {
-                return (FailureKind::Error(kind), self.runtime.heap.text(self.host_arguments[0]).to_string(), None);
+                return (
+                    FailureKind::Error(kind),
+                    self.runtime.heap.text(self.task.host_arguments[0]).to_string(),
+                    None,
+                );
             }
             Cause::Error { kind, message, hint } => {
                 return (FailureKind::Error(kind), message, self.advice(kind, hint));

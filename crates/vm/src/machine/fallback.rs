@@ -13,6 +13,7 @@ use crate::{BinaryOperator, builtins, operators};
 
 impl Machine {
     /// Carries out the instruction before `next`, which has paid its price, and says where to go on.
+    #[cold]
     #[inline(never)]
     pub(super) fn fall_back(&mut self, program: &Program, r: &mut Registers, next: usize) -> Result<usize> {
         let (address, rt) = (next - 1, &mut self.runtime);

@@ -94,7 +94,7 @@ impl Spawned {
 impl Machine {
     /// The arguments of the host function that is being called. Handing them over is paid for.
     pub fn host_arguments(&self) -> &[Value] {
-        &self.host_arguments
+        &self.task.host_arguments
     }
 
     /// The place of that call.
@@ -108,25 +108,25 @@ impl Machine {
         let single = count - usize::from(gathers);
         let rest = gathers.then(|| {
             self.twice(|this| {
-                this.runtime.heap.new_list(this.host_arguments.get(single..).unwrap_or_default().iter().copied())
+                this.runtime.heap.new_list(this.task.host_arguments.get(single..).unwrap_or_default().iter().copied())
             })
         });
         let rest = rest.transpose()?;
-        self.host_arguments.resize(single, Value::NULL);
-        self.host_arguments.extend(rest);
+        self.task.host_arguments.resize(single, Value::NULL);
+        self.task.host_arguments.extend(rest);
         Ok(())
     }
 
     /// Meets an [`Event::HostCall`] with a fault at the call itself, even if it was spawned.
     pub fn refuse(&mut self, fault: Fault) {
-        self.host_arguments.clear();
-        (self.standing, self.pending) = (None, Some(fault));
+        self.task.host_arguments.clear();
+        (self.task.standing, self.task.pending) = (None, Some(fault));
     }
 
     /// Meets an [`Event::HostCall`] with its answer.
     #[inline]
     pub fn answer(&mut self, answer: Answer) {
-        match self.standing {
+        match self.task.standing {
             Some(Standing { at: At::Call(_), dst, resume }) => {
                 let taken = self.take(answer);
                 self.go_on(taken, dst, resume);
@@ -136,18 +136,20 @@ impl Machine {
     }
 
     fn answer_spawned(&mut self, answer: Answer) {
-        self.host_arguments.clear();
+        self.task.host_arguments.clear();
         match answer {
-            Answer::Reply { value, .. } => self.host_arguments.push(value),
-            Answer::Failure { message, data } => self.host_arguments.extend([message, data]),
+            Answer::Reply { value, .. } => self.task.host_arguments.push(value),
+            Answer::Failure { message, data } => self.task.host_arguments.extend([message, data]),
         }
         let thunk = match self.new_spawned() {
             Ok(thunk) => thunk,
             Err(fault) => return self.refuse(fault),
         };
         let moved = match answer {
-            Answer::Reply { price, .. } => Answer::Reply { value: self.host_arguments[0], price },
-            Answer::Failure { .. } => Answer::Failure { message: self.host_arguments[0], data: self.host_arguments[1] },
+            Answer::Reply { price, .. } => Answer::Reply { value: self.task.host_arguments[0], price },
+            Answer::Failure { .. } => {
+                Answer::Failure { message: self.task.host_arguments[0], data: self.task.host_arguments[1] }
+            }
         };
         let ticket = self.open(thunk);
         self.settle(ticket, moved);
@@ -160,11 +162,11 @@ impl Machine {
 
     /// Gives a deferred call its answer.
     pub fn settle(&mut self, Ticket(index): Ticket, answer: Answer) {
-        let state = std::mem::take(&mut self.spawned.open[index]);
-        self.spawned.free.push(index);
+        let state = std::mem::take(&mut self.task.spawned.open[index]);
+        self.task.spawned.free.push(index);
         let items = match answer {
             Answer::Reply { value, price } => {
-                self.spawned.owed += u128::from(price * self.runtime.heap.items(state)[slot::IS_SPAWNED].bits);
+                self.task.spawned.owed += u128::from(price * self.runtime.heap.items(state)[slot::IS_SPAWNED].bits);
                 [(slot::STATE, Value::int(REPLIED)), (slot::CONTENT, value), (slot::EXTRA, Value::int(price as i64))]
             }
             Answer::Failure { message, data } => {
@@ -177,8 +179,8 @@ impl Machine {
     }
 
     fn new_spawned(&mut self) -> Result<Value> {
-        let is_spawned = Value::bool(matches!(self.standing, Some(Standing { at: At::Spawn(_), .. })));
-        let items = [Value::int(OPEN), Value::NULL, Value::NULL, Value::int(self.spawned.era), is_spawned];
+        let is_spawned = Value::bool(matches!(self.task.standing, Some(Standing { at: At::Spawn(_), .. })));
+        let items = [Value::int(OPEN), Value::NULL, Value::NULL, Value::int(self.task.spawned.era), is_spawned];
         self.with_room(|rt| {
             let state = Value { tag: Tag::Spawned, ..rt.heap.new_list(items.into_iter())? };
             rt.heap.new_object(Tag::Thunk, 0, Some(state), &[])
@@ -187,15 +189,15 @@ impl Machine {
 
     /// Counts the call in hand as open. A spawn goes on with its thunk, and a plain call forces it.
     fn open(&mut self, thunk: Value) -> Ticket {
-        self.host_arguments.clear();
-        match self.standing.take() {
+        self.task.host_arguments.clear();
+        match self.task.standing.take() {
             Some(Standing { at: At::Spawn(_), dst, resume }) => self.deliver(thunk, dst, resume),
             standing => {
-                self.standing = standing.map(|standing| Standing { at: At::Force, ..standing });
-                self.host_arguments.push(thunk);
+                self.task.standing = standing.map(|standing| Standing { at: At::Force, ..standing });
+                self.task.host_arguments.push(thunk);
             }
         }
-        let Spawned { open, free, .. } = &mut self.spawned;
+        let Spawned { open, free, .. } = &mut self.task.spawned;
         let index = free.pop().unwrap_or(open.len());
         open.resize(open.len().max(index + 1), Value::NULL);
         open[index] = self.runtime.heap.slot(thunk.low());
@@ -204,26 +206,26 @@ impl Machine {
 
     /// The call of a host function, plain or by `spawn`.
     pub(super) fn call_host(&mut self, call: Call, spawns: bool) -> Result<Option<Event>> {
-        let (id, arguments) = (HostId(call.callee.low() as u32), &self.stack[call.first..][..call.count]);
+        let (id, arguments) = (HostId(call.callee.low() as u32), &self.task.stack[call.first..][..call.count]);
         arguments.iter().try_for_each(|&argument| data::pay_for_handover(&mut self.runtime, argument))?;
-        self.host_arguments.clear();
-        self.host_arguments.extend_from_slice(arguments);
+        self.task.host_arguments.clear();
+        self.task.host_arguments.extend_from_slice(arguments);
         let at = if spawns { At::Spawn(id) } else { At::Call(id) };
-        self.standing = Some(Standing { at, dst: call.dst, resume: call.resume });
+        self.task.standing = Some(Standing { at, dst: call.dst, resume: call.resume });
         Ok(Some(Event::HostCall(id)))
     }
 
     /// Reads a field of a handle, which is a call of the host.
     pub(super) fn call_getter(&mut self, id: HostId, owner: Value, dst: Reg, resume: u32) -> Result<Option<Event>> {
         data::pay_for_handover(&mut self.runtime, owner)?;
-        self.host_arguments.clear();
-        self.host_arguments.push(owner);
-        self.standing = Some(Standing { at: At::Call(id), dst, resume });
+        self.task.host_arguments.clear();
+        self.task.host_arguments.push(owner);
+        self.task.standing = Some(Standing { at: At::Call(id), dst, resume });
         Ok(Some(Event::HostCall(id)))
     }
 
     pub(super) fn spawn(&mut self, call: Call) -> Result<Option<Event>> {
-        let callee = self.stack[call.first];
+        let callee = self.task.stack[call.first];
         if callee.tag != Tag::Host {
             let found = if callee.is_function() { "any other".into() } else { data::described(&self.runtime, callee) };
             let message = format!("`spawn` needs a function of the host's, not {found}");
@@ -237,9 +239,9 @@ impl Machine {
     /// Forces a thunk whose state is a [`Tag::Spawned`], and waits if it must.
     pub(super) fn force_spawned(&mut self, thunk: Value, dst: Reg, resume: u32) -> Result<Option<Event>> {
         let Some(forced) = self.try_to_force(thunk) else {
-            self.host_arguments.clear();
-            self.host_arguments.push(thunk);
-            self.standing = Some(Standing { at: At::Force, dst, resume });
+            self.task.host_arguments.clear();
+            self.task.host_arguments.push(thunk);
+            self.task.standing = Some(Standing { at: At::Force, dst, resume });
             return Ok(Some(Event::Waiting));
         };
         self.deliver(forced?, dst, resume);
@@ -251,7 +253,7 @@ impl Machine {
         if let At::Call(id) | At::Spawn(id) = at {
             return Some(Event::HostCall(id));
         }
-        let Some(forced) = self.try_to_force(self.host_arguments[0]) else { return Some(Event::Waiting) };
+        let Some(forced) = self.try_to_force(self.task.host_arguments[0]) else { return Some(Event::Waiting) };
         self.go_on(forced, dst, resume);
         None
     }
@@ -259,7 +261,8 @@ impl Machine {
     fn try_to_force(&mut self, thunk: Value) -> Option<Result<Value>> {
         let items = self.runtime.heap.items(self.runtime.heap.slot(thunk.low()));
         let (content, extra) = (items[slot::CONTENT], items[slot::EXTRA]);
-        let (is_own, is_spawned) = (items[slot::ERA].as_int() == Some(self.spawned.era), items[slot::IS_SPAWNED].bits);
+        let (is_own, is_spawned) =
+            (items[slot::ERA].as_int() == Some(self.task.spawned.era), items[slot::IS_SPAWNED].bits);
         Some(match items[slot::STATE].bits as i64 {
             OPEN if is_own => return None,
             OPEN => Err(Fault::new(ErrorKind::Host, "this call has no reply, and what spawned it is not running")),
@@ -267,7 +270,7 @@ impl Machine {
             _ => {
                 let price = if is_own { extra.bits } else { 0 };
                 self.take(Answer::Reply { value: content, price }).inspect(|&value| {
-                    self.spawned.owed -= u128::from(price * is_spawned);
+                    self.task.spawned.owed -= u128::from(price * is_spawned);
                     self.runtime.heap.set_slot(thunk.low(), value);
                 })
             }
@@ -277,12 +280,12 @@ impl Machine {
     /// Pays for a reply, or makes the fault of a failure.
     #[inline]
     fn take(&mut self, answer: Answer) -> Result<Value> {
-        self.host_arguments.clear();
+        self.task.host_arguments.clear();
         match answer {
             Answer::Reply { value, price: 0 } => Ok(value),
             Answer::Reply { value, price } => Ok(self.runtime.till.account.add(price).map(|()| value)?),
             Answer::Failure { message, data } => {
-                self.host_arguments.extend([message, data]);
+                self.task.host_arguments.extend([message, data]);
                 Err(Fault::new(ErrorKind::Host, "").with_hint(Hint::FromHost))
             }
         }
@@ -290,10 +293,10 @@ impl Machine {
 
     #[inline]
     fn go_on(&mut self, result: Result<Value>, dst: Reg, resume: u32) {
-        self.standing = None;
+        self.task.standing = None;
         match result {
             Ok(value) => self.deliver(value, dst, resume),
-            Err(fault) => self.pending = Some(fault),
+            Err(fault) => self.task.pending = Some(fault),
         }
     }
 }

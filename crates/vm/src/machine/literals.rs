@@ -28,29 +28,34 @@ impl Machine {
     }
 
     /// A closure or a struct.
+    #[cold]
     #[inline(never)]
     pub(super) fn new_object(&mut self, registers: &Registers, tag: Tag, id: usize, slots: Window) -> Result<Value> {
         let slots = self.operands(registers, slots);
         self.runtime.heap.new_object(tag, id as u32, None, &slots)
     }
 
+    #[cold]
     #[inline(never)]
     pub(super) fn new_thunk(&mut self, registers: &Registers, id: usize, captures: Window) -> Result<Value> {
         let captures = self.operands(registers, captures);
         self.runtime.heap.new_object(Tag::Thunk, id as u32, Some(Value::ABSENT), &captures)
     }
 
+    #[cold]
     #[inline(never)]
     pub(super) fn new_cell(&mut self, content: Value) -> Result<Value> {
         self.runtime.heap.new_inline(Tag::Cell, 0, once(content))
     }
 
+    #[cold]
     #[inline(never)]
     pub(super) fn new_list(&mut self, registers: &Registers, items: Window) -> Result<Value> {
         let items = self.operands(registers, items);
         self.runtime.heap.new_list(items.iter().copied())
     }
 
+    #[cold]
     #[inline(never)]
     pub(super) fn append(&mut self, registers: &Registers, list: Reg, items: Window) -> Result<()> {
         let items = self.operands(registers, items);
@@ -58,6 +63,7 @@ impl Machine {
         items.iter().try_for_each(|&item| self.runtime.heap.push(registers[list], item))
     }
 
+    #[cold]
     #[inline(never)]
     pub(super) fn new_record(
         &mut self,
@@ -91,12 +97,14 @@ impl Machine {
         Ok(map)
     }
 
+    #[cold]
     #[inline(never)]
     pub(super) fn concat(&mut self, registers: &Registers, strings: Window) -> Result<Value> {
         let strings = self.operands(registers, strings);
         data::concat(&mut self.runtime, &strings)
     }
 
+    #[cold]
     #[inline(never)]
     pub(super) fn rest(&mut self, list: Value, before: u16, after: u16) -> Result<Value> {
         let part = before.into()..self.runtime.heap.list_len(list) - usize::from(after);
@@ -105,11 +113,13 @@ impl Machine {
     }
 
     /// `format` counts from 1, and 0 is none.
+    #[cold]
     #[inline(never)]
     pub(super) fn show(&mut self, program: &Program, value: Value, format: u32) -> Result<Value> {
         data::show(&mut self.runtime, value, format.checked_sub(1).map(|index| program.ir.formats[index as usize]))
     }
 
+    #[cold]
     #[inline(never)]
     pub(super) fn call_builtin(&mut self, registers: &Registers, builtin: Builtin, arguments: Window) -> Result<Value> {
         let arguments = self.operands(registers, arguments);
@@ -117,6 +127,7 @@ impl Machine {
     }
 
     /// Calls a builtin method. `receiver` is in the register before the arguments.
+    #[cold]
     #[inline(never)]
     pub(super) fn call_builtin_method(
         &mut self,

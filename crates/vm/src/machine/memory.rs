@@ -52,18 +52,18 @@ impl Machine {
     /// The caches stay warm.
     pub fn reset(&mut self) {
         // What a run under way holds is about to go, so there is nothing to unwind.
-        (self.pc, self.base, self.spent) = (Program::RUN, 0, Some(0));
+        (self.task.pc, self.task.base, self.task.spent) = (Program::RUN, 0, Some(0));
         self.runtime.till.account.reset_with_limit(u64::MAX);
         self.abandon();
-        if self.stack.len() > 4 * LEAST_STACK {
-            self.stack = vec![Value::NULL; LEAST_STACK];
+        if self.task.stack.len() > 4 * LEAST_STACK {
+            self.task.stack = vec![Value::NULL; LEAST_STACK];
         }
         if self.runtime.buffer_bytes() > MOST_KEPT_BYTES {
             self.runtime.release_buffers();
         }
         // No frame has started above the last window, or used more registers than the largest.
-        let used = self.stack.len() - WINDOW + self.program.most_registers as usize + 2;
-        self.stack.iter_mut().take(used).for_each(|slot| slot.tag = Tag::Null);
+        let used = self.task.stack.len() - WINDOW + self.program.most_registers as usize + 2;
+        self.task.stack.iter_mut().take(used).for_each(|slot| slot.tag = Tag::Null);
         self.globals.fill(Value::ABSENT);
         self.runtime.leases.forget();
         self.asides.clear();
@@ -108,7 +108,7 @@ impl Machine {
     }
 
     fn bytes_outside(&self) -> usize {
-        let values = self.stack.len() + self.globals.len() + self.constants.len() + self.spawned.open.len();
+        let values = self.task.stack.len() + self.globals.len() + self.constants.len() + self.task.spawned.open.len();
         let asides: usize = self.asides.iter().map(super::Aside::bytes).sum();
         values * size_of::<Value>() + self.runtime.buffer_bytes() + self.runtime.output.captured.len() + asides
     }
@@ -175,13 +175,19 @@ impl Machine {
         let generation = self.runtime.heap.due_collection(self.runtime.till.account.total_cost(), refusal.is_some());
         let (top, held) = (self.clear_dead_registers(), self.bytes_outside());
         if generation == Generation::All {
-            self.stack.truncate(top + top / 4 + 2 * LEAST_STACK);
-            self.stack.shrink_to_fit();
+            self.task.stack.truncate(top + top / 4 + 2 * LEAST_STACK);
+            self.task.stack.shrink_to_fit();
             self.runtime.release_buffers();
         }
         let (outside, (leased, lease_bytes)) = (self.bytes_outside(), self.runtime.leases.roots());
-        let thrown = std::slice::from_mut(&mut self.thrown);
-        let own = [&mut self.stack, &mut self.globals, &mut self.host_arguments, &mut self.spawned.open, leased];
+        let thrown = std::slice::from_mut(&mut self.task.thrown);
+        let own = [
+            &mut self.task.stack,
+            &mut self.globals,
+            &mut self.task.host_arguments,
+            &mut self.task.spawned.open,
+            leased,
+        ];
         let own = own.into_iter().map(Vec::as_mut_slice).chain([thrown]);
         let mut values: SmallVec<[_; 6]> = own.chain(self.asides.iter_mut().flat_map(super::Aside::roots)).collect();
         let roots = Roots {
@@ -206,36 +212,36 @@ impl Machine {
             .scopes()
             .iter()
             .map(|scope| (scope.payload.resume - 1, scope.payload.base as usize));
-        for (address, base) in callers.chain([(self.pc, self.base)]) {
+        for (address, base) in callers.chain([(self.task.pc, self.task.base)]) {
             for offset in self.program.dead_slots(address as usize) {
-                self.stack[base.wrapping_add_signed(offset)] = Value::NULL;
+                self.task.stack[base.wrapping_add_signed(offset)] = Value::NULL;
             }
         }
-        let extent = match self.pc {
-            Program::RUN if self.spent.is_some() => 0,
-            Program::RUN => 2 + self.stack[1].low(),
+        let extent = match self.task.pc {
+            Program::RUN if self.task.spent.is_some() => 0,
+            Program::RUN => 2 + self.task.stack[1].low(),
             address => self.program.info(address as usize).extent as usize,
         };
-        self.stack[self.base + extent..].fill(Value::NULL);
-        self.base + extent
+        self.task.stack[self.task.base + extent..].fill(Value::NULL);
+        self.task.base + extent
     }
 
     /// Makes the room that the present instruction has found lacking.
     pub(super) fn make_room(&mut self, program: &Program) -> Result<()> {
-        match program.instructions[self.pc as usize].op {
-            Op::Widen { slots } => self.reserve_stack(self.base + slots.get() as usize),
+        match program.instructions[self.task.pc as usize].op {
+            Op::Widen { slots } => self.reserve_stack(self.task.base + slots.get() as usize),
             Op::StartLoop {} | Op::StartCount { .. } | Op::StartItems { .. } | Op::StartWalk { .. } => {
                 let Runtime { heap, till, .. } = &mut self.runtime;
                 till.account.reserve_loop(|bytes| heap.take_room(bytes))
             }
-            _ => self.reserve_frame(self.base + WINDOW),
+            _ => self.reserve_frame(self.task.base + WINDOW),
         }
     }
 
     /// Makes room for one more scope, with its registers from `base`.
     #[inline]
     pub(super) fn reserve_frame(&mut self, base: usize) -> Result<()> {
-        let has_room = self.runtime.till.account.has_scope_room() && base + WINDOW <= self.stack.len();
+        let has_room = self.runtime.till.account.has_scope_room() && base + WINDOW <= self.task.stack.len();
         if has_room { Ok(()) } else { self.grow_for_frame(base) }
     }
 
@@ -254,14 +260,14 @@ impl Machine {
 
     /// Makes the stack reach a whole window past `base`.
     pub(super) fn reserve_stack(&mut self, base: usize) -> Result<()> {
-        if base + WINDOW > self.stack.len() {
-            let len = (base + WINDOW).max(self.stack.len() + (self.stack.len() / 4).max(WINDOW));
+        if base + WINDOW > self.task.stack.len() {
+            let len = (base + WINDOW).max(self.task.stack.len() + (self.task.stack.len() / 4).max(WINDOW));
             if u32::try_from(len).is_err() {
                 return Err(Fault::needs_room(usize::MAX));
             }
-            self.runtime.heap.take_room((len - self.stack.len()) * size_of::<Value>())?;
-            self.stack.reserve_exact(len - self.stack.len());
-            self.stack.resize(len, Value::NULL);
+            self.runtime.heap.take_room((len - self.task.stack.len()) * size_of::<Value>())?;
+            self.task.stack.reserve_exact(len - self.task.stack.len());
+            self.task.stack.resize(len, Value::NULL);
         }
         Ok(())
     }
@@ -269,7 +275,7 @@ impl Machine {
     /// The script's top level has a scope too, and so has each budget, but neither counts as a call.
     fn most_scopes(&self) -> usize {
         let is_script =
-            self.entry.is_some_and(|id| self.program.ir[id].kind == tollgate_bytecode::ir::FunctionKind::Script);
+            self.task.entry.is_some_and(|id| self.program.ir[id].kind == tollgate_bytecode::ir::FunctionKind::Script);
         self.settings.depth.saturating_add(usize::from(is_script) + self.runtime.till.account.budgets())
     }
 

@@ -16,6 +16,7 @@ mod members;
 mod memory;
 mod operate;
 mod sites;
+mod task;
 mod unwind;
 mod walks;
 
@@ -28,7 +29,8 @@ use tollgate_cost::{Admission, CostAccumulator};
 pub use self::aside::Aside;
 pub use self::failure::{Failure, FailureKind, LoopEntry, TraceEntry};
 pub use self::hosts::{Answer, Ticket};
-pub use self::sites::{SiteCounter, SiteReport};
+pub use self::sites::SiteReport;
+use self::task::Task;
 use crate::caches::Caches;
 use crate::explainer::Sight;
 use crate::fault::Fault;
@@ -91,7 +93,10 @@ impl Observer for () {
 }
 
 /// Why the dispatch loop has returned. The program counter is then at the instruction concerned.
+#[derive(Clone, Copy)]
 enum Exit {
+    /// Taking what its stretch is due has left the fuel below zero.
+    Short,
     /// Taking its price has left the fuel below zero.
     Fuel,
     /// An observer holds the run before it.
@@ -104,8 +109,8 @@ enum Exit {
     General,
     /// It has paid, and found a variable whose declaration has not run.
     Undefined,
-    /// It has paid, and failed.
-    Fault(Fault),
+    /// It has paid, and failed with the fault that is pending.
+    Fault,
 }
 
 /// Runs one program, any number of times.
@@ -116,36 +121,18 @@ pub struct Machine {
     /// The driver's own hold on the program. It is kept between calls, since counting it anew takes atomic operations.
     driven: Option<Arc<Program>>,
     settings: Settings,
-    /// Taken out while the dispatch loop runs.
-    stack: Vec<Value>,
+    task: Task,
     globals: Vec<Value>,
     constants: Vec<Value>,
     caches: Caches,
-    pc: u32,
-    /// Where the running frame starts in the stack.
-    base: usize,
-    /// The total once the running instruction had paid its price, which a retry goes back to.
-    paid: u64,
-    /// The address, depth and total of the last instruction that was tried again after a collection.
-    retried: Option<(u32, usize, u64)>,
-    /// On its way from a throw to a catch.
-    thrown: Value,
-    /// The arguments of a host function, a thunk that is waited for, or the parts of a failure on their way to a catch.
-    host_arguments: Vec<Value>,
-    standing: Option<hosts::Standing>,
-    spawned: hosts::Spawned,
+    /// By address, how often each instruction has run. It is empty unless the hits of the sites are counted.
+    runs: Vec<u64>,
+    /// Why the dispatch loop last returned.
+    exit: Exit,
     /// How many calls it has begun.
     calls: i64,
     /// The paused calls that others run before, the latest last.
     asides: Vec<Aside>,
-    /// A failure from outside the loop, which the next `resume` deals with.
-    pending: Option<Fault>,
-    /// The function that the present call is of, if it is one of the program's.
-    entry: Option<FunctionId>,
-    /// The address after the last instruction that returned in the present call, or zero.
-    after_return: u32,
-    /// The cost of the last call, once it is over.
-    spent: Option<u64>,
     /// Where the constants end, if they lie together at the start of the heap.
     baseline: Option<Mark>,
 }
@@ -158,24 +145,14 @@ impl Machine {
             program,
             driven: None,
             settings,
-            stack: vec![Value::NULL; memory::LEAST_STACK],
+            task: Task::default(),
             globals: Vec::new(),
             constants: Vec::new(),
             caches: Caches::new(settings.caches),
-            pc: Program::RUN,
-            base: 0,
-            paid: 0,
-            retried: None,
-            thrown: Value::NULL,
-            host_arguments: Vec::new(),
-            standing: None,
-            spawned: hosts::Spawned::default(),
+            runs: Vec::new(),
+            exit: Exit::Held,
             calls: 0,
             asides: Vec::new(),
-            pending: None,
-            entry: None,
-            after_return: 0,
-            spent: Some(0),
             baseline: None,
         };
         machine.apply(settings);
@@ -193,6 +170,9 @@ impl Machine {
         self.driven = None;
         let result = extend(Arc::make_mut(&mut self.program));
         self.link();
+        if self.counts_sites() {
+            self.count_sites();
+        }
         self.baseline = None;
         result
     }
@@ -248,23 +228,23 @@ impl Machine {
     pub fn start(&mut self, callee: Value, arguments: &[Value]) {
         self.abandon();
         self.calls += 1;
-        self.spawned.era = self.calls;
+        self.task.spawned.era = self.calls;
         self.runtime.till.account.reset_with_limit(self.settings.cost);
-        self.entry = (callee.tag == Tag::Closure).then(|| FunctionId(callee.high()));
-        (self.spent, self.after_return, self.runtime.output.sent_until) = (None, 0, 0);
+        self.task.entry = (callee.tag == Tag::Closure).then(|| FunctionId(callee.high()));
+        (self.task.spent, self.task.last_return, self.runtime.output.sent_until) = (None, 0, 0);
         self.fit_scope_room();
-        if self.stack.len() < arguments.len() + WINDOW {
-            self.stack.resize(arguments.len() + WINDOW, Value::NULL);
+        if self.task.stack.len() < arguments.len() + WINDOW {
+            self.task.stack.resize(arguments.len() + WINDOW, Value::NULL);
         }
-        (self.stack[0], self.stack[1]) = (callee, Value::int(arguments.len() as i64));
+        (self.task.stack[0], self.task.stack[1]) = (callee, Value::int(arguments.len() as i64));
         // A call of `memcpy` takes longer than the few that there are.
-        self.stack[2..].iter_mut().zip(arguments).for_each(|(slot, &argument)| *slot = argument);
+        self.task.stack[2..].iter_mut().zip(arguments).for_each(|(slot, &argument)| *slot = argument);
     }
 
     /// The units that the present call has spent, or the last one did.
     #[inline]
     pub fn cost(&self) -> u64 {
-        self.spent.unwrap_or_else(|| self.runtime.till.account.total_cost())
+        self.task.spent.unwrap_or_else(|| self.runtime.till.account.total_cost())
     }
 
     /// Goes on with the call until it ends, needs the host, or has spent `slice` more units.
@@ -291,10 +271,11 @@ impl Machine {
         mut slice: Option<u64>,
         observer: &mut dyn Observer,
     ) -> Event {
-        if self.standing.is_some() || self.pending.is_some() {
+        if self.task.standing.is_some() || self.task.pending.is_some() {
             let before = self.cost();
-            let event = self.standing.and_then(|standing| self.stand(standing));
-            if let Some(event) = event.or_else(|| self.pending.take().and_then(|fault| self.raise(program, fault))) {
+            let event = self.task.standing.and_then(|standing| self.stand(standing));
+            if let Some(event) = event.or_else(|| self.task.pending.take().and_then(|fault| self.raise(program, fault)))
+            {
                 return event;
             }
             let spent = self.cost() - before;
@@ -304,20 +285,35 @@ impl Machine {
             slice = slice.map(|units| units - spent);
         }
         // However short the slice, it lets one instruction through.
-        let first_price = program.instructions[self.pc as usize].price;
-        self.runtime.till.account.meter.pause_after(slice.map(|units| units.max(first_price.into())));
-        if !OBSERVED && self.pc == Program::RUN {
+        let slice = slice.map(|units| units.max(program.price(self.task.pc as usize).into()));
+        self.runtime.till.account.meter.pause_after(slice);
+        if !OBSERVED && self.task.pc == Program::RUN {
             self.enter_at_once(program);
         }
         loop {
-            let mut stack = std::mem::take(&mut self.stack);
-            let exit = self.execute::<OBSERVED>(program, &mut stack, observer);
-            self.stack = stack;
-            let price = program.instructions[self.pc as usize].price;
+            let mut stack = std::mem::take(&mut self.task.stack);
+            let mut exit = if OBSERVED || self.counts_sites() {
+                self.execute::<OBSERVED, true>(program, &mut stack, observer)
+            } else {
+                self.execute::<false, false>(program, &mut stack, observer)
+            };
+            if let Exit::Short = exit {
+                let (meter, due) =
+                    (&mut self.runtime.till.account.meter, program.instructions[self.task.pc as usize].due);
+                meter.fuel += i64::from(due);
+                meter.top_up();
+                if meter.fuel < due.into() {
+                    // The run may stop or pause within this stretch, so each instruction must pay for itself.
+                    exit = self.execute::<true, true>(program, &mut stack, &mut ());
+                }
+            }
+            self.task.stack = stack;
             let outcome = match exit {
+                Exit::Short => None,
                 Exit::Fuel => {
+                    let price = program.price(self.task.pc as usize);
                     self.runtime.till.account.meter.fuel += i64::from(price);
-                    self.paid = self.runtime.till.account.total_cost();
+                    self.task.paid = self.runtime.till.account.total_cost();
                     match self.runtime.till.account.meter.admit(price) {
                         Ok(Admission::Granted) => None,
                         Ok(Admission::Paused) => Some(Event::Paused),
@@ -329,17 +325,17 @@ impl Machine {
                 Exit::Room => {
                     self.note_paid();
                     match self.make_room(program) {
-                        Ok(()) => self.try_again(price),
-                        Err(fault) => self.recover(program, fault, price),
+                        Ok(()) => self.try_again(program),
+                        Err(fault) => self.recover(program, fault),
                     }
                 }
-                Exit::General if let Op::Probe { probe, values } = program.instructions[self.pc as usize].op => {
-                    let values = &self.stack[self.base + usize::from(values.base.0)..][..values.count.into()];
-                    observer.see(program.info(self.pc as usize).span, Sight::Probe(probe, values), &self.runtime);
-                    self.pc += 1;
+                Exit::General if let Op::Probe { probe, values } = program.instructions[self.task.pc as usize].op => {
+                    let values = &self.task.stack[self.task.base + usize::from(values.base.0)..][..values.count.into()];
+                    observer.see(program.info(self.task.pc as usize).span, Sight::Probe(probe, values), &self.runtime);
+                    self.task.pc += 1;
                     None
                 }
-                Exit::General if self.pc == Program::FINISH => return self.finish(),
+                Exit::General if self.task.pc == Program::FINISH => return self.finish(),
                 Exit::General => {
                     self.note_paid();
                     // The common outcomes are taken apart, since copying a result that was just written stalls the processor.
@@ -347,11 +343,11 @@ impl Machine {
                         Ok(None) => continue,
                         Ok(Some(Event::HostCall(id))) => return Event::HostCall(id),
                         Ok(event) => event,
-                        Err(fault) => self.recover(program, fault, price),
+                        Err(fault) => self.recover(program, fault),
                     }
                 }
-                Exit::Undefined => self.raise(program, operate::undefined(program, self.pc as usize)),
-                Exit::Fault(fault) => self.recover(program, fault, price),
+                Exit::Undefined => self.raise(program, operate::undefined(program, self.task.pc as usize)),
+                Exit::Fault => self.task.pending.take().and_then(|fault| self.recover(program, fault)),
             };
             if let Some(event) = outcome {
                 return event;
@@ -361,35 +357,38 @@ impl Machine {
 
     #[inline(always)]
     fn note_paid(&mut self) {
-        self.paid = self.runtime.till.account.total_cost();
+        self.task.paid = self.runtime.till.account.total_cost();
     }
 
     /// Gives back what the instruction has paid, so that it can start again.
-    fn try_again(&mut self, price: u8) -> Option<Event> {
-        self.runtime.till.account.meter.rewind(self.paid - u64::from(price));
+    fn try_again(&mut self, program: &Program) -> Option<Event> {
+        self.runs.get_mut(self.task.pc as usize).into_iter().for_each(|runs| *runs = runs.saturating_sub(1));
+        self.runtime.till.account.meter.rewind(self.task.paid - u64::from(program.price(self.task.pc as usize)));
         None
     }
 
     /// Tries an instruction that lacked memory once more, after a collection; raises any other fault.
-    fn recover(&mut self, program: &Program, fault: Fault, price: u8) -> Option<Event> {
-        let attempt = Some((self.pc, self.runtime.till.account.scopes().len(), self.paid));
+    fn recover(&mut self, program: &Program, fault: Fault) -> Option<Event> {
+        let attempt = Some((self.task.pc, self.runtime.till.account.scopes().len(), self.task.paid));
         if let Some(bytes) = fault.refused_bytes()
-            && std::mem::replace(&mut self.retried, attempt) != attempt
-            && self.collect(Some(Refusal { bytes, units: self.runtime.till.account.total_cost() - self.paid })).is_ok()
+            && std::mem::replace(&mut self.task.retried, attempt) != attempt
+            && self
+                .collect(Some(Refusal { bytes, units: self.runtime.till.account.total_cost() - self.task.paid }))
+                .is_ok()
         {
-            return self.try_again(price);
+            return self.try_again(program);
         }
         self.raise(program, fault)
     }
 
     /// Ends an instruction that the driver has carried out.
     fn deliver(&mut self, value: Value, dst: Reg, resume: u32) {
-        self.stack[self.base + usize::from(dst.0)] = value;
-        self.pc = resume;
+        self.task.stack[self.task.base + usize::from(dst.0)] = value;
+        self.task.pc = resume;
     }
 
     #[inline(always)]
     fn register(&self, register: Reg) -> Value {
-        self.stack[self.base + usize::from(register.0)]
+        self.task.stack[self.task.base + usize::from(register.0)]
     }
 }

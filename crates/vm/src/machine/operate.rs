@@ -101,8 +101,9 @@ impl Machine {
     }
 
     /// `(item in container) == when`
+    #[cold]
     #[inline(never)]
-    pub(super) fn contains(&mut self, &item: &Value, &container: &Value, when: bool) -> Result<Value> {
+    pub(super) fn contains(&mut self, item: Value, container: Value, when: bool) -> Result<Value> {
         if container.tag == Tag::Map {
             return Ok(Value::bool(operators::index(&mut self.runtime, container, item)?.is_some() == when));
         }

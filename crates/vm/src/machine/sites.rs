@@ -1,31 +1,11 @@
-//! The state of each cache site, for people to read. Hits are counted by an observer, so a plain run counts none.
+//! The state of each cache site, for people to read. A plain run counts only misses.
 
 use tollgate_bytecode::ir::Span;
-use tollgate_bytecode::{Program, SiteId, SiteKind};
-use tollgate_cost::CostAccumulator;
+use tollgate_bytecode::{SiteId, SiteKind};
 
+use super::Machine;
 use super::operate::is_overloaded;
-use super::{Machine, Observer};
 use crate::caches::NodeCost;
-use crate::runtime::Frame;
-
-/// Counts how often each site runs.
-#[derive(Debug, Default)]
-pub struct SiteCounter {
-    runs: Vec<u64>,
-    /// The last address and depth. The same twice running is one instruction that was announced again.
-    last: (usize, usize),
-}
-
-impl Observer for SiteCounter {
-    fn step(&mut self, program: &Program, address: usize, account: &CostAccumulator<Frame>) {
-        let now = (address, account.scopes().len());
-        if let (Some(site), true) = (program.info(address).site, std::mem::replace(&mut self.last, now) != now) {
-            self.runs.resize(program.sites.len(), 0);
-            self.runs[site.index()] += 1;
-        }
-    }
-}
 
 /// One site of a script.
 #[derive(Clone, Copy, Debug)]
@@ -43,11 +23,22 @@ pub struct SiteReport {
 }
 
 impl Machine {
-    /// Every site, in source order, given a counter that has watched all that this machine has run.
-    pub fn site_reports(&self, counter: &SiteCounter) -> Vec<SiteReport> {
+    /// Counts the hits of each site from now on, in a copy of the dispatch loop that counts every instruction.
+    pub fn count_sites(&mut self) {
+        self.runs.resize(self.program.instructions.len(), 0);
+    }
+
+    /// Whether it does.
+    pub fn counts_sites(&self) -> bool {
+        !self.runs.is_empty()
+    }
+
+    /// Every site, in source order, if its hits are counted.
+    pub fn site_reports(&self) -> Option<Vec<SiteReport>> {
+        let runs = Some(&self.runs).filter(|_| self.counts_sites())?;
         let report = |(index, site): (usize, &tollgate_bytecode::Site)| {
             let (counts, state) = (self.caches.counts[index], self.caches.state(SiteId::new(index)));
-            let runs = counter.runs.get(index).copied().unwrap_or(0);
+            let runs = runs[site.address.index()];
             let (kind, state, lookups) = match site.kind {
                 SiteKind::GetField { .. } | SiteKind::SetField { .. } => ("field", state, runs),
                 SiteKind::Method { .. } => ("method", state, runs),
@@ -67,6 +58,6 @@ impl Machine {
         };
         let mut reports: Vec<_> = self.program.sites.iter().enumerate().filter_map(report).collect();
         reports.sort_by_key(|report| report.span);
-        reports
+        Some(reports)
     }
 }

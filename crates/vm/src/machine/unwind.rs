@@ -6,7 +6,7 @@ use tollgate_bytecode::ir::{FunctionKind, Span};
 use tollgate_bytecode::{Op, Program, Reg};
 use tollgate_cost::{Halt, Rate};
 
-use super::{Event, Failure, FailureKind, Machine};
+use super::{Event, Failure, FailureKind, Machine, Task};
 use crate::data;
 use crate::fault::{Cause, ErrorKind, Fault, Hint};
 use crate::heap::KeyOrigin;
@@ -34,19 +34,19 @@ impl Machine {
     /// The address that each frame is at, innermost first. The one at `n` from the end runs in `n` scopes.
     pub(super) fn addresses(&self) -> impl Iterator<Item = u32> + '_ {
         let callers = self.runtime.till.account.scopes().iter().rev().map(|scope| scope.payload.resume - 1);
-        std::iter::once(self.pc).chain(callers)
+        std::iter::once(self.task.pc).chain(callers)
     }
 
     /// The innermost address that is in the script, and not in a stub.
     pub(super) fn place(&self, program: &Program) -> u32 {
-        self.addresses().find(|&address| program.info(address as usize).function.is_some()).unwrap_or(self.pc)
+        self.addresses().find(|&address| program.info(address as usize).function.is_some()).unwrap_or(self.task.pc)
     }
 
     /// The construct whose price the meter has refused, among those of the present instruction.
     pub(super) fn refused_part(&self, program: &Program) -> Option<Span> {
-        let mut left = self.runtime.till.account.total_cost().saturating_sub(self.paid);
+        let mut left = self.runtime.till.account.total_cost().saturating_sub(self.task.paid);
         let mut is_refused = |price: u32| left.checked_sub(price.into()).map(|rest| left = rest).is_none();
-        program.parts(self.pc as usize).iter().find(|&&(_, price)| is_refused(price)).map(|&(span, _)| span)
+        program.parts(self.task.pc as usize).iter().find(|&&(_, price)| is_refused(price)).map(|&(span, _)| span)
     }
 
     /// Deals with a fault of the present instruction, and says how the call has ended, if it has.
@@ -54,7 +54,7 @@ impl Machine {
         match *fault.0 {
             Cause::Error { kind, message, hint } => self.raise_error(program, kind, message, hint),
             Cause::Halt(halt) => {
-                let is_charge = matches!(program.instructions[self.pc as usize].op, Op::Charge { .. });
+                let is_charge = matches!(program.instructions[self.task.pc as usize].op, Op::Charge { .. });
                 self.halt(program, halt, self.refused_part(program).filter(|_| is_charge))
             }
             Cause::NeedsRoom(_) | Cause::TooDeep => Some(Event::Failed(self.fail(fault))),
@@ -71,25 +71,27 @@ impl Machine {
             return Some(Event::Failed(self.fail(Fault(Box::new(Cause::Error { kind, message, hint })))));
         }
         if !matches!(hint, Hint::FromHost) {
-            self.host_arguments.clear();
+            self.task.host_arguments.clear();
         }
-        let error = self.giving(|Self { runtime: Runtime { heap, .. }, host_arguments: from_host, .. }| {
-            let (map, name) = (heap.new_error_map(origin.to_bits())?, heap.new_text(kind.name())?);
-            let message = from_host.first().map_or_else(|| heap.new_text(&message), |&message| Ok(message))?;
-            let data = from_host.get(1).filter(|data| data.tag != Tag::Null).map(|&data| ("data", data));
-            for (key, value) in [("kind", name), ("message", message)].into_iter().chain(data) {
-                let key = heap.new_text(key)?;
-                heap.add_key(map, key, value, KeyOrigin::Source)?;
-            }
-            Ok(map)
-        });
-        self.host_arguments.clear();
-        error.map(|map| self.thrown = map).err().map(|fault| Event::Failed(self.fail(fault)))
+        let error = self.giving(
+            |Self { runtime: Runtime { heap, .. }, task: Task { host_arguments: from_host, .. }, .. }| {
+                let (map, name) = (heap.new_error_map(origin.to_bits())?, heap.new_text(kind.name())?);
+                let message = from_host.first().map_or_else(|| heap.new_text(&message), |&message| Ok(message))?;
+                let data = from_host.get(1).filter(|data| data.tag != Tag::Null).map(|&data| ("data", data));
+                for (key, value) in [("kind", name), ("message", message)].into_iter().chain(data) {
+                    let key = heap.new_text(key)?;
+                    heap.add_key(map, key, value, KeyOrigin::Source)?;
+                }
+                Ok(map)
+            },
+        );
+        self.task.host_arguments.clear();
+        error.map(|map| self.task.thrown = map).err().map(|fault| Event::Failed(self.fail(fault)))
     }
 
     /// Throws a value from the present instruction.
     pub(super) fn throw(&mut self, program: &Program, value: Value) -> Option<Event> {
-        self.thrown = value;
+        self.task.thrown = value;
         if self.catch(program) {
             return None;
         }
@@ -130,7 +132,7 @@ impl Machine {
             unreachable!("a handler starts by catching")
         };
         self.unwind(program, self.runtime.till.account.scopes().len() - passed, loops.get() as usize);
-        self.pc = handler as u32;
+        self.task.pc = handler as u32;
         true
     }
 
@@ -138,13 +140,14 @@ impl Machine {
     fn unwind(&mut self, program: &Program, depth: usize, loops: usize) {
         for scope in self.runtime.till.account.scopes()[depth..].iter().rev() {
             // A thunk that is cut short runs again at the next force.
-            let function = program.info(self.pc as usize).function;
+            let function = program.info(self.task.pc as usize).function;
             if let Some(id) = function.filter(|&id| program.ir[id].kind == FunctionKind::Thunk) {
                 let code = program.functions[id.index()];
-                let thunk = self.stack[self.base - if self.pc == code.entry { 0 } else { code.spills as usize }];
+                let thunk =
+                    self.task.stack[self.task.base - if self.task.pc == code.entry { 0 } else { code.spills as usize }];
                 self.runtime.heap.set_slot(thunk.low(), Value::ABSENT);
             }
-            (self.pc, self.base) = (scope.payload.resume - 1, scope.payload.base as usize);
+            (self.task.pc, self.task.base) = (scope.payload.resume - 1, scope.payload.base as usize);
         }
         self.runtime.till.account.unwind(depth, loops);
         self.fit_scope_room();
@@ -171,17 +174,17 @@ impl Machine {
     /// Pays for giving the host the value that is on its way out.
     #[inline(always)]
     fn hand_over(&mut self, pay: impl Fn(&mut Runtime, Value) -> Result<(), Fault>) -> Result<Value, Fault> {
-        self.twice(|this| pay(&mut this.runtime, this.thrown))?;
-        Ok(self.thrown)
+        self.twice(|this| pay(&mut this.runtime, this.task.thrown))?;
+        Ok(self.task.thrown)
     }
 
     #[inline(always)]
     pub(super) fn finish(&mut self) -> Event {
-        if self.spawned.has_open() {
+        if self.task.spawned.has_open() {
             return Event::Waiting;
         }
-        self.thrown = self.register(Reg(0));
-        let paid = self.runtime.till.account.add(self.spawned.owed());
+        self.task.thrown = self.register(Reg(0));
+        let paid = self.runtime.till.account.add(self.task.spawned.owed());
         match paid.map_err(Fault::from).and_then(|()| self.hand_over(data::pay_for_handover)) {
             Ok(value) => {
                 self.end_call();
@@ -202,7 +205,7 @@ impl Machine {
     /// Notes the cost, and lifts the meter for whatever the host does with the result.
     #[inline(always)]
     fn end_call(&mut self) {
-        self.spent = Some(self.cost());
+        self.task.spent = Some(self.cost());
         self.abandon();
         self.runtime.till.account.reset_with_limit(u64::MAX);
     }
@@ -213,10 +216,11 @@ impl Machine {
         if !self.runtime.till.account.scopes().is_empty() {
             self.unwind(&std::sync::Arc::clone(&self.program), 0, 0);
         }
-        (self.pc, self.base, self.retried, self.standing, self.pending) = (Program::RUN, 0, None, None, None);
-        self.thrown = Value::NULL;
-        self.host_arguments.clear();
-        self.spawned.abandon();
+        (self.task.pc, self.task.base, self.task.retried, self.task.standing, self.task.pending) =
+            (Program::RUN, 0, None, None, None);
+        self.task.thrown = Value::NULL;
+        self.task.host_arguments.clear();
+        self.task.spawned.abandon();
         self.runtime.heap.open_credit();
     }
 }

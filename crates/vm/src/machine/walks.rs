@@ -5,7 +5,7 @@ use tollgate_bytecode::{Program, Reg, WalkSlot, Window};
 use tollgate_cost::{Builtin, Walk};
 
 use super::calls::Call;
-use super::cursor::{self, Step};
+use super::cursor::{self, Stepped};
 use super::{Event, Machine, Registers};
 use crate::builtins::walk;
 use crate::explainer::Sight;
@@ -38,9 +38,9 @@ pub(super) fn walk_of(method: Value, arguments: Window) -> Option<Walk> {
 
 /// The next item. A walk that has its answer early has a null for its cursor.
 #[inline(always)]
-pub(super) fn step(heap: &Heap, state: &State) -> Step {
+pub(super) fn step(heap: &Heap, state: &State) -> Stepped {
     let cursor = state[WalkSlot::Cursor];
-    if cursor.tag == Tag::Null { Step::Done } else { cursor::step(heap, &state[WalkSlot::Receiver], &cursor) }
+    if cursor.tag == Tag::Null { Stepped::Done } else { cursor::step(heap, &state[WalkSlot::Receiver], &cursor) }
 }
 
 /// Lays out the callback's frame for an item, and gives the count of arguments, which the callback itself follows.
@@ -59,6 +59,7 @@ pub(super) fn pass(state: &mut State, walk: Walk, item: Value, argument: Value) 
 
 impl Machine {
     /// Sets up the registers of a walk.
+    #[cold]
     #[inline(never)]
     pub(super) fn start_walk(
         &mut self,
@@ -93,6 +94,7 @@ impl Machine {
     }
 
     /// Takes in what the callback gave.
+    #[cold]
     #[inline(never)]
     pub(super) fn absorb(&mut self, state: &mut State, walk: Walk) -> Result<()> {
         let mut gathered = [state[WalkSlot::State], state[WalkSlot::Extra]];
@@ -112,6 +114,7 @@ impl Machine {
         is_search.then_some(Sight::Search { result: state[WalkSlot::State], settled_by })
     }
 
+    #[cold]
     #[inline(never)]
     pub(super) fn finish_walk(&mut self, state: &State, walk: Walk) -> Result<Value> {
         let arguments = [state[WalkSlot::First], state[WalkSlot::Second]];
@@ -123,22 +126,27 @@ impl Machine {
 
     /// The general case of a step whose last result has been taken in.
     pub(super) fn call_back(&mut self, program: &Program, dst: Reg, base: Reg, walk: Walk) -> Result<Option<Event>> {
-        let (start, heap) = (self.base + usize::from(base.0), &self.runtime.heap);
-        let state = state_at(&mut self.stack, start);
+        let (start, heap) = (self.task.base + usize::from(base.0), &self.runtime.heap);
+        let state = state_at(&mut self.task.stack, start);
         let (source, cursor) = (state[WalkSlot::Receiver], state[WalkSlot::Cursor]);
         let Some((item, after)) = cursor::step_any(heap, source, cursor)? else {
             let state = *state;
             let value = self.finish_walk(&state, walk)?;
-            self.deliver(value, dst, self.pc + 1);
+            self.deliver(value, dst, self.task.pc + 1);
             return Ok(None);
         };
         // Finding a map's value by its key would mean hashing that.
         let argument = if source.tag == Tag::Map { heap.value_at(source, Position(after as u32 - 1)) } else { item };
         let (first, count) = (start + WalkSlot::Frame as usize, pass(state, walk, item, argument));
-        let call =
-            Call { callee: self.stack[first + count], first, count, dst: at(base, WalkSlot::Result), resume: self.pc };
+        let call = Call {
+            callee: self.task.stack[first + count],
+            first,
+            count,
+            dst: at(base, WalkSlot::Result),
+            resume: self.task.pc,
+        };
         let event = self.call(program, call)?;
-        state_at(&mut self.stack, start)[WalkSlot::Cursor].bits = after;
+        state_at(&mut self.task.stack, start)[WalkSlot::Cursor].bits = after;
         self.runtime.till.account.start_pass();
         Ok(event)
     }

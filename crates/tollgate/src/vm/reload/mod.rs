@@ -66,6 +66,9 @@ impl Vm {
         }
         let mut new = Self::new(program, self.limits);
         new.watchers = self.watchers.afresh();
+        if self.machine.counts_sites() {
+            new.count_sites();
+        }
         if !self.running {
             self.retire_bound_handle();
             new.cancel = self.cancel.take();
