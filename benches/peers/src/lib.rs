@@ -1,6 +1,8 @@
 //! One rule over one order, in four engines. Each is set up as a service would for untrusted scripts: with a limit on
 //! work where it has one, and its compiled rule and its instance reused.
 
+pub mod race;
+
 use std::cell::Cell;
 use std::hint::black_box;
 use std::sync::Arc;
@@ -129,6 +131,7 @@ pub struct Luau {
 
 fn limited_luau() -> mlua::Lua {
     let lua = mlua::Lua::new();
+    lua.enable_jit(false);
     lua.set_interrupt(|_| match LUAU_STEPS.replace(LUAU_STEPS.get() + 1) {
         ..50_000 => Ok(mlua::VmState::Continue),
         _ => Err(mlua::Error::runtime("too many steps")),

@@ -61,6 +61,7 @@ fn main() {
     let ours: [Callback; 3] = vm.run(&Handle::new(Entity(0.into()))).unwrap().value;
 
     let (lua, steps) = (mlua::Lua::new(), Cell::new(0_u64));
+    lua.enable_jit(false);
     lua.set_interrupt(move |_| {
         steps.set(steps.get() + 1);
         Ok(mlua::VmState::Continue)

@@ -1,0 +1,1 @@
+.recipient.email = "hidden"
