@@ -7,6 +7,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use tollgate_bytecode::ir::Constant;
 use tollgate_bytecode::{Op, Program};
+use tollgate_primitives::buffer::Buffer;
 
 use super::{Machine, WINDOW};
 use crate::fault::{Cause, Fault, Result};
@@ -265,8 +266,10 @@ impl Machine {
             if u32::try_from(len).is_err() {
                 return Err(Fault::needs_room(usize::MAX));
             }
-            self.runtime.heap.take_room((len - self.task.stack.len()) * size_of::<Value>())?;
-            self.task.stack.reserve_exact(len - self.task.stack.len());
+            let more = len - self.task.stack.len();
+            self.runtime.heap.take_room(more * size_of::<Value>())?;
+            self.task.stack.make_room(more);
+            self.task.stack.reserve_exact(more);
             self.task.stack.resize(len, Value::NULL);
         }
         Ok(())
