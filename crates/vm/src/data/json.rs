@@ -20,21 +20,22 @@ pub fn read_json(rt: &mut Runtime, text: &str, metered: bool) -> Result<Value> {
     if metered {
         rt.till.pay(Rate::TextRead, text.len())?;
     }
-    let reader = Reader::new(text.strip_prefix('\u{feff}').unwrap_or(text), Numbers::Floats);
-    build(rt, reader, metered)?.map_err(|flaw| Fault::new(ErrorKind::Value, flaw.to_string()))
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    build(rt, text, Numbers::Floats, metered)?.map_err(|flaw| Fault::new(ErrorKind::Value, flaw.to_string()))
 }
 
 /// The value of a run's input, or else what is wrong with its text.
 pub fn read_input(rt: &mut Runtime, bytes: &[u8], numbers: Numbers) -> Result<Result<Value, Flaw>> {
     match json::decode(bytes) {
-        Ok(text) => build(rt, Reader::new(text, numbers), false),
+        Ok(text) => build(rt, text, numbers, false),
         Err(flaw) => Ok(Err(flaw)),
     }
 }
 
-fn build(rt: &mut Runtime, reader: Reader<'_>, metered: bool) -> Result<Result<Value, Flaw>> {
+fn build(rt: &mut Runtime, text: &str, numbers: Numbers, metered: bool) -> Result<Result<Value, Flaw>> {
+    let (reader, ascii) = (Reader::new(text, numbers), if text.is_ascii() { text } else { "" });
     let waiting = mem::take(&mut rt.value_buffer);
-    let mut builder = Builder { rt, reader, metered, waiting, unescaped: String::new() };
+    let mut builder = Builder { rt, reader, ascii, metered, waiting, unescaped: String::new() };
     let built = builder.value(ShapeId::EMPTY).and_then(|value| Ok(builder.reader.end().map(|()| value)?));
     if builder.waiting.capacity() * size_of::<Value>() <= KEPT_BUFFER_BYTES {
         builder.waiting.clear();
@@ -68,6 +69,8 @@ impl From<Fault> for Stop {
 struct Builder<'a> {
     rt: &'a mut Runtime,
     reader: Reader<'a>,
+    /// The whole text, if it is ASCII. A string that lies in it need not have its characters counted.
+    ascii: &'a str,
     metered: bool,
     waiting: Vec<Value>,
     /// The last string that had escapes.
@@ -89,7 +92,8 @@ impl Builder<'_> {
             Token::String => {
                 let text =
                     self.reader.string(&mut self.unescaped, |bytes| heap.check_room(bytes).map_err(Stop::Fault))?;
-                heap.new_text(text)?
+                let is_ascii = self.ascii.as_bytes().as_ptr_range().contains(&text.as_ptr());
+                if is_ascii { heap.new_counted_text(text, Some(text.len()))? } else { heap.new_text(text)? }
             }
             Token::List => self.list(holder)?,
             Token::Map => self.map(holder)?,
@@ -204,6 +208,14 @@ mod tests {
         read.and_then(|value| crate::data::write_json(rt, value, None, &mut out))
             .unwrap_or_else(|fault| out = format!("{fault:?}"));
         (out, cost)
+    }
+
+    #[test]
+    fn an_escape_in_ascii_text_counts_as_the_character_that_it_stands_for() {
+        let mut rt = Runtime::new(PriceList::V1, u64::MAX, 1 << 24);
+        let list = read_json(&mut rt, r#"["plain and long", "caf\u00e9 au lait"]"#, false).unwrap();
+        let lengths: Vec<_> = rt.heap.items(list).iter().map(|&string| rt.heap.char_len(string)).collect();
+        assert_eq!(lengths, [14, 12]);
     }
 
     #[test]

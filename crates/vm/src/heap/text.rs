@@ -162,12 +162,18 @@ impl Heap {
     /// A string of this text.
     #[inline]
     pub fn new_text(&mut self, text: &str) -> Result<Value> {
+        self.new_counted_text(text, None)
+    }
+
+    /// The same, given how many characters it has if that is known.
+    #[inline(always)]
+    pub(crate) fn new_counted_text(&mut self, text: &str, characters: Option<usize>) -> Result<Value> {
         if let Some(short) = Value::short(text) {
             return Ok(short);
         }
         let start = self.start_text(text.len())?;
         self.space.text.push_str(text);
-        Ok(self.finish_text(start, None))
+        Ok(self.finish_text(start, characters))
     }
 
     /// The same, for a buffer that may be large. Where memory is flat, that makes way for the heap to grow.
@@ -244,7 +250,7 @@ impl Heap {
     }
 
     /// Makes a string of the text from `start` on.
-    #[inline]
+    #[inline(always)]
     fn finish_text(&mut self, start: usize, characters: Option<usize>) -> Value {
         let text = &self.space.text[start..];
         let bytes = text.len();
