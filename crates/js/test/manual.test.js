@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { repository } from "./support.js";
 
-for (const page of ["docs/javascript.md", "crates/js/README.md"]) {
+for (const page of ["docs/javascript.md", "crates/js/README.md", "README.md"]) {
   const examples = [...readFileSync(repository(page), "utf8").matchAll(/```js\n([^]*?)```/g)];
   test(`the examples of ${page} give what they say`, async () => {
     assert.ok(examples.length > 0);

@@ -22,7 +22,7 @@ def run_examples(page, monkeypatch, **names):
         exec(compile("\n" * text.count("\n", 0, block.start(1)) + block[1], page, "exec"), vars(module))
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "crates/python/README.md"])
+@pytest.mark.parametrize("page", ["docs/python.md", "crates/python/README.md", "README.md"])
 def test_the_examples_hold(repository, monkeypatch, page):
     run_examples(repository / page, monkeypatch)
 
