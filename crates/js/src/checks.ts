@@ -9,6 +9,24 @@ export function checkOptions(options: unknown, known: readonly string[]): void {
   }
 }
 
+/** Options that are given where none are taken must not be ignored. */
+export function takes(most: number, given: number): void {
+  if (given <= most) return;
+  throw usage(`this takes at most ${String(most)} argument${most === 1 ? "" : "s"}, not ${String(given)}`);
+}
+
+const KEYWORDS =
+  "let var fn struct lazy if else match while for in break continue return throw try catch import true false null";
+
+/** A name that a script can write. That of a member may be a keyword. */
+export function checkName(name: string, isMember = false): string {
+  if (!/^[\p{XID_Start}_]\p{XID_Continue}*$/u.test(text(name, "name"))) {
+    throw usage(`no script can write ${JSON.stringify(name)} as a name`);
+  }
+  if (!isMember && KEYWORDS.split(" ").includes(name)) throw usage(`\`${name}\` is a keyword, so it is no name`);
+  return name;
+}
+
 export function count(value: unknown, name: string): number {
   const number = typeof value === "bigint" ? Number(value) : value;
   if (typeof number === "number" && number >= 0 && Math.floor(number) === number) return number;

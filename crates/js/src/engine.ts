@@ -1,5 +1,5 @@
-import { checkFunction, checkOptions, count, entries, text } from "./checks.js";
-import { type Body, Environment, type Modules, typeOf } from "./environment.js";
+import { checkFunction, checkName, checkOptions, count, entries, takes, text } from "./checks.js";
+import { type Body, Environment, type Modules } from "./environment.js";
 import { usage } from "./errors.js";
 import {
   type Call,
@@ -44,6 +44,11 @@ type Arguments = any[];
 
 type Members = Record<string, unknown>;
 
+/** A copy would show the fields that a handle hides. */
+function checkNotCopied(prototype: unknown, constant: string, copied: ReadonlySet<unknown>): void {
+  if (copied.has(prototype)) throw usage(`the constant \`${constant}\` cannot hold a handle, but a global can`);
+}
+
 let environmentOf: (engine: Engine) => Environment;
 
 /** What scripts may use: the builtins, and whatever is added here. A program keeps the engine as it was when compiled. */
@@ -54,9 +59,12 @@ export class Engine {
   readonly #items: Uint8Array[] = [];
   readonly #bodies: Body[] = [];
   readonly #types = new Map<unknown, string>();
+  /** The prototypes of the objects that each constant has copied. */
+  readonly #copied = new Map<string, Set<unknown>>();
   #environment: Environment | undefined;
 
   constructor(options: EngineOptions = {}) {
+    takes(1, arguments.length);
     checkOptions(options, ["prices", "modules"]);
     if (options.prices !== undefined) {
       const known = runner.instance.send(request("priceLists")).value() as string[];
@@ -85,19 +93,22 @@ export class Engine {
     body: (...values: Arguments) => unknown,
     options?: FunctionOptions & { withCall?: boolean },
   ): this {
+    takes(3, arguments.length);
     checkFunction(body, "body");
     const declared = { name, isMember: false, run: body };
-    return this.#add("function", name, (out) => this.#writeBody(out, declared, options ?? {}, body.length));
+    return this.#add("function", checkName(name), (out) => this.#writeBody(out, declared, options ?? {}, body));
   }
 
   /** Gives scripts a function with no body. Each call is a request, which the host answers while it steps a `Vm`. */
   declare(name: string, options: FunctionOptions): this {
+    takes(2, arguments.length);
     checkOptions(options, FUNCTION_OPTIONS);
-    return this.#add("declare", name, (out) => writeDeclaration(out, options, []));
+    return this.#add("declare", checkName(name), (out) => writeDeclaration(out, options, []));
   }
 
   /** Declares all that a file of declarations has. Its functions have no bodies. */
   declareAll(declarations: Declarations | string): this {
+    takes(1, arguments.length);
     const json = typeof declarations === "string" ? declarations : text(declarations.json, "declarations");
     const item = request("declareAll").text("").text(json).finish();
     new Environment({ prices: "", modules: undefined, bodies: [], types: new Map() }, [item]).recipe.in(runner);
@@ -106,31 +117,41 @@ export class Engine {
 
   /** Gives scripts a value, as it is now. Each run that uses it gets a copy of its own. */
   constant(name: string, value: unknown, options: { schema?: SchemaLike | undefined } = {}): this {
+    takes(3, arguments.length);
     checkOptions(options, ["schema"]);
+    const copied = new Set<unknown>();
     const lender: Lender = {
       memory: DEFAULT_LIMITS.memory,
       lend: (object) => {
-        if (typeOf(object, this.#types) !== undefined) throw usage("a constant cannot hold a handle, but a global can");
+        let prototype: unknown = object;
+        while ((prototype = Object.getPrototypeOf(prototype)) !== null) copied.add(prototype);
         return undefined;
       },
     };
-    return this.#add("constant", name, (out) =>
-      writeOptionalSchema(writeData(out, value, name, lender), options.schema),
-    );
+    this.#add("constant", checkName(name), (out) => {
+      writeData(out, value, name, lender);
+      for (const prototype of this.#types.keys()) checkNotCopied(prototype, name, copied);
+      return writeOptionalSchema(out, options.schema);
+    });
+    this.#copied.set(name, copied);
+    return this;
   }
 
   /** Declares a name whose value is among the `globals` of each run, or else null. */
   declareGlobal(name: string, options: { schema?: SchemaLike | undefined } = {}): this {
+    takes(2, arguments.length);
     checkOptions(options, ["schema"]);
-    return this.#add("declareGlobal", name, (out) => writeOptionalSchema(out, options.schema));
+    return this.#add("declareGlobal", checkName(name), (out) => writeOptionalSchema(out, options.schema));
   }
 
   /** Makes the objects of a class go to scripts as handles, which have only these members, and come back as themselves. */
   handleType<T extends object>(type: abstract new (...values: never[]) => T, options: HandleOptions<T> = {}): this {
+    takes(2, arguments.length);
     checkFunction(type, "type");
     checkOptions(options, ["name", "fields", "methods", "weight"]);
     const name = options.name ?? type.name;
     const prototype = type.prototype as Members;
+    for (const [constant, copied] of this.#copied) checkNotCopied(prototype, constant, copied);
     const members = [
       ...entries(options.fields as Record<string, Member>).map((field) => [true, ...field] as const),
       ...entries(options.methods as Record<string, Member>).map((method) => [false, ...method] as const),
@@ -142,10 +163,10 @@ export class Engine {
           ? (object: unknown) => (object as Members)[key]
           : (object: unknown, ...values: unknown[]) =>
               Reflect.apply((object as Members)[key] as Body["run"], object, values);
-        // A method that is a property of each object has no `length` to be seen here.
-        const length = isField ? 0 : ((prototype[key] as Body["run"] | undefined)?.length ?? 0);
+        const method = isField ? undefined : prototype[key];
         const body = { name: `${name}.${key}`, isMember: true, run };
-        this.#writeBody(out.flag(isField).text(key), body, isField ? { ...given, parameters: [] } : given, length);
+        out.flag(isField).text(checkName(key, true));
+        this.#writeBody(out, body, isField ? { ...given, parameters: [] } : given, method);
       }),
     );
     this.#types.set(prototype, name);
@@ -154,19 +175,25 @@ export class Engine {
 
   /** All that it gives its scripts, for the command, an editor or a prompt. */
   declarations(): Declarations {
+    takes(0, arguments.length);
     const { instance, id } = environmentOf(this).recipe.in(runner);
     return instance.send(request("declarations").id(id)).value() as Declarations;
   }
 
   /** Compiles a script with its imports, or throws an error of kind `compile`. */
   compile(source: string, options: CompileOptions = {}): Program {
+    takes(2, arguments.length);
     return compile(environmentOf(this), source, options);
   }
 
-  #writeBody(out: Writer, body: Omit<Body, "withCall">, options: object, length: number): Writer {
+  #writeBody(out: Writer, body: Omit<Body, "withCall">, options: object, written: unknown): Writer {
     checkOptions(options, [...FUNCTION_OPTIONS, "withCall"]);
     const withCall = "withCall" in options && options.withCall === true;
-    writeDeclaration(out, options as FunctionOptions, parametersOf(Math.max(0, length - Number(withCall))));
+    const seen = typeof written === "function" ? parametersOf(written as Body["run"], withCall) : undefined;
+    if (!seen && !(options as FunctionOptions).parameters) {
+      throw usage(`\`${body.name}\` is no method of the class itself, so it needs \`parameters\``);
+    }
+    writeDeclaration(out, options as FunctionOptions, seen ?? []);
     return out.id(this.#bodies.push({ ...body, withCall }) - 1);
   }
 

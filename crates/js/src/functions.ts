@@ -23,7 +23,7 @@ export interface FunctionOptions {
   price: Price;
   /** What a reply costs. */
   replyPrice?: Price | undefined;
-  /** Without these, a call must give at least the body's `length` of arguments. */
+  /** Without these, a call gives exactly the body's `length` of arguments, or none if there is no body. */
   parameters?: readonly (string | Parameter)[] | undefined;
   /** What it replies, for checks and bounds. */
   returns?: SchemaLike | undefined;
@@ -56,9 +56,13 @@ function writePrice(out: Writer, price: Price, name: string): void {
   for (const part of [parts.base ?? 0, parts.perChunk, parts.chunk ?? 1]) out.number(count(part, name));
 }
 
-/** @internal The parameters of a body that has none declared. Its `length` leaves out those that are optional. */
-export function parametersOf(length: number): Parameter[] {
-  return [...Array.from({ length }, () => ({ name: "" })), { name: "", rest: true }];
+/** The source of a function whose parameters are plain names, if any, and then a rest. */
+const ENDS_IN_REST = /^[^(=]*\([\p{ID_Continue}$\s,]*\.\.\./u;
+
+/** @internal The parameters of a body that has none declared. One that has a default is the host's, and no script can pass it. */
+export function parametersOf(body: (...values: never[]) => unknown, withCall: boolean): Parameter[] {
+  const required = Array.from({ length: Math.max(0, body.length - Number(withCall)) }, () => ({ name: "" }));
+  return ENDS_IN_REST.test(Function.prototype.toString.call(body)) ? [...required, { name: "", rest: true }] : required;
 }
 
 /** @internal */

@@ -1,3 +1,4 @@
+import { takes } from "./checks.js";
 import { usage } from "./errors.js";
 import { runner } from "./instance.js";
 import type { Declarations } from "./reports.js";
@@ -19,6 +20,7 @@ export class Journal {
 
   /** Throws an error of kind `journal` if the bytes are damaged. */
   constructor(bytes: Uint8Array) {
+    takes(1, arguments.length);
     const response = runner.instance.send(request("readJournal").bytes(checkBytes(bytes)));
     const { prices, isTorn, length } = response.value() as { prices: string; isTorn: boolean; length: number };
     this.bytes = new Uint8Array(bytes.subarray(0, length));
@@ -28,6 +30,7 @@ export class Journal {
 
   /** What an engine must declare for the run's script to compile, so that it can be replayed with no host. */
   declarations(): Declarations {
+    takes(0, arguments.length);
     return runner.instance.send(request("journalDeclarations").bytes(this.bytes)).value() as Declarations;
   }
 }

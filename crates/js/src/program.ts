@@ -1,10 +1,10 @@
-import { checkOptions, count, entries, text } from "./checks.js";
+import { checkName, checkOptions, count, entries, takes, text } from "./checks.js";
 import { type Environment, Imports, type Modules } from "./environment.js";
 import { TollgateError, usage } from "./errors.js";
 import { Recipe, runner } from "./instance.js";
 import type { Diagnostic, Outcome } from "./reports.js";
 import { Machine } from "./running/machine.js";
-import { type AsyncOptions, RUN_OPTIONS, type RunOptions, Settings } from "./running/settings.js";
+import { type AsyncOptions, RUN_OPTIONS, type RunOptions, Settings, signalOf } from "./running/settings.js";
 import { type Schema, type SchemaLike, toSchema, writeOptionalSchema, writeSchema } from "./schema.js";
 import { loneSurrogate } from "./values.js";
 import { request } from "./wire/writer.js";
@@ -72,6 +72,7 @@ export class Program {
 
   /** Runs the script to its end. Nothing of one run shows in the next. `T` is taken on trust. */
   run<T = unknown>(input?: unknown, options: RunOptions = {}): Outcome<T> {
+    takes(2, arguments.length);
     const machine = Machine.forOneRun(this.#compiled, new Settings(options, RUN_OPTIONS));
     try {
       return machine.startAfresh(input).finish() as Outcome<T>;
@@ -82,9 +83,11 @@ export class Program {
 
   /** The same as a promise. It waits for host functions that return promises, and lets the event loop turn meanwhile. */
   async runAsync<T = unknown>(input?: unknown, options: RunOptions & AsyncOptions = {}): Promise<Outcome<T>> {
+    takes(2, arguments.length);
+    const signal = signalOf(options, ASYNC_RUN_OPTIONS);
     const machine = Machine.forOneRun(this.#compiled, new Settings(options, ASYNC_RUN_OPTIONS));
     try {
-      return (await machine.startAfresh(input).finishAsync(options.signal)) as Outcome<T>;
+      return (await machine.startAfresh(input).finishAsync(signal)) as Outcome<T>;
     } finally {
       machine.close();
     }
@@ -113,6 +116,32 @@ export function checkSource(source: string, file: string): string {
   throw new TollgateError("compile", message, { ...place, diagnostics: [{ ...found, severity: "error" }] });
 }
 
+/** Fewer than the errors that one compilation reports. */
+const NAMES_AT_ONCE = 40;
+
+/** Refuses a name that a script's top level lacks. Short of a run, the library tells of one only when it is declared again. */
+function checkDeclared(environment: Environment, source: string, imports: Imports, all: string[]): void {
+  while (all.length > 0) {
+    const names = all.splice(0, NAMES_AT_ONCE);
+    const again = source + names.map((name) => `\nfn ${checkName(name)}() {}`).join("");
+    const { instance, id } = environment.recipe.in(runner);
+    const out = request("compile").id(id).number(Infinity).flag(false).flag(false).text("").text(again);
+    let clashes: readonly Diagnostic[] = [];
+    try {
+      const response = instance.send(out.flag(false).id(0), imports);
+      response.value();
+      instance.drop(response.number());
+    } catch (error) {
+      if (!(error instanceof TollgateError && error.kind === "compile")) throw error;
+      clashes = error.diagnostics;
+      // A source at the very limit of size has no room for the question.
+      if (!clashes.some(({ message }) => message.includes("declared twice"))) return;
+    }
+    const missing = names.find((name) => !clashes.some(({ message }) => message.includes(`\`${name}\``)));
+    if (missing) throw usage(`\`callSchemas\` names \`${missing}\`, which the script does not declare`);
+  }
+}
+
 /** @internal */
 export function compile(environment: Environment, source: string, options: CompileOptions): Program {
   checkOptions(options, COMPILE_OPTIONS);
@@ -137,5 +166,6 @@ export function compile(environment: Environment, source: string, options: Compi
     return [response.number(), facts.memoryBytes + schemaBytes + SPARE_BYTES];
   });
   recipe.in(runner);
+  checkDeclared(environment, source, imports, [...callSchemas.keys()]);
   return make(name, source, facts as Facts, { environment, recipe, schema, callSchemas });
 }

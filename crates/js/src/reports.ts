@@ -52,6 +52,8 @@ export interface Request extends Place {
   readonly cost: number;
   /** Whether it was open in the journal, so that the host may have acted on it before. */
   readonly isRestored: boolean;
+  /** What tells it from a request of another run. Keep it in any copy that is to be answered. */
+  readonly stamp: string;
 }
 
 /** A variable or a field that a reload has not kept. */

@@ -1,4 +1,4 @@
-import { checkOptions, count, text } from "./checks.js";
+import { checkOptions, count, takes, text } from "./checks.js";
 import { TollgateError } from "./errors.js";
 import { runner } from "./instance.js";
 import { Json } from "./values.js";
@@ -62,6 +62,7 @@ export class Schema {
 
   /** With no schema, it is any JSON within the caps. */
   constructor(schema: object | boolean | string = true, options: SchemaOptions = {}) {
+    takes(2, arguments.length);
     checkOptions(options, ["pointer", "decimals", ...CAPS]);
     const out = Writer.take().text(jsonOf(schema));
     out.optional(schema instanceof Sample ? undefined : (options.pointer ?? ""), (it) => out.text(text(it, "pointer")));
@@ -72,6 +73,7 @@ export class Schema {
 
   /** The values that have only the keys and types of a sample, and are nowhere larger. */
   static fromSample(sample: unknown, options: Pick<SchemaOptions, "decimals" | "maxInput"> = {}): Schema {
+    takes(2, arguments.length);
     checkOptions(options, ["decimals", "maxInput"]);
     return new Schema(new Sample(sample instanceof Json ? sample.text : stringify(sample)), options);
   }

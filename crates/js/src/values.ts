@@ -1,5 +1,6 @@
 // The values that JavaScript has no type for.
 
+import { checkOptions, takes } from "./checks.js";
 import { usage } from "./errors.js";
 
 const MOST_SCALE = 28;
@@ -38,6 +39,7 @@ export class Decimal {
 
   /** Throws if no decimal holds the number exactly. One has 96 bits, and up to 28 places. */
   constructor(number: string | number | bigint) {
+    takes(1, arguments.length);
     const text = spell(String(number));
     if (text === undefined) {
       throw usage(`${JSON.stringify(String(number).slice(0, 60))} is no decimal of up to 96 bits and 28 places`);
@@ -48,11 +50,17 @@ export class Decimal {
 
   /** The nearest `number`. */
   toNumber(): number {
+    takes(0, arguments.length);
     return Number(this.text);
   }
 
   toString(): string {
     return this.text;
+  }
+
+  /** Throws, since `<` and `+` would otherwise compare and join the digits as text. */
+  valueOf(): never {
+    throw usage("a `Decimal` has no operators: use its `text` or `toNumber()`");
   }
 
   /** A string, so that no digit is lost. */
@@ -68,7 +76,9 @@ export class Json {
   readonly decimals: boolean;
 
   constructor(text: string, options: { decimals?: boolean | undefined } = {}) {
+    takes(2, arguments.length);
     if (typeof text !== "string") throw usage("`Json` takes a string");
+    checkOptions(options, ["decimals"]);
     this.text = text;
     this.decimals = options.decimals === true;
     Object.freeze(this);

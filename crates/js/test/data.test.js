@@ -141,17 +141,14 @@ test("what is no data is refused with its path", () => {
   assert.deepEqual(failure("compile", () => run('1\n"🙂\ud83d"')).toJSON().column, 3);
 });
 
-test("an exception from a getter is the caller's own", () => {
+test("an exception from a getter is the cause of the error", () => {
   const thrown = new Error("mine");
   const input = {
     get a() {
       throw thrown;
     },
   };
-  assert.throws(
-    () => echo(input),
-    (error) => error === thrown,
-  );
+  assert.equal(failure("aborted", () => echo(input)).cause, thrown);
 });
 
 test("data nests 1,000 deep, and a cycle is named", () => {

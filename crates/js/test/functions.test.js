@@ -23,10 +23,13 @@ test("a program keeps the engine as it was", () => {
 });
 
 test("arguments are held to the body's length, or to the declared parameters", () => {
-  assert.deepEqual(using((a, b = 2, ...more) => [a, b, more], "[f(1), f(1, 5, 6)]").run().value, [
-    [1, 2, []],
-    [1, 5, [6]],
-  ]);
+  for (const body of [(a, b = 2) => [a, b], (a, b = 2, ...more) => [a, b, ...more], (a) => Array.of(...[a, 2])]) {
+    assert.deepEqual(using(body, "f(1)").run().value, [1, 2]);
+    failure("type", () => using(body, "f(1, 5)").run());
+  }
+  assert.deepEqual(using((...all) => all, "[f(), f(1, 5)]").run().value, [[], [1, 5]]);
+  assert.deepEqual(using((call, a, ...more) => [a, more], "f(1, 5)", { withCall: true }).run().value, [1, [5]]);
+  failure("type", () => new Engine().declare("ask", { price: 1 }).compile("ask(1)").run());
   failure("type", () => using((a) => a, "f()").run());
   const parameters = [
     { name: "sku", schema: { type: "string" } },

@@ -151,5 +151,8 @@ test("a session keeps the names of the entries that succeed", async () => {
   assert.equal((await session.runAsync("later(total) * 7")).value, 42);
   assert.deepEqual(session.complete('"🙂" + tot'), { start: 7, words: ["total"] });
   assert.match(session.help("sqrt"), /sqrt\(/);
-  assert.deepEqual(["[1,", "[1]"].map(Session.isIncomplete), [true, false]);
+  assert.deepEqual(
+    ["[1,", "[1]"].map((text) => Session.isIncomplete(text)),
+    [true, false],
+  );
 });

@@ -1,7 +1,7 @@
 // Answers a machine's questions by running the host's code.
 
 import { type Body, Imports } from "../environment.js";
-import { HostError, TollgateError } from "../errors.js";
+import { HostError, TollgateError, usage } from "../errors.js";
 import { Overruling, Question } from "../instance.js";
 import { writeData } from "../wire/data.js";
 import type { Reader } from "../wire/reader.js";
@@ -18,8 +18,13 @@ export function answer(machine: Machine, task: Task, kind: number, question: Rea
   if (kind === Question.CALL) return call(machine, task, question);
   if (kind === Question.MODULE || kind === Question.LOCATE)
     return new Imports(machine.environment.modules).answer(kind, question);
-  const sink = kind === Question.PRINT ? machine.settings.onPrint : machine.settings.onJournal;
-  sink?.(question.value() as string & Uint8Array);
+  const name = kind === Question.PRINT ? "onPrint" : "onJournal";
+  const sink: ((part: never) => unknown) | undefined = machine.settings[name];
+  const returned = sink?.(question.value() as never);
+  if (isPromise(returned)) {
+    returned.then(undefined, () => undefined);
+    throw new Overruling(usage(`\`${name}\` has returned a promise, but must have done its work when it returns`));
+  }
   return Writer.take();
 }
 
@@ -32,7 +37,13 @@ function call(machine: Machine, task: Task, question: Reader): Writer {
   const id = question.number();
   const cost = question.number();
   const remaining = question.number();
-  const values = question.value() as unknown[];
+  let values;
+  try {
+    values = question.data("arguments") as unknown[];
+  } catch (error) {
+    if (!(error instanceof TollgateError)) throw error;
+    return writeFailure(machine, Writer.take().number(0), new HostError(`\`${name}\`, ${error.message}`));
+  }
   machine.sweepIfDue();
   const given = withCall ? new HostCall(id, cost, remaining, machine.settings.state, task) : undefined;
   if (given) values.splice(Number(isMember), 0, given);
@@ -63,6 +74,8 @@ export function writeAnswer(machine: Machine, out: Writer, name: string, isReply
     if (value instanceof HostError) return writeFailure(machine, out, value);
   } catch (error) {
     if (!(error instanceof TollgateError)) throw error;
+    // What a getter threw is the host's own, whatever its class.
+    if ("cause" in error) throw error.cause;
     const message = `\`${name}\`, ${error.message}`;
     if (error.kind !== "input") throw new Overruling(new TollgateError(error.kind, message));
     out.length = start;

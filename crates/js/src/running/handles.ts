@@ -28,23 +28,26 @@ export class Handles {
     return handle;
   }
 
-  object(id: number): object | undefined {
-    return this.#objects.get(id);
+  /** It is null once the handle is revoked. */
+  object(id: number): object | null {
+    return this.#objects.get(id) ?? null;
   }
 
   /** Gives an object's handle, and makes it get a new one when it is next lent. */
   withdraw(object: object): readonly [number, string] | undefined {
     const handle = this.#handles.get(object);
     this.#handles.delete(object);
+    if (handle) this.#objects.delete(handle[0]);
     return handle;
   }
 
   /** Keeps what is lent during some work for as long as it is in the global of this name. */
-  pinning(name: string, work: () => void): void {
+  pinning<T>(name: string, work: () => T): T {
     const pinned = (this.#pinning = []);
     try {
-      work();
+      const result = work();
       this.#pinned.set(name, pinned);
+      return result;
     } finally {
       this.#pinning = undefined;
     }

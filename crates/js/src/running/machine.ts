@@ -7,7 +7,7 @@ import type { Compiled } from "../program.js";
 import type { Outcome, Request } from "../reports.js";
 import { type Lender, writeData } from "../wire/data.js";
 import type { Borrower, Reader } from "../wire/reader.js";
-import { type Writer, request } from "../wire/writer.js";
+import { Writer, request } from "../wire/writer.js";
 import { answer, writeAnswer } from "./answers.js";
 import { type Callback, type Seat, idOf, makeCallback } from "./callbacks.js";
 import { Handles } from "./handles.js";
@@ -179,8 +179,25 @@ export class Machine implements Host, Lender, Borrower {
       throw usage("a host function cannot use the VM that has called it, except to `cancel` or `revoke`");
   }
 
-  setGlobal(name: string, value: unknown): void {
-    this.handles.pinning(name, () => this.send(this.data(this.request("setGlobal").text(name), value, name)));
+  /** The calls that wait for an answer. */
+  get requests(): Request[] {
+    const requests = this.get("requests") as Request[];
+    this.task.stamps.mark(requests);
+    return requests;
+  }
+
+  /** Gives the value as it was written, for `copyGlobal`. */
+  setGlobal(name: string, value: unknown): Uint8Array {
+    return this.handles.pinning(name, () => {
+      const data = this.data(Writer.take(), value, name).finish();
+      this.copyGlobal(name, data);
+      return data;
+    });
+  }
+
+  /** Takes the global of a machine whose handles it shares. One that has been revoked is not lent again. */
+  copyGlobal(name: string, data: Uint8Array): void {
+    this.send(this.request("setGlobal").text(name).raw(data));
   }
 
   sweep(): void {
@@ -196,6 +213,7 @@ export class Machine implements Host, Lender, Borrower {
   /** Begins a run or call in place of any that is paused. `write` gives the request, and may throw before anything changes. */
   begin(write: () => Writer, result = this.settings.result): this {
     this.checkIdle();
+    if (this.task.isCancelled && !this.task.isOver) this.#endCancelled();
     if (this.task.isAwaited && !this.task.isOver) {
       throw usage("the VM has a run or call in progress: await that, `cancel` it or `setAside`");
     }
@@ -210,6 +228,16 @@ export class Machine implements Host, Lender, Borrower {
       throw error;
     }
     return this;
+  }
+
+  /** A run that is cancelled ends at its next step, which its promise has yet to take. */
+  #endCancelled(): void {
+    try {
+      this.step(1);
+    } catch (error) {
+      if (!(error instanceof TollgateError)) throw error;
+      this.task.error = error;
+    }
   }
 
   startAfresh(input: unknown): this {
@@ -227,11 +255,31 @@ export class Machine implements Host, Lender, Borrower {
   }
 
   startCall(callee: string | Callback, values: readonly unknown[]): this {
-    return this.begin(() => {
+    this.begin(() => {
       const isNamed = typeof callee === "string";
       const out = isNamed ? this.request("startCall").text(callee) : this.request("startInvoke").id(idOf(callee, this));
-      return out.list(values, (value, index) => this.data(out, value, `arguments[${String(index)}]`));
+      out.list(values, (value, index) => this.data(out, value, `arguments[${String(index)}]`));
+      return this.task.isOver ? out : this.#rehearseCall(out.finish());
     });
+    this.task.isCall = true;
+    return this;
+  }
+
+  /** The library abandons what is paused before it looks at a call, so the call is first tried with that set aside. */
+  #rehearseCall(fields: Uint8Array): Writer {
+    if (!this.task.isCall) throw usage("nothing can be called until the script's top level has run to its end");
+    try {
+      this.send(this.request("setAside"));
+    } catch {
+      // The paused call has failed, so there is nothing to keep.
+      return Writer.take().raw(fields);
+    }
+    try {
+      this.send(Writer.take().raw(fields));
+    } finally {
+      this.send(this.request("takeUp"));
+    }
+    return Writer.take().raw(fields);
   }
 
   /** Goes on for about so many units, and gives the outcome if there is one by then. */
@@ -252,11 +300,12 @@ export class Machine implements Host, Lender, Borrower {
       const cost = response.number();
       const peakMemory = response.number();
       const output = response.text();
-      const outcome = { value: response.value(), cost, output, peakMemory };
+      const outcome = { value: response.data("result", { cost, output, peakMemory }), cost, output, peakMemory };
       this.#end(outcome);
       return outcome;
     } catch (error) {
       this.#end(error);
+      if (error instanceof TollgateError && error.openRequests.length > 0) task.stamps.mark(error.openRequests);
       if (error instanceof TollgateError && error.kind === "host" && error.message === task.failure?.message) {
         Object.defineProperty(error, "cause", { value: task.failure, writable: true, configurable: true });
       }
@@ -308,7 +357,6 @@ export class Machine implements Host, Lender, Borrower {
     const { task } = this;
     if (task.isOver) throw usage("there is no run or call to finish");
     if (task.isAwaited) throw usage("the run or call is being awaited already");
-    if (signal !== undefined && !(signal instanceof AbortSignal)) throw usage("`signal` must be an `AbortSignal`");
     const cancel = () => {
       task.ending ??= { cause: signal?.reason };
       if (task === this.task) this.cancel();
@@ -319,7 +367,8 @@ export class Machine implements Host, Lender, Borrower {
       for (let turned = performance.now(); ;) {
         // Until it is taken up again, a call that is set aside is not the machine's.
         while (task !== this.task && !(task.isOver as boolean)) await task.sleep();
-        if (task.isOver as boolean) throw new TollgateError("cancelled", "the run or call has been abandoned");
+        if (task.isOver as boolean)
+          throw task.error ?? new TollgateError("cancelled", "the run or call has been abandoned");
         if (signal?.aborted) cancel();
         const outcome = this.step(SLICE_UNITS);
         if (outcome) return outcome;
@@ -346,7 +395,7 @@ export class Machine implements Host, Lender, Borrower {
   }
 
   #cannotWait(): TollgateError {
-    const openRequests = this.get("requests") as [Request, ...Request[]];
+    const openRequests = this.requests as [Request, ...Request[]];
     const [{ id, function: name, file, line, column }] = openRequests;
     const message = this.task.pending?.has(id)
       ? `\`${name}\` has returned a promise, so the run must be one that can wait, such as \`runAsync\``

@@ -31,7 +31,7 @@ export interface AsyncOptions {
 export interface VmOptions extends RunOptions {
   /** Keeps a `journal` of each run. */
   record?: boolean | undefined;
-  /** Does so too, and takes each new part of it. It must have stored the part when it returns. */
+  /** Does so too, and takes each new part of it. It must have stored the part when it returns, so a promise is refused. */
   onJournal?: ((bytes: Uint8Array) => void) | undefined;
   /** Keeps a `profile` of each run and call. */
   profile?: boolean | undefined;
@@ -47,6 +47,14 @@ export const VM_OPTIONS = [...RUN_OPTIONS, "record", "onJournal", "profile", "si
 
 /** @internal */
 export const DEFAULT_LIMITS = { limit: 1_000_000_000, memory: 256 << 20, depth: 100_000, inFlight: 64 };
+
+/** @internal */
+export function signalOf(options: AsyncOptions, known: readonly string[] = ["signal"]): AbortSignal | undefined {
+  checkOptions(options, known);
+  const { signal } = options;
+  if (signal !== undefined && !(signal instanceof AbortSignal)) throw usage("`signal` must be an `AbortSignal`");
+  return signal;
+}
 
 const FORMS: readonly unknown[] = ["data", "json", "literal"];
 
@@ -79,6 +87,16 @@ export class Settings {
     if ((this.onPrint = options.onPrint)) checkFunction(this.onPrint, "onPrint");
     if ((this.onJournal = options.onJournal)) checkFunction(this.onJournal, "onJournal");
     this.#watching = [options.record, options.profile, options.sites];
+  }
+
+  get isRecorded(): boolean {
+    return Boolean(this.onJournal ?? this.#watching[0]);
+  }
+
+  /** The same limits, with nothing that the host would hear of. */
+  silenced(): Settings {
+    const { limit, memory, depth, inFlight } = this;
+    return new Settings({ limit, memory, depth, inFlight, onPrint: this.onPrint && (() => undefined) }, RUN_OPTIONS);
   }
 
   writeLimits(out: Writer): Writer {

@@ -1,9 +1,10 @@
 // One run or call, as far as JavaScript takes part in it: the promises of its host functions, and who waits for those.
 
-import { count } from "../checks.js";
+import { count, takes } from "../checks.js";
 import { TollgateError, usage } from "../errors.js";
 import type { Call } from "../functions.js";
 import type { Ending } from "../instance.js";
+import { Stamps } from "./stamps.js";
 
 /** What the promise of a host function has come to. */
 export interface Settled {
@@ -21,12 +22,17 @@ export class Task {
   settled: Settled[] | undefined;
   /** Whether a promise of the host's stands for its end. */
   isAwaited = false;
+  /** Whether it is a call of a plugin, and no top level. */
+  isCall = false;
   isWaiting = false;
   isCancelled = false;
   isOver = false;
   ending: Ending | undefined;
   /** The last error that a host function has shown to the script. */
   failure: Error | undefined;
+  /** What ended it while its promise was not looking. */
+  error: TollgateError | undefined;
+  #stamps: Stamps | undefined;
   #wake: (() => void) | undefined;
   #controller: AbortController | undefined;
 
@@ -39,6 +45,14 @@ export class Task {
     const task = new Task("");
     task.isOver = true;
     return task;
+  }
+
+  get stamps(): Stamps {
+    return (this.#stamps ??= new Stamps());
+  }
+
+  set stamps(stamps: Stamps) {
+    this.#stamps = stamps;
   }
 
   get signal(): AbortSignal {
@@ -81,8 +95,10 @@ export class Task {
 }
 
 export class HostCall implements Call {
+  /** This makes it no data, so a function that returns it gives nothing away. */
+  readonly [Symbol.toStringTag] = "Call";
   readonly id: number;
-  readonly state: unknown;
+  readonly #state: unknown;
   readonly #task: Task;
   readonly #cost: number;
   readonly #remaining: number;
@@ -91,7 +107,7 @@ export class HostCall implements Call {
 
   constructor(id: number, cost: number, remaining: number, state: unknown, task: Task) {
     this.id = id;
-    this.state = state;
+    this.#state = state;
     this.#task = task;
     this.#cost = cost;
     this.#remaining = remaining;
@@ -101,6 +117,10 @@ export class HostCall implements Call {
   static close(call: HostCall): number {
     call.#hasReturned = true;
     return call.#charged;
+  }
+
+  get state(): unknown {
+    return this.#state;
   }
 
   get cost(): number {
@@ -116,6 +136,7 @@ export class HostCall implements Call {
   }
 
   charge(units: number): void {
+    takes(1, arguments.length);
     if (this.#hasReturned) throw usage("a function must `charge` before it returns, and before its first `await`");
     const due = count(units, "units");
     if (this.#charged <= this.#remaining) this.#charged += due;

@@ -1,6 +1,6 @@
 // The services of the language server, for an editor in a page. `rust/tools/analysis.rs` writes the answers.
 
-import { checkOptions, count, text } from "../checks.js";
+import { checkOptions, count, takes, text } from "../checks.js";
 import { Engine, environment } from "../engine.js";
 import { Imports, type Modules } from "../environment.js";
 import { TollgateError } from "../errors.js";
@@ -82,6 +82,7 @@ export class Analysis {
 
   /** Throws only if the text is too large to compile. */
   constructor(source: string, options: AnalysisOptions = {}) {
+    takes(2, arguments.length);
     checkOptions(options, ["engine", "schema", "name", "modules"]);
     const { prices, modules, recipe } = environment(options.engine ?? new Engine());
     const name = text(options.name ?? "<script>", "name");
@@ -101,36 +102,43 @@ export class Analysis {
 
   /** The errors if there are any, and otherwise the warnings of `check`. */
   diagnostics(): Problem[] {
+    takes(0, arguments.length);
     return this.#ask("diagnostics") as Problem[];
   }
 
   /** What could be written at an index. */
   completions(index: number): Completion[] {
+    takes(1, arguments.length);
     return this.#ask("completions", index) as Completion[];
   }
 
   /** What the name at an index is. */
   hover(index: number): (Range & { readonly help: Help }) | null {
+    takes(1, arguments.length);
     return this.#ask("hover", index) as (Range & { help: Help }) | null;
   }
 
   /** What formats the text: one edit, or none if it is tidy. It is null if the text does not parse. */
   format(): Edit[] | null {
+    takes(0, arguments.length);
     return this.#ask("format") as Edit[] | null;
   }
 
   /** The bound of each line that can cost anything. A text that does not compile has none. */
   bounds(): LineBound[] {
+    takes(0, arguments.length);
     return this.#ask("bounds") as LineBound[];
   }
 
   /** All but the white space, for choosing colours. */
   tokens(): Token[] {
+    takes(0, arguments.length);
     return this.#ask("tokens") as Token[];
   }
 
   /** The index of a place as an error, a profile or an explanation gives it, whose column counts code points. */
   indexOf(place: { readonly line: number; readonly column: number }): number {
+    takes(1, arguments.length);
     const ends = /\r\n?|\n/g;
     let index = this.text.startsWith("\ufeff") ? 1 : 0;
     for (let line = 1; line < place.line; line++) {

@@ -1,6 +1,6 @@
 // What can be learnt of a program without running it.
 
-import { checkOptions, count, text } from "../checks.js";
+import { checkOptions, count, takes, text } from "../checks.js";
 import { Engine, environment } from "../engine.js";
 import { analyser } from "../instance.js";
 import { type Program, compiled } from "../program.js";
@@ -83,6 +83,7 @@ function examine(operation: string, program: Program, options: EstimateOptions, 
 
 /** Finds what is knowably wrong with a program, as `tollgate check` does. */
 export function check(program: Program, options: CheckOptions = {}): Report {
+  takes(2, arguments.length);
   checkOptions(options, ["schema", "allowance", "result"]);
   return examine("check", program, options, (out) =>
     writeOptionalSchema(out, options.result).text(program.source),
@@ -91,6 +92,7 @@ export function check(program: Program, options: CheckOptions = {}): Report {
 
 /** Says what a run can cost, as `tollgate estimate` does. */
 export function estimate(program: Program, options: EstimateOptions = {}): Estimate {
+  takes(2, arguments.length);
   checkOptions(options, ["schema", "allowance"]);
   return examine("estimate", program, options, (out) => out.flag(false)) as Estimate;
 }
@@ -102,6 +104,7 @@ export function estimateCall(
   schemas: readonly SchemaLike[] = compiled(program).callSchemas.get(name) ?? [],
   options: EstimateOptions = {},
 ): Estimate {
+  takes(4, arguments.length);
   checkOptions(options, ["schema", "allowance"]);
   return examine("estimate", program, options, (out) => {
     out.flag(true).text(text(name, "name"));
@@ -111,15 +114,18 @@ export function estimateCall(
 
 /** The parts of the input and the host functions that a program can use, so that a host need fetch no more. */
 export function uses(program: Program): Uses {
+  takes(1, arguments.length);
   return examine("uses", program, {}) as Uses;
 }
 
 /** Every price of an engine's list, as `tollgate prices` shows them. */
 export function priceList(engine: Engine = new Engine()): string {
+  takes(1, arguments.length);
   return analyser.instance.send(request("priceList").text(environment(engine).prices)).text();
 }
 
 /** What the compiler has made of a program. */
 export function inspect(program: Program): Inspection {
+  takes(1, arguments.length);
   return examine("inspect", program, {}) as Inspection;
 }

@@ -24,16 +24,26 @@ export interface Lender {
   lend(object: object): readonly [number, string] | undefined;
 }
 
-/** Writes a piece of data, which an error calls `root`. */
+/** Writes a piece of data, which an error calls `root`. An exception of the host's is the error's `cause`. */
 export function writeData(out: Writer, value: unknown, root: string, lender: Lender): Writer {
   const head = out.skip(4);
   try {
     new Conversion(out, lender).value(value, 0);
   } catch (error) {
-    throw error instanceof Refusal ? error.explain(root) : error;
+    if (error instanceof Refusal) throw error.explain(root);
+    throw isOverflow(error)
+      ? new TollgateError("depth", `${root}: JavaScript's stack has run out`, { cause: error })
+      : new TollgateError("aborted", `${root}: a getter or a \`toJSON\` threw`, { cause: error });
   }
   out.fill(head, out.length - head - 4);
   return out;
+}
+
+/** Firefox has a class of its own for this. */
+function isOverflow(error: unknown): boolean {
+  return error instanceof RangeError
+    ? error.message.includes("call stack")
+    : error instanceof Error && error.name === "InternalError";
 }
 
 /** Why some data cannot cross. It gathers the path on its way out, so data that does cross pays nothing for that. */

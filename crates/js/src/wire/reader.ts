@@ -1,5 +1,6 @@
 // Reads data from a module's memory. It runs no code of the host's, so the memory stays as it is meanwhile.
 
+import { TollgateError } from "../errors.js";
 import { Decimal } from "../values.js";
 import * as tags from "./tags.js";
 
@@ -19,6 +20,8 @@ export class Reader {
   readonly #view: DataView;
   readonly #borrower: Borrower | undefined;
   #at: number;
+  /** A key under which a script has put a function that JavaScript would call of its own accord. */
+  #hook: string | undefined;
 
   constructor(bytes: Uint8Array, view: DataView, at: number, borrower: Borrower | undefined) {
     this.#bytes = bytes;
@@ -33,6 +36,14 @@ export class Reader {
 
   text(): string {
     return this.value() as string;
+  }
+
+  /** A value of a script's, which an error calls `root`. It must not run within the host's `await` or `JSON.stringify`. */
+  data(root: string, details?: Partial<TollgateError>): unknown {
+    const value = this.value();
+    if (this.#hook === undefined) return value;
+    const message = `${root}: a function cannot be under the key \`${this.#hook}\`, where JavaScript would call it unasked`;
+    throw new TollgateError("mismatch", message, details);
   }
 
   value(): unknown {
@@ -105,6 +116,8 @@ export class Reader {
     for (let left = this.#count(); left > 0; left--) {
       const key = this.text();
       const value = this.value();
+      if (typeof value === "function" && (key === "then" || key === "toJSON" || key in Object.prototype))
+        this.#hook = key;
       // Assigning to what is inherited would set the prototype for `__proto__`, and fail where prototypes are frozen.
       if (key in object)
         Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
