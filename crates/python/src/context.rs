@@ -102,18 +102,18 @@ pub fn count(name: &str, value: &Bound<'_, PyAny>) -> PyResult<u64> {
     })
 }
 
-/// The limits on cost, memory, depth and calls in flight, each of which may be left to the library.
-pub fn limits([cost, memory, depth, in_flight]: [Option<&Bound<'_, PyAny>>; 4]) -> PyResult<Limits> {
-    let size = |name, value: Option<&Bound<'_, PyAny>>, default: usize| {
-        value.map_or(Ok(default), |value| count(name, value).map(|count| count.try_into().unwrap_or(usize::MAX)))
-    };
-    let usual = Limits::default();
-    Ok(usual
-        .cost(cost.map_or(Ok(usual.cost), |cost| count("limit", cost))?)
-        .memory(size("memory", memory, usual.memory)?)
-        .depth(size("depth", depth, usual.depth)?)
-        .in_flight(size("in_flight", in_flight, usual.in_flight)?))
+/// The limits on cost, memory and depth.
+pub fn limits([cost, memory, depth]: [&Bound<'_, PyAny>; 3]) -> PyResult<Limits> {
+    Ok(Limits::default().cost(count("limit", cost)?).memory(size("memory", memory)?).depth(size("depth", depth)?))
 }
 
-/// Those four, as Python gives them.
-pub type GivenLimits<'py> = [Option<Bound<'py, PyAny>>; 4];
+/// Those three, and the limit on calls in flight.
+pub type GivenLimits<'py> = [Bound<'py, PyAny>; 4];
+
+pub fn all_limits([cost, memory, depth, in_flight]: &GivenLimits<'_>) -> PyResult<Limits> {
+    Ok(limits([cost, memory, depth])?.in_flight(size("in_flight", in_flight)?))
+}
+
+pub fn size(name: &str, value: &Bound<'_, PyAny>) -> PyResult<usize> {
+    count(name, value).map(|count| count.try_into().unwrap_or(usize::MAX))
+}

@@ -22,6 +22,8 @@ pub struct Engine {
     /// The library's closures have indices into these.
     pub bodies: Vec<Body>,
     handle_types: Vec<(Py<PyType>, String)>,
+    /// A `tollgate._handles.HandleClasses`.
+    pub classes: Py<PyAny>,
 }
 
 /// A `tollgate._functions.Declared`.
@@ -69,6 +71,7 @@ impl Engine {
         declarations: Vec<String>,
         functions: Vec<Function>,
         types: Vec<GivenType>,
+        classes: Py<PyAny>,
         constants: Vec<(String, Bound<'_, PyAny>)>,
         globals: Vec<String>,
         schemas: Vec<(String, Schema)>,
@@ -103,14 +106,14 @@ impl Engine {
                 handle_types.push((class, name));
             }
             for (name, value) in constants {
-                builder = builder.constant(&name, value_of(&value, &name)?);
+                builder = builder.constant(&name, value_of(&value, &name, &classes)?);
             }
             builder = globals.iter().fold(builder, |builder, name| builder.global(name));
             builder = schemas.into_iter().fold(builder, |builder, (name, schema)| builder.describe(&name, schema.0));
             if let Some(modules) = modules {
                 builder = builder.resolver(Modules { modules, raised: None });
             }
-            Ok(Self { engine: builder.build(), bodies, handle_types })
+            Ok(Self { engine: builder.build(), bodies, handle_types, classes })
         })
     }
 
@@ -119,6 +122,7 @@ impl Engine {
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.classes)?;
         self.bodies.iter().try_for_each(|body| body.traverse(&visit))?;
         self.handle_types.iter().try_for_each(|(class, _)| visit.call(class))
     }
@@ -181,10 +185,10 @@ pub fn price_listing(name: &str) -> PyResult<String> {
     Ok(price_list(name)?.listing().to_string())
 }
 
-/// Fails if the text is no file of declarations.
+/// A file of declarations as the library writes it.
 #[pyfunction]
-pub fn read_declarations(py: Python<'_>, json: &str) -> PyResult<()> {
-    guarded(py, || Declarations::parse(json).map(drop).map_err(|error| raise(py, &error)))
+pub fn read_declarations(py: Python<'_>, json: &str) -> PyResult<String> {
+    guarded(py, || Declarations::parse(json).map(|all| all.to_json()).map_err(|error| raise(py, &error)))
 }
 
 /// Whether a script can write a name.

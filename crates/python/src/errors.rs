@@ -26,6 +26,12 @@ pub fn plain(py: Python<'_>, kind: ErrorKind, message: &str) -> PyErr {
     made(py, "plain", (kind.name(), message))
 }
 
+/// The exception for an argument that has no form in Python, which is the script's mistake.
+#[cold]
+pub fn of_argument(py: Python<'_>, function: &str, error: PyErr) -> PyErr {
+    made(py, "of_argument", (function, error.into_value(py)))
+}
+
 /// The exception for an error that no Python exception has caused.
 pub fn raise(py: Python<'_>, error: &Error) -> PyErr {
     raise_from(py, error, None)

@@ -11,6 +11,7 @@ use serde::{Serialize, Serializer};
 use tollgate::{Call, HostError, Value};
 
 use crate::context::Context;
+use crate::errors;
 use crate::future::Ticket;
 use crate::input::Walk;
 use crate::output::{self, Any};
@@ -42,7 +43,7 @@ impl Body {
 
     #[inline]
     fn argument<'py>(&self, py: Python<'py>, at: usize, value: &Any, context: &Context) -> PyResult<Bound<'py, PyAny>> {
-        let object = output::any(py, value, context)?;
+        let object = output::any(py, value, context).map_err(|error| errors::of_argument(py, &self.name, error))?;
         match self.adapters.get(at).or(self.adapters.last()) {
             Some(Some(Adapter(adapt, fitting))) if !object.get_type().is(fitting) => adapt.bind(py).call1((object,)),
             _ => Ok(object),
@@ -172,7 +173,8 @@ pub fn failure(py: Python<'_>, function: &str, error: PyErr, context: &Context) 
     let Some((message, data)) = parts() else {
         return HostError::abort(format!("the host function `{function}` raised {}", context.raised.keep(py, error)));
     };
-    let shown = HostError::new(message).with_data(&Walk::apart(&context.raised).of(&data));
+    let shown =
+        HostError::new(message).with_data(&Walk::apart(&context.engine.get().classes, &context.raised).of(&data));
     context.raised.keep_shown(shown.message().to_owned(), error);
     shown
 }

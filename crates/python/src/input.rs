@@ -8,7 +8,7 @@ use std::cell::Cell;
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple, PyType};
+use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyIterator, PyList, PyString, PyTuple, PyType};
 use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
 use tollgate::{Decimal, ErrorKind, Limits, Value};
 
@@ -17,7 +17,7 @@ use crate::errors::{self, Raised, guarded};
 use crate::output;
 
 /// The library stops at 1,000 lists and maps. This is for objects that stand for one another without end.
-const MOST_LEVELS: u32 = 4_000;
+const MOST_LEVELS: u32 = 5_000;
 
 /// A cycle is looked for at each of the first levels, so that its path is short, and then at each power of two.
 const CLOSELY_WATCHED: u32 = 32;
@@ -29,6 +29,8 @@ const VALUE_BYTES: usize = 16;
 pub struct Walk<'a> {
     /// There is none outside a run, where no object is a handle.
     context: Option<&'a Context>,
+    /// A `tollgate._handles.HandleClasses`. No instance of those is ever read as data.
+    classes: &'a Py<PyAny>,
     raised: &'a Raised,
     /// The bytes that are left. Sixty rounds of `x = [x, x]` must be stopped even where no memory limit holds.
     room: Cell<usize>,
@@ -41,6 +43,7 @@ pub struct Input<'a, 'py> {
     object: &'a Bound<'py, PyAny>,
     holder: Option<&'a Input<'a, 'py>>,
     level: u32,
+    is_key: bool,
     walk: &'a Walk<'a>,
 }
 
@@ -49,6 +52,7 @@ impl<'a> Walk<'a> {
     pub fn within(context: &'a Context) -> Self {
         Self {
             context: Some(context),
+            classes: &context.engine.get().classes,
             raised: &context.raised,
             room: Cell::new(usize::MAX),
             has_left: Cell::new(false),
@@ -56,12 +60,12 @@ impl<'a> Walk<'a> {
     }
 
     /// For a `Value`.
-    pub fn apart(raised: &'a Raised) -> Self {
-        Self { context: None, raised, room: Cell::new(Limits::default().memory), has_left: Cell::new(false) }
+    pub fn apart(classes: &'a Py<PyAny>, raised: &'a Raised) -> Self {
+        Self { context: None, classes, raised, room: Cell::new(Limits::default().memory), has_left: Cell::new(false) }
     }
 
     pub fn of<'py>(&'a self, object: &'a Bound<'py, PyAny>) -> Input<'a, 'py> {
-        Input { object, holder: None, level: 0, walk: self }
+        Input { object, holder: None, level: 0, is_key: false, walk: self }
     }
 
     #[inline]
@@ -105,7 +109,16 @@ impl Serialize for Input<'_, '_> {
 
 impl<'py> Input<'_, 'py> {
     fn part<'a>(&'a self, object: &'a Bound<'py, PyAny>) -> Input<'a, 'py> {
-        Input { object, holder: Some(self), level: self.level + 1, walk: self.walk }
+        Input { object, holder: Some(self), level: self.level + 1, is_key: false, walk: self.walk }
+    }
+
+    fn key<'a>(&'a self, object: &'a Bound<'py, PyAny>) -> Input<'a, 'py> {
+        Input { is_key: true, ..self.part(object) }
+    }
+
+    #[cold]
+    fn failed<E: Error>(&self, error: PyErr) -> E {
+        E::custom(format_args!("reading it raised {}", self.walk.raised.keep(self.object.py(), error)))
     }
 
     #[inline]
@@ -144,7 +157,7 @@ impl<'py> Input<'_, 'py> {
         // The iterator panics if the dict's size has changed, or if it is asked again after one entry too many.
         for _ in 0..len {
             let (key, value) = entries.next().ok_or_else(changed)?;
-            map.serialize_entry(&self.part(&key), &self.part(&value))?;
+            map.serialize_entry(&self.key(&key), &self.part(&value))?;
             if self.walk.has_left.get() && dict.len() != len {
                 return Err(changed());
             }
@@ -156,6 +169,9 @@ impl<'py> Input<'_, 'py> {
     fn wide<S: Serializer>(&self, int: &Bound<'py, PyInt>, serializer: S) -> Result<S::Ok, S::Error> {
         // Making the exception for the overflow may have set off the collector, and so some `__del__`.
         self.walk.has_left.set(true);
+        if self.is_key {
+            return Err(S::Error::custom("an int that is a key must fit 64 bits"));
+        }
         let too_large = |_| S::Error::custom("the int is too large: a script's numbers hold 96 bits");
         serializer.serialize_i128(int.extract().map_err(too_large)?)
     }
@@ -163,9 +179,10 @@ impl<'py> Input<'_, 'py> {
     #[inline(never)]
     fn other<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         static SIMPLIFY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        static PARTS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
         let (object, py) = (self.object, self.object.py());
         self.walk.has_left.set(true);
-        let failed = |error| S::Error::custom(format_args!("reading it raised {}", self.walk.raised.keep(py, error)));
+        let failed = |error| self.failed::<S::Error>(error);
         if object.get_type().is(decimal_type(py).map_err(failed)?) {
             let text = object.str().map_err(failed)?;
             return Value::Decimal(decimal(text.to_str().map_err(failed)?).map_err(S::Error::custom)?)
@@ -176,14 +193,42 @@ impl<'py> Input<'_, 'py> {
         {
             return context.handles.get().handle_of(object, name).serialize(serializer);
         }
+        if object.get_type().is(PARTS.import(py, "tollgate._data", "Parts").map_err(failed)?) {
+            return self.parts(serializer);
+        }
         self.enter(0)?;
-        let simple = SIMPLIFY.import(py, "tollgate._data", "simplify").and_then(|it| it.call1((object,)));
+        let simple =
+            SIMPLIFY.import(py, "tollgate._data", "simplify").and_then(|it| it.call1((object, self.walk.classes)));
         let simple = simple.map_err(failed)?;
         if simple.is_instance_of::<PyException>() {
             return Err(S::Error::custom(simple.str().map_err(failed)?.to_string_lossy()));
         }
         // Unlike a plain call, this has the library see to it that there is stack enough.
-        serializer.serialize_some(&self.part(&simple))
+        serializer.serialize_some(&Input { is_key: self.is_key, ..self.part(&simple) })
+    }
+
+    /// Reads a `tollgate._data.Parts` one part at a time, so that a limit can stop it.
+    fn parts<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let failed = |error| self.failed::<S::Error>(error);
+        let (parts, len, is_map): (Bound<'py, PyIterator>, usize, bool) = self.object.extract().map_err(failed)?;
+        let parts = parts.enumerate().map(|(at, part)| {
+            self.walk.take(2 * VALUE_BYTES)?;
+            if at < len { part.map_err(failed) } else { Err(S::Error::custom("it has more items than its `len`")) }
+        });
+        if is_map {
+            let mut map = serializer.serialize_map(None)?;
+            for entry in parts {
+                let (key, value): (Bound<'py, PyAny>, Bound<'py, PyAny>) = entry?.extract().map_err(failed)?;
+                map.serialize_entry(&self.key(&key), &self.part(&value))?;
+            }
+            map.end()
+        } else {
+            let mut list = serializer.serialize_seq(None)?;
+            for item in parts {
+                list.serialize_element(&self.part(&item?))?;
+            }
+            list.end()
+        }
     }
 }
 
@@ -218,9 +263,9 @@ fn decimal(text: &str) -> Result<Decimal, &'static str> {
 }
 
 /// Converts an object outside any run. An error calls it `name`.
-pub fn value_of(object: &Bound<'_, PyAny>, name: &str) -> PyResult<Value> {
+pub fn value_of(object: &Bound<'_, PyAny>, name: &str, classes: &Py<PyAny>) -> PyResult<Value> {
     let (py, raised) = (object.py(), Raised::default());
-    Value::new(&Walk::apart(&raised).of(object)).map_err(|error| {
+    Value::new(&Walk::apart(classes, &raised).of(object)).map_err(|error| {
         let message = format!("{name}{}", error.message().strip_prefix("value").unwrap_or(error.message()));
         raised.check().err().unwrap_or_else(|| {
             let named = errors::plain(py, ErrorKind::Input, &message);
@@ -232,8 +277,8 @@ pub fn value_of(object: &Bound<'_, PyAny>, name: &str) -> PyResult<Value> {
 
 /// A copy of some data, as a script would see it and give it back.
 #[pyfunction]
-pub fn snapshot<'py>(value: &Bound<'py, PyAny>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-    guarded(value.py(), || output::data(value.py(), &value_of(value, name)?))
+pub fn snapshot<'py>(value: &Bound<'py, PyAny>, name: &str, classes: Py<PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    guarded(value.py(), || output::data(value.py(), &value_of(value, name, &classes)?))
 }
 
 /// JSON text to give as a whole input, which spares `json.loads`.

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
-use tollgate::{CancelHandle, Limits, Progress, Step, Vm};
+use tollgate::{CancelHandle, Limits, Progress, Request, Step, Vm};
 
-use crate::context::{Context, GivenLimits, Global, count, limits};
+use crate::context::{Context, GivenLimits, Global, all_limits, count, limits};
 use crate::errors::{guarded, raise};
 use crate::future::{Run, Running};
 use crate::handles::Handles;
@@ -79,14 +79,14 @@ impl Machine {
     fn run_once(
         this: &Bound<'_, Self>,
         input: &Bound<'_, PyAny>,
-        limit: Option<&Bound<'_, PyAny>>,
-        memory: Option<&Bound<'_, PyAny>>,
-        depth: Option<&Bound<'_, PyAny>>,
+        limit: &Bound<'_, PyAny>,
+        memory: &Bound<'_, PyAny>,
+        depth: &Bound<'_, PyAny>,
         idle: &Bound<'_, pyo3::types::PyList>,
     ) -> PyResult<Outcome> {
         let (py, machine) = (this.py(), this.get());
         let outcome = machine.with(py, |vm| {
-            vm.set_limits(limits([limit, memory, depth, None])?);
+            vm.set_limits(limits([limit, memory, depth])?);
             machine.context.check(py, with_input!(&machine.context, input, |input| vm.start(input)))?;
             machine.conclude(py, vm, Form::Data)
         })?;
@@ -102,16 +102,20 @@ impl Machine {
     }
 
     fn set_limits(&self, py: Python<'_>, given: GivenLimits<'_>) -> PyResult<()> {
-        let limits = limits(given.each_ref().map(Option::as_ref))?;
+        let limits = all_limits(&given)?;
         self.with(py, |vm| {
             vm.set_limits(limits);
             Ok(())
         })
     }
 
-    /// Switches on the sinks of the hooks, recording and profiling.
-    fn watch(&self, py: Python<'_>, prints: bool, journals: bool, records: bool, profiles: bool) -> PyResult<()> {
+    /// Switches on the sinks of the hooks, recording, profiling and the counting of sites.
+    fn watch(&self, py: Python<'_>, switches: [bool; 5]) -> PyResult<()> {
+        let [prints, journals, records, profiles, counts_sites] = switches;
         self.with(py, |vm| {
+            if counts_sites {
+                vm.count_sites();
+            }
             vm.set_recording(records);
             vm.set_profiling(profiles);
             if prints {
@@ -185,8 +189,17 @@ impl Machine {
         })
     }
 
-    fn requests<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        self.with(py, |vm| vm.requests().map(|request| output::request(py, request)).collect())
+    fn request_ids(&self, py: Python<'_>) -> PyResult<Vec<u64>> {
+        self.with(py, |vm| Ok(vm.requests().map(Request::id).collect()))
+    }
+
+    /// Those from an id on, each with its arguments in literal form.
+    fn requests<'py>(&self, py: Python<'py>, first: u64) -> PyResult<Vec<(Bound<'py, PyAny>, Vec<String>)>> {
+        let literals = |request: &Request| request.arguments().iter().map(ToString::to_string).collect();
+        self.with(py, |vm| {
+            let wanted = vm.requests().filter(|request| request.id() >= first);
+            wanted.map(|request| Ok((output::request(py, request)?, literals(request)))).collect()
+        })
     }
 
     fn reply(&self, py: Python<'_>, id: u64, value: &Bound<'_, PyAny>) -> PyResult<()> {
@@ -261,6 +274,10 @@ impl Machine {
 
     fn profile(&self, py: Python<'_>) -> PyResult<Option<String>> {
         self.with(py, |vm| Ok(vm.profile().as_ref().map(reports::profile)))
+    }
+
+    fn sites(&self, py: Python<'_>) -> PyResult<Option<String>> {
+        self.with(py, |vm| Ok(vm.sites().map(|sites| reports::sites(sites.all()))))
     }
 
     fn explanation(&self, py: Python<'_>) -> PyResult<Option<String>> {

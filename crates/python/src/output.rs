@@ -64,11 +64,12 @@ fn dict<'py, T>(py: Python<'py>, entries: &[(Value, T)], convert: impl Fn(&T) ->
     Ok(dict.into_any())
 }
 
-/// A `tollgate.Request`.
+/// A `tollgate.Request`. An exception stands for an argument that has no form in Python.
 pub fn request<'py>(py: Python<'py>, request: &Request) -> Object<'py> {
-    let arguments: Vec<_> = request.arguments().iter().map(|argument| data(py, argument)).collect::<PyResult<_>>()?;
-    let (arguments, place) = (PyTuple::new(py, arguments)?, request.location());
     let (id, function, cost, is_restored) = (request.id(), request.function(), request.cost(), request.is_restored());
+    let refusal = |error| errors::of_argument(py, function, error).into_value(py).into_bound(py).into_any();
+    let arguments = PyTuple::new(py, request.arguments().iter().map(|it| data(py, it).unwrap_or_else(refusal)))?;
+    let place = request.location();
     let fields = (place.file, place.line, place.column, id, function, arguments, cost, is_restored);
     py.import("tollgate._reports")?.call_method1("Request", fields)
 }

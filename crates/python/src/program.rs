@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
 use tollgate::{Checker, Diagnostic, Estimator, Fix};
 
-use crate::context::count;
+use crate::context::{count, size};
 use crate::engine::{Engine, Modules};
 use crate::errors::{Raised, guarded, raise};
 use crate::pace::aside;
@@ -35,17 +35,18 @@ impl Program {
         name: &str,
         source: &str,
         modules: Option<Py<PyAny>>,
-        source_limit: Option<usize>,
+        source_limit: &Bound<'_, PyAny>,
         explain: bool,
         keep_variables: bool,
         schema: Option<Schema>,
         call_schemas: Vec<(String, Vec<Schema>)>,
     ) -> PyResult<Self> {
         guarded(py, || {
+            let source_limit = size("source_limit", source_limit)?;
             let modules = modules.map(|modules| Modules { modules, raised: Some(Raised::default()) });
             let compiled = py.detach(|| {
                 let compiler = engine.get().engine.compiler().explain(explain).keep_variables(keep_variables);
-                let compiler = compiler.source_limit(source_limit.unwrap_or(tollgate::Program::MAX_SOURCE_BYTES));
+                let compiler = compiler.source_limit(source_limit);
                 modules.iter().fold(compiler, |compiler, modules| compiler.resolver(modules)).compile(name, source)
             });
             let raised = modules.and_then(|modules| modules.raised).unwrap_or_default();

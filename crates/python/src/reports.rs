@@ -1,7 +1,7 @@
 //! What the library reports, as JSON for the dataclasses of `tollgate._reports`. `text` is the form for people.
 
 use serde_json::{Value, json};
-use tollgate::inspect::Inspection;
+use tollgate::inspect::{Inspection, Site};
 use tollgate::{Declarations, Diagnostic, Error, Estimate, Explanation, Frame, Location, Profile, ScopeCost};
 
 /// An object with the keys of a place added.
@@ -65,6 +65,13 @@ pub fn profile(profile: &Profile) -> String {
         "text": profile.to_string(),
     });
     report.to_string()
+}
+
+pub fn sites(all: &[Site]) -> String {
+    let site = |Site { location, kind, state, hits, misses, .. }: &Site| {
+        placed(location, json!({"kind": kind, "state": state, "hits": hits, "misses": misses}))
+    };
+    Value::from_iter(all.iter().map(site)).to_string()
 }
 
 pub fn explanation(explanation: &Explanation) -> String {

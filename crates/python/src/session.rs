@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
 use tollgate::{CancelHandle, Limits};
 
-use crate::context::{Context, GivenLimits, Global, limits};
+use crate::context::{Context, GivenLimits, Global, all_limits};
 use crate::engine::Engine;
 use crate::errors::guarded;
 use crate::future::{Run, Running};
@@ -76,7 +76,7 @@ impl Session {
     }
 
     fn set_limits(&self, py: Python<'_>, given: GivenLimits<'_>) -> PyResult<()> {
-        let limits = limits(given.each_ref().map(Option::as_ref))?;
+        let limits = all_limits(&given)?;
         self.with(py, |session| {
             session.set_limits(limits);
             Ok(())

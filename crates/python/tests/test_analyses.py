@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import enum
 from dataclasses import dataclass
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 from decimal import Decimal
+from typing import Literal
 
 import pydantic
 import pytest
@@ -126,3 +128,54 @@ def test_an_explanation_shows_what_was_compared(engine):
     [sample] = vm.explanation().observations[0].samples
     assert (sample.left, sample.right, sample.value) == ("16", "18", "false")
     assert tollgate.Vm(engine.compile("1")).explanation() is None
+
+
+class Rank(enum.IntEnum):
+    FIRST = 1
+
+
+@pytest.mark.parametrize("key", [int, Rank, Literal[1], int | str], ids=str)
+def test_a_model_admits_its_own_keys(engine, key):
+    model = pydantic.create_model("Tiers", tiers=(dict[key, str], ...))
+    assert engine.compile("input.tiers", schema=model).run(model(tiers={1: "a"})).value == {"1": "a"}
+
+
+def test_two_keys_of_a_model_never_become_one(engine):
+    with pytest.raises(tollgate.InputError, match="the same as strings"):
+        engine.compile("input").run(pydantic.RootModel[dict]({1: "a", "1": "b"}))
+
+
+def test_a_model_is_described_without_what_is_only_for_its_json(engine):
+    class Event(pydantic.BaseModel, ser_json_timedelta="float"):
+        when: datetime
+        span: timedelta
+
+        @pydantic.field_serializer("when", when_used="json")
+        def unix(self, when) -> int:
+            return 1
+
+    program = engine.compile("input", schema=Event)
+    seen = program.run(Event(when=datetime(2020, 1, 1), span=timedelta(seconds=1))).value
+    assert seen == {"when": "2020-01-01T00:00:00", "span": "PT1S"}
+    with pytest.raises(tollgate.InputError, match="when"):
+        program.run(seen | {"when": 1})
+
+
+def test_the_manuals_ways_to_keep_money_exact(engine):
+    model = pydantic.create_model("Priced", price=(Decimal, ...))
+    program = engine.compile("input.price * 3", schema=model)
+    for given in (
+        model.model_validate({"price": 0.1}),
+        model.model_validate_json('{"price": "0.1"}'),
+        tollgate.Json('{"price": 0.1}', decimals=True),
+    ):
+        assert repr(program.run(given).value) == "Decimal('0.3')"
+
+
+def test_the_sites_of_the_caches_are_counted_on_request(engine):
+    program = engine.compile("input.sum(it => it.n)")
+    vm = tollgate.Vm(program, sites=True)
+    vm.run([{"n": 1}] * 5)
+    [site] = [site for site in vm.sites() if site.kind == "field"]
+    assert (site.line, site.state, site.hits, site.misses) == (1, "monomorphic", 4, 1)
+    assert tollgate.Vm(program).sites() is None

@@ -1,11 +1,13 @@
 """What goes in and comes out."""
 
 import enum
+import itertools
 import json
 import math
 import random
 import threading
 from collections import OrderedDict, defaultdict, namedtuple
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
@@ -13,6 +15,7 @@ from types import MappingProxyType
 from uuid import UUID
 
 import numpy
+import pandas
 import pydantic
 import pytest
 
@@ -112,6 +115,15 @@ def test_plain_data_comes_back_as_it_went_in(value):
         (UUID(int=1), "00000000-0000-0000-0000-000000000001"),
         (numpy.array([[1, 2]]), [[1, 2]]),
         (numpy.float64(1.5), 1.5),
+        (numpy.array([1.5], numpy.longdouble), [1.5]),
+        (numpy.array(7), 7),
+        (numpy.ma.array([[1, 2]], mask=[[0, 1]]), [[1, None]]),
+        (numpy.ma.array(["2020-01-01"] * 2, "M8[D]", mask=[0, 1]), ["2020-01-01", None]),
+        (numpy.array(["2020-01-01", "NaT"], "M8[ns]"), ["2020-01-01T00:00:00", None]),
+        (numpy.datetime64(1, "ns"), "1970-01-01T00:00:00.000000001"),
+        (numpy.timedelta64(-1, "ns"), "-PT0.000000001S"),
+        (numpy.array([(1, 0)], [("n", "i4"), ("at", "M8[ns]")]), [[1, "1970-01-01T00:00:00"]]),
+        ([pandas.NaT, pandas.NA, pandas.Timedelta(1001)], [None, None, "PT0.000001001S"]),
         (Line("mug", Decimal("4.50")), {"sku": "mug", "price": Decimal("4.50")}),
         (
             Customer(fullName="Ada", key="secret", site="https://example.org/"),
@@ -156,7 +168,11 @@ def test_a_script_reads_times_and_durations(engine):
         (print, "is neither"),
         (Line, "`type` is neither"),
         (iter([]), "is neither"),
-        ({1, "a"}, "raised TypeError"),
+        ({1, None}, "have no order"),
+        ({2**64: 1}, "a key must fit 64 bits"),
+        ({numpy.uint64(2**63): 1}, "a key must fit 64 bits"),
+        (numpy.timedelta64(1, "M"), "no form"),
+        (numpy.clongdouble(1), "`complex` is neither"),
     ],
     ids=lambda value: type(value).__name__,
 )
@@ -213,6 +229,41 @@ def test_hugely_shared_data_meets_a_limit(engine):
         assert "unfolds" in refusal(model(held=shared))
     with pytest.raises(tollgate.LimitError):
         engine.compile("var x = []\nfor _ in 0..60 { x = [x, x] }\nx").run(limit=1_000_000)
+
+
+def test_a_container_is_read_only_as_far_as_the_limit():
+    class Endless(Mapping):
+        reads, length = 0, 10**15
+
+        def __iter__(self):
+            return itertools.count()
+
+        def __len__(self):
+            return self.length
+
+        def __getitem__(self, key):
+            self.reads += 1
+            return key
+
+    class Stream(list):
+        __iter__ = Endless.__iter__
+
+    endless = Endless()
+    for huge in (endless, numpy.broadcast_to(0, (10**6, 10**9))):
+        with pytest.raises(tollgate.LimitError):
+            echo(huge, memory=1 << 16)
+    assert endless.reads < 10_000
+    endless.length = 3
+    assert refusal(endless) == refusal(Stream()) == "input: it has more items than its `len`"
+
+
+def test_other_containers_nest_as_deep_as_lists_and_their_cycles_are_named():
+    deep = OrderedDict()
+    for _ in range(999):
+        deep = OrderedDict(a=deep)
+    assert tollgate.Engine().compile("input.len()").run(deep).value == 1
+    deep["a"] = deep
+    assert refusal(deep) == "input.a: the data has a cycle: this holds itself"
 
 
 def test_a_model_may_have_a_cycle_that_it_does_not_dump():

@@ -1,6 +1,7 @@
 """How runs fail."""
 
 import pickle
+from functools import partial
 
 import pytest
 
@@ -118,3 +119,17 @@ def test_printing_can_go_to_a_function_which_may_fail(engine):
     assert program.run(on_print=lines.append).output == "" and lines == ["1\n", "2\n"]
     error = failure(program, on_print=lambda line: 1 / 0)
     assert error.kind == "aborted" and isinstance(error.__cause__, ZeroDivisionError)
+
+
+@pytest.mark.parametrize("name", ["limit", "memory", "depth"])
+def test_none_is_no_limit_to_give(engine, name):
+    program = engine.compile("1")
+    takers = [
+        program.run,
+        tollgate.Vm(program).set_limits,
+        partial(tollgate.Vm, program),
+        partial(tollgate.Session, engine),
+    ]
+    for take in takers:
+        with pytest.raises(TypeError, match=f"{name} must be an int, not NoneType"):
+            take(**{name: None})

@@ -292,3 +292,34 @@ def test_a_price_list_is_pinned_by_name():
     assert tollgate.Engine(prices="v1").prices == "v1" and "sqrt" in tollgate.Engine().price_list()
     with pytest.raises(ValueError, match="only v1"):
         tollgate.Engine(prices="v0")
+
+
+def test_a_date_may_be_a_time_at_midnight(engine):
+    engine.function("weekday", lambda day: day.isoformat(), price=1, parameters={"day": date})
+    program = engine.compile("try { weekday(time(input).add_days(1)) } catch e { e.message }")
+    assert program.run(date(2020, 1, 1)).value == "2020-01-02"
+    assert "a time at midnight" in program.run("2020-01-01T12:00:00Z").value
+
+
+def test_an_argument_that_no_dict_can_hold_is_the_scripts_error(engine):
+    engine.function("log", lambda value: None, price=1)
+    caught = engine.compile("try { log([{1: 1, true: 2}]) } catch e { e }").run().value
+    assert caught["kind"] == "host" and caught["message"].startswith("`log`: a map has both `true` and 1")
+
+
+def test_the_later_of_two_things_with_one_name_holds(engine):
+    engine.function("rate", lambda: 1, price=1)
+    engine.constant("rate", 2)
+    assert engine.compile("rate").run().value == 2
+
+
+def test_a_keyword_is_no_name(engine):
+    for give in (
+        lambda: engine.function("match", lambda: 1, price=1),
+        lambda: engine.declare("match", price=1),
+        lambda: engine.constant("match", 1),
+        lambda: engine.declare_global("match"),
+        lambda: engine.declare_all({"version": 1, "functions": {"match": {"price": 1}}}),
+    ):
+        with pytest.raises(ValueError, match="no script can write the name 'match'"):
+            give()

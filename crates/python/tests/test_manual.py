@@ -7,6 +7,7 @@ import sys
 import types
 
 import pytest
+from mypy import api as mypy
 
 import tollgate
 
@@ -29,6 +30,13 @@ def test_the_examples_hold(repository, monkeypatch, page):
 
 def test_the_examples_on_spark_hold(repository, monkeypatch, spark):
     run_examples(repository / "docs/spark.md", monkeypatch, spark=spark)
+
+
+def test_the_stub_in_the_manual_passes_mypy(repository, tmp_path):
+    stub = re.search(r"^@engine\.declare.*?\n\n\n", (repository / "docs/python.md").read_text("utf-8"), re.M | re.S)
+    source = f"from typing import Any\nengine: Any\n{stub[0]}"
+    report, _, status = mypy.run(["--config-file=", f"--cache-dir={tmp_path}", "-c", source])
+    assert status == 0, report
 
 
 def test_the_example_in_the_docstring_holds():

@@ -218,3 +218,18 @@ def test_a_session_keeps_names_between_entries():
     assert asyncio.run(session.run_async("[later(größe) + tax.rate]")).value == "[42]"
     assert session.complete("'é' + grö") == tollgate.Completions(6, ("größe",))
     assert session.is_incomplete("[1,") and "sqrt" in session.help("sqrt") and session.estimate("1 + 1").bound
+
+
+def test_a_callback_leaves_a_paused_call_as_it_was(engine):
+    handlers = []
+    engine.function("on", lambda handler: handlers.append(handler), price=1)
+    engine.declare("ask", price=1)
+    vm = loaded(engine, "on(n => 6 / n)\nfn long() { (0..1000).sum(n => n) + ask() }")
+    vm.start_call("long")
+    assert vm.step(100) is None and handlers[0](2) == 3 and vm.step() is None
+    [request] = vm.requests
+    with pytest.raises(tollgate.ScriptError):
+        handlers[0](0)
+    assert vm.is_waiting
+    vm.reply(request, 500)
+    assert vm.step().value == 500_000 and handlers[0](3) == 2

@@ -115,3 +115,25 @@ def test_a_value_is_fitted_to_its_column(kind, value, stored):
 def test_a_value_that_would_change_or_fail_its_batch_is_a_misfit(kind, value):
     with pytest.raises(_arrow.Misfit):
         _arrow.fitter(kind)(value)
+
+
+def test_a_value_may_be_a_timestamp_at_any_depth(spark, engine):
+    spark.conf.set("spark.sql.session.timeZone", "Europe/Paris")
+    try:
+        for source, returns, path in [
+            ("time(60)", "timestamp", ""),
+            ("{a: [time(60)]}", "a array<timestamp>", ".a[0]"),
+        ]:
+            found = tollgate.spark.apply(engine.compile(source), spark.range(1), returns=returns, columns=[])
+            assert found.selectExpr(f"unix_seconds(value{path})").first()[0] == 60
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", "UTC")
+
+
+def test_a_column_may_have_any_name(spark, engine):
+    frame = spark.range(1).selectExpr("1", "2", "3", "4", "5").toDF("a.b", "c`d", "left.out", "twice", "twice")
+    found = tollgate.spark.apply(engine.compile("input"), frame, columns=["c`d", "a.b"], prefix="r.")
+    assert found.columns == [*frame.columns, "r.value", "r.cost", "r.error"]
+    assert found.first()[:6] == (1, 2, 3, 4, 5, '{"c`d":2,"a.b":1}')
+    with pytest.raises(TypeError, match="list of names"):
+        tollgate.spark.apply(engine.compile("input"), frame, columns="ab")

@@ -2,8 +2,11 @@
 
 import asyncio
 import gc
+import pickle
 import threading
 import weakref
+from datetime import date
+from decimal import Decimal
 
 import pytest
 
@@ -243,3 +246,97 @@ def test_the_journals_that_rust_wrote_restore(repository):
     outcome = vm.finish()
     assert f"{outcome.output}{outcome.value}\n{outcome.cost}\n" == (folder / "ended.txt").read_text("utf-8")
     assert vm.journal() == bytes(ended)
+
+
+def waiting(program, input, **options):
+    vm = tollgate.Vm(program, **options)
+    vm.start(input)
+    assert vm.step() is None
+    return vm
+
+
+def test_a_request_answers_only_its_own_call(engine):
+    engine.declare("approve", price=1)
+    program = engine.compile("if approve() { input } else { 0 }")
+    first, other = waiting(program, 1, record=True), waiting(program, 999, record=True)
+    [request], saved = pickle.loads(pickle.dumps(first.requests)), first.journal()
+    restored = tollgate.Vm(program)
+    restored.restore(other.journal())
+    first.start(1)
+    first.step()
+    for vm in (other, restored, first):
+        with pytest.raises(tollgate.UsageError, match="another run"):
+            vm.reply(request, True)
+        with pytest.raises(tollgate.UsageError, match="another run"):
+            vm.fail(request, tollgate.HostError("no"))
+        assert len(vm.requests) == 1
+    restored.restore(saved)
+    restored.restore(restored.journal())
+    restored.reply(request, True)
+    assert restored.step().value == 1
+
+
+def test_a_request_of_a_run_that_began_alike_and_went_another_way_is_refused(engine):
+    engine.declare("ask", price=1, parameters={"n": int})
+    program = engine.compile("ask(ask(0))")
+    vms = [waiting(program, None, record=True) for _ in range(2)]
+    for answer, vm in enumerate(vms):
+        vm.reply(0, answer)
+        vm.step()
+    vms[1].restore(vms[1].journal())
+    with pytest.raises(tollgate.UsageError, match="another run"):
+        vms[1].reply(vms[0].requests[0], 1)
+
+
+def test_a_request_has_the_types_and_defaults_of_its_stub(engine):
+    @engine.declare(price=1)
+    def ask(n: Decimal, day: date, most: int = 3, *more) -> int: ...
+
+    calls = "[() => ask(1, 'soon'), () => ask(1, '2020-01-01', 1, {1: 1, true: 2}), () => ask(0.1, '2020-01-01')]"
+    vm = waiting(engine.compile(calls + ".map(call => try { call() } catch e { e.kind })"), None)
+    [request] = vm.requests
+    assert vm.is_waiting and request.arguments == (Decimal("0.1"), date(2020, 1, 1), 3)
+    vm.reply(request, 7)
+    assert vm.step().value == ["host", "host", 7]
+
+
+def test_finishing_a_run_that_must_wait_loses_nothing(engine):
+    engine.declare("approve", price=1)
+    vm = tollgate.Vm(engine.compile("approve()"))
+    vm.start()
+    for finish in (vm.finish, vm.finish, lambda: asyncio.run(vm.finish_async())):
+        with pytest.raises(tollgate.UsageError, match="waits for an answer"):
+            finish()
+    with pytest.raises(tollgate.InputError):
+        vm.start(object())
+    vm.reply(vm.requests[0], 7)
+    assert vm.finish().value == 7
+
+
+def test_a_restored_async_run_outlives_the_wrong_way_to_go_on(engine):
+    @engine.function(price=1)
+    async def fetch():
+        return 7
+
+    parts, notes = [], []
+    engine.function("note", lambda: notes.append("once"), price=1)
+    vm = tollgate.Vm(engine.compile("note()\nfetch()"), on_journal=parts.append)
+    vm.start()
+    vm.restore(vm.journal())
+    for go_on in (vm.finish, vm.step):
+        with pytest.raises(tollgate.UsageError, match="run_async"):
+            go_on()
+    assert asyncio.run(vm.finish_async()).value == 7
+    assert b"".join(parts) == vm.journal() and notes == ["once"]
+
+
+@pytest.mark.parametrize("option", ["on_print", "on_journal"])
+def test_a_sink_cannot_be_async(engine, option):
+    async def sink(part): ...
+
+    program = engine.compile("print(1)")
+    with pytest.raises(TypeError, match=option):
+        tollgate.Vm(program, **{option: sink})
+    with pytest.raises(tollgate.Error) as caught:
+        tollgate.Vm(program, **{option: lambda part: sink(part)}).run()
+    assert "never awaited" in str(caught.value.__cause__)

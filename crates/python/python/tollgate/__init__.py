@@ -51,6 +51,7 @@ from ._reports import (
     Request,
     Sample,
     ScopeCost,
+    Site,
     Unbounded,
     Uses,
 )
@@ -100,6 +101,7 @@ __all__ = [
     "ScopeCost",
     "ScriptError",
     "Session",
+    "Site",
     "Unbounded",
     "UsageError",
     "Uses",

@@ -7,14 +7,15 @@ import dataclasses
 import types
 import typing
 from collections import abc, deque
-from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from ._data import TEXTS, is_model
+from ._data import TEXTS
+from ._handles import HandleClasses
+from ._models import flattened_handle, is_model, is_own_serializer
 from ._native import Callback, snapshot
 
 JsonSchema = dict[str, Any]
@@ -69,7 +70,7 @@ def _is_required(kind: Any, name: str) -> bool:
 class Describer:
     """Makes one JSON Schema. For an `argument`, which a script gives, a field with a default may be left out."""
 
-    def __init__(self, handles: Mapping[type, str], *, argument: bool) -> None:
+    def __init__(self, handles: HandleClasses, *, argument: bool) -> None:
         self._handles, self._argument = handles, argument
         self._definitions: dict[str, JsonSchema] = {}
         self._names: dict[Any, str] = {}
@@ -95,7 +96,7 @@ class Describer:
         if kind is Annotated:
             return _constrained(self._describe(arguments[0]), arguments[1:])
         if kind is Literal:
-            return {"enum": snapshot(arguments, "a Literal")}
+            return {"enum": snapshot(arguments, "a Literal", self._handles)}
         if kind in UNIONS:
             return {"anyOf": [self._describe(choice) for choice in arguments]}
         if kind is tuple and arguments and arguments[-1] is not ...:
@@ -110,19 +111,32 @@ class Describer:
         if kind is tuple or kind in LISTS:
             return {"type": "array"} | ({"items": self._describe(arguments[0])} if arguments else {})
         if kind in MAPS:
-            if arguments and parts_of(arguments[0])[0] in (int, bool):
-                # No schema admits a key that is no string.
+            if arguments and _has_other_keys(Describer(self._handles, argument=False)._key(arguments[0])):
                 return {}
             return {"type": "object"} | ({"additionalProperties": self._describe(arguments[1])} if arguments else {})
         if isinstance(kind, type):
             return self._of_class(kind)
         raise TypeError(f"no schema describes {annotation!r}")
 
+    def _key(self, annotation: Any) -> JsonSchema:
+        try:
+            return self._describe(annotation)
+        except TypeError:
+            # Such as `Hashable`, which says no more than `Any`.
+            return {}
+
+    def _of_handle(self, kind: type) -> JsonSchema | None:
+        if kind not in self._handles:
+            return None
+        if name := self._handles.name_of(kind):
+            return {"x-tollgate-handle": name}
+        raise TypeError(f"`{kind.__qualname__}` was a handle, until another class took the name of its type")
+
     def _of_class(self, kind: type) -> JsonSchema:
-        if handle := next((self._handles[base] for base in kind.__mro__ if base in self._handles), None):
-            return {"x-tollgate-handle": handle}
+        if handle := self._of_handle(kind):
+            return handle
         if issubclass(kind, Enum):
-            return {"enum": snapshot(list(kind), kind.__name__)}
+            return {"enum": snapshot(list(kind), kind.__name__, self._handles)}
         if is_model(kind):
             return self._named(kind, lambda: self._of_model(kind))
         if dataclasses.is_dataclass(kind) or is_typed_dict(kind):
@@ -158,6 +172,49 @@ class Describer:
         describer = self
 
         class AsGiven(GenerateJsonSchema):
+            """pydantic describes a model's JSON, and a script gets its dump for Python."""
+
+            def generate_inner(self, schema: Any) -> JsonSchema:
+                kind = schema.get("cls")
+                if isinstance(kind, type) and (handle := describer._of_handle(kind)):
+                    if not describer._argument and schema["type"] in ("model", "dataclass"):
+                        raise TypeError(f"a pydantic model cannot hold the handle `{kind.__qualname__}`")
+                    if "ref" in schema:
+                        self.definitions[self.get_cache_defs_ref_schema(schema["ref"])[0]] = handle
+                    return handle
+                if schema["type"] in ("enum", "literal"):
+                    choices = [it for it in schema.get("members") or schema["expected"] if isinstance(it, Enum)]
+                    snapshot(choices, model.__name__, describer._handles)
+                described = super().generate_inner(schema)
+                # pydantic has made JSON of these already, of handles too.
+                described.pop("examples", None)
+                return described
+
+            def default_schema(self, schema: Any) -> JsonSchema:
+                if flattened_handle(schema.get("default"), describer._handles):
+                    return self.generate_inner(schema["schema"])
+                return super().default_schema(schema)
+
+            def ser_schema(self, schema: Any) -> JsonSchema | None:
+                is_for_json = schema.get("when_used", "").startswith("json") and is_own_serializer(schema)
+                return None if is_for_json else super().ser_schema(schema)
+
+            def function_plain_schema(self, schema: Any) -> JsonSchema:
+                return super().function_plain_schema(schema) if describer._argument else {}
+
+            def dict_schema(self, schema: Any) -> JsonSchema:
+                keys = self.generate_inner(schema["keys_schema"]) if "keys_schema" in schema else {}
+                described = super().dict_schema(schema)
+                if _has_other_keys(keys, self.resolve_ref_schema):
+                    # They go in as strings.
+                    described.pop("propertyNames", None)
+                return described
+
+            def datetime_schema(self, schema: Any) -> JsonSchema:
+                return {"type": "string"}
+
+            date_schema = time_schema = timedelta_schema = datetime_schema
+
             def decimal_schema(self, schema: Any) -> JsonSchema:
                 describer.has_decimals = True
                 limits = {word: float(schema[key]) for key, word in _LIMITS.items() if schema.get(key) is not None}
@@ -178,6 +235,16 @@ class Describer:
         )
         self._definitions.update({prefix + name: part for name, part in schema.pop("$defs", {}).items()})
         return schema
+
+
+def _has_other_keys(keys: JsonSchema, resolve: abc.Callable[[JsonSchema], JsonSchema] = dict) -> bool:
+    """Tell whether a map has keys that are no strings, which no schema admits."""
+    keys = resolve(keys)
+    return (
+        keys.get("type") in ("integer", "boolean", "null")
+        or not all(isinstance(choice, str) for choice in keys.get("enum", ()))
+        or any(_has_other_keys(choice, resolve) for choice in keys.get("anyOf", ()))
+    )
 
 
 def _constrained(schema: JsonSchema, notes: abc.Iterable[Any]) -> JsonSchema:

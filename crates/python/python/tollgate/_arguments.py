@@ -3,13 +3,14 @@
 import dataclasses
 import re
 from collections import abc, deque
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from typing import Annotated, Any, Literal
 
 from ._annotations import LISTS, MAPS, SCALARS, UNIONS, fields_of, is_typed_dict, parts_of
-from ._data import TEXTS, is_model
+from ._data import TEXTS
+from ._models import is_model
 from ._native import Callback
 
 
@@ -78,7 +79,11 @@ def _build_class(kind: Any, value: Any) -> Any:
     if isinstance(value, kind) and not (isinstance(value, bool) and kind is int):
         return value
     if issubclass(kind, Enum):
-        return kind(value)
+        try:
+            return kind(value)
+        except ValueError:
+            # Its own words have the value's `repr`, which may be that of a handle.
+            raise ValueError(f"expected a value of {kind.__name__}") from None
     if is_model(kind):
         return kind.model_validate(value)
     if dataclasses.is_dataclass(kind) and isinstance(kind, type):
@@ -90,6 +95,11 @@ def _build_class(kind: Any, value: Any) -> Any:
         if issubclass(kind, int) and number != int(number):
             raise ValueError(f"expected an integer, found {number}")
         return kind(str(number) if issubclass(kind, Decimal) else number)
+    if issubclass(kind, date) and not issubclass(kind, datetime):
+        moment = datetime.fromisoformat(_for_fromisoformat(_expect(str, value)))
+        if moment.time() != time():
+            raise ValueError(f"expected a date or a time at midnight, found {value}")
+        return kind(moment.year, moment.month, moment.day)
     if issubclass(kind, (date, time)):
         return kind.fromisoformat(_for_fromisoformat(_expect(str, value)))
     if issubclass(kind, timedelta):

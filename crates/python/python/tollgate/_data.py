@@ -3,84 +3,102 @@
 import dataclasses
 import sys
 from collections import deque
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
+from itertools import chain
 from operator import attrgetter, methodcaller
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
+
+from ._handles import HandleClasses
+from ._models import dump, is_model
 
 TEXTS = (UUID, PurePath, IPv4Address, IPv6Address, IPv4Network, IPv6Network)
 """The types that go in as their `str`."""
 
-_LEAVES = frozenset({str, int, float, bool, type(None), Decimal})
-_MOST_VALUES = (256 << 20) // 16
+_NUMPY_CHUNK = 4096
 
 
-def simplify(thing: object) -> object:
+class Parts(NamedTuple):
+    """The items of a list or the entries of a map, which are read one by one, so that a limit can stop that."""
+
+    parts: Iterator[object]
+    length: int
+    is_map: bool
+
+
+def simplify(thing: object, handles: HandleClasses) -> object:
     """Take one step toward built-in types, or give an exception that says why not. The parts come back later."""
     kind: type = type(thing)
-    return _simplifier(kind)(thing)
+    if handles and kind in handles:
+        if handles.name_of(kind) is None:
+            return TypeError(f"a `{kind.__qualname__}` was a handle, until another class took the name of its type")
+        return TypeError(f"a `{kind.__qualname__}` is a handle, and only data can be here")
+    simplifier = _simplifier(kind)
+    return simplifier(thing) if simplifier else dump(thing, handles)
 
 
-def is_model(kind: type) -> bool:
-    """Tell whether a class is a pydantic model, without importing pydantic."""
-    return "pydantic" in sys.modules and issubclass(kind, sys.modules["pydantic"].BaseModel)
+def _items(items: Any) -> Parts:
+    return Parts(iter(items), len(items), False)
 
 
-def _dump(model: Any) -> object:
-    return model.model_dump(by_alias=True)
+def _sorted(items: Any) -> object:
+    """A set's own order differs from process to process, and so would the cost."""
+    held = set.__iter__(items) if isinstance(items, set) else frozenset.__iter__(items)
+    try:
+        return sorted(held, key=lambda item: item.value if isinstance(item, Enum) else item)
+    except TypeError:
+        return TypeError("a set goes in sorted, and the items of this one have no order: give a list")
 
 
-def _may_nest_freely(model: Any) -> bool:
-    """Tell whether a model is recursive, or has a part that may hold anything."""
-    schema = repr(model.__pydantic_core_schema__)
-    return any(word in schema for word in ("'any'", "'definition-ref'", "'allow'"))
+def _numpy(thing: Any) -> object:
+    numpy, kind = sys.modules["numpy"], thing.dtype
+    if thing is getattr(sys.modules.get("numpy.ma"), "masked", None):
+        return None
+    if thing.ndim:
+        # The rows of a matrix are matrices again.
+        array = numpy.asarray(thing) if isinstance(thing, numpy.matrix) else thing
+        if array.ndim > 1 or kind.kind in "mMV" or kind.char == "g":
+            return _items(array)
+        chunks = (array[at : at + _NUMPY_CHUNK].tolist() for at in range(0, len(array), _NUMPY_CHUNK))
+        return Parts(chain.from_iterable(chunks), len(array), False)
+    if isinstance(thing, numpy.ndarray):
+        return thing[()]
+    if kind.names:
+        return [thing[name] for name in kind.names]
+    item = float(thing) if kind.kind == "f" else complex(thing) if kind.kind == "c" else thing.item()
+    if kind.kind not in "mM" or not isinstance(item, int):
+        return item
+    # NumPy gives a bare count for what Python's own types cannot hold.
+    if numpy.datetime_data(kind)[0] != "ns":
+        return ValueError(f"a script has no form for this `{kind}`")
+    count = int(thing.astype(f"{kind.kind}8[ns]").item())
+    if kind.kind == "m":
+        return _duration(count)
+    return str(numpy.datetime_as_string(thing)) if count % 1000 else thing.astype("M8[us]").item()
 
 
-def _dump_if_small(model: object) -> object:
-    """pydantic copies shared parts with no limit, so sixty rounds of `x = [x, x]` must be found before it starts."""
-    sizes: dict[int, int] = {}
-
-    def size(thing: Any) -> int:
-        if isinstance(thing, dict):
-            parts: Any = thing.values()
-        elif isinstance(thing, list | tuple | deque):
-            parts = thing
-        elif is_model(type(thing)):
-            parts = [*vars(thing).values(), thing.model_extra]
-        elif dataclasses.is_dataclass(type(thing)):
-            parts = [getattr(thing, field.name, None) for field in dataclasses.fields(thing)]
-        else:
-            return 1
-        if id(thing) not in sizes:
-            # A cycle counts for nothing here, since it may lie in a field that is not dumped.
-            sizes[id(thing)] = 0
-            sizes[id(thing)] = 1 + sum(1 if type(part) in _LEAVES else size(part) for part in parts)
-        return sizes[id(thing)]
-
-    # What is too deep for this is refused by pydantic or by the library, unless it is not dumped.
-    with suppress(RecursionError):
-        if size(model) > _MOST_VALUES:
-            return ValueError("the data unfolds to over 256 MiB")
-    return _dump(model)
+def _timedelta(span: timedelta) -> str:
+    # That of pandas has nanoseconds too.
+    microseconds = (span.days * 86_400 + span.seconds) * 10**6 + span.microseconds
+    return _duration(microseconds * 1000 + getattr(span, "nanoseconds", 0))
 
 
-def _duration(span: timedelta) -> str:
+def _duration(nanoseconds: int) -> str:
     """Write ISO 8601 in hours and less, since a script's day need not have 24 hours."""
-    size = abs(span)
-    minutes, seconds = divmod(size.days * 86_400 + size.seconds, 60)
+    seconds, fraction = divmod(abs(nanoseconds), 10**9)
+    minutes, seconds = divmod(seconds, 60)
     hours, minutes = divmod(minutes, 60)
-    exact = f"{seconds}.{size.microseconds:06}".rstrip("0").rstrip(".")
+    exact = f"{seconds}.{fraction:09}".rstrip("0").rstrip(".")
     parts = [
         f"{number}{unit}" for number, unit in [(str(hours), "H"), (str(minutes), "M"), (exact, "S")] if number != "0"
     ]
-    return f"{'-' * (span.days < 0)}PT{''.join(parts) or '0S'}"
+    return f"{'-' * (nanoseconds < 0)}PT{''.join(parts) or '0S'}"
 
 
 # The first that fits holds. The methods of the built-in types give an exact copy, whatever a subclass overrides.
@@ -90,29 +108,34 @@ _BY_CLASS: list[tuple[type | tuple[type, ...], Callable[[Any], object]]] = [
     (int, int.__int__),
     (float, float.__float__),
     (Decimal, Decimal),
-    (Mapping, lambda mapping: dict(mapping.items())),
-    ((list, tuple, deque), list),
-    # A set's own order differs from process to process, and so would the cost.
-    ((set, frozenset), lambda items: sorted(items, key=lambda item: item.value if isinstance(item, Enum) else item)),
+    (Mapping, lambda mapping: Parts(iter(mapping.items()), len(mapping), True)),
+    ((list, tuple, deque), _items),
+    ((set, frozenset), _sorted),
     ((date, time), methodcaller("isoformat")),
-    (timedelta, _duration),
+    (timedelta, _timedelta),
     (TEXTS, str),
 ]
 
 
 @lru_cache(maxsize=256)
-def _simplifier(kind: type) -> Callable[[Any], object]:
+def _simplifier(kind: type) -> Callable[[Any], object] | None:
+    """A pydantic model has none."""
     if is_model(kind):
-        return _dump_if_small if _may_nest_freely(kind) else _dump
+        return None
+    if (pandas := sys.modules.get("pandas")) and kind in (type(pandas.NaT), type(pandas.NA)):
+        return lambda _: None
     if dataclasses.is_dataclass(kind) and not issubclass(kind, Enum):
         names = [field.name for field in dataclasses.fields(kind)]
         return lambda record: {name: getattr(record, name) for name in names}
     for classes, simplifier in _BY_CLASS:
         if issubclass(kind, classes):
             return simplifier
-    if kind.__module__ == "numpy" and hasattr(kind, "tolist"):
-        return methodcaller("tolist")
-    if kind.__module__.startswith(("pydantic.networks", "pydantic.types", "pydantic_core")):
+    numpy = sys.modules.get("numpy")
+    if numpy and issubclass(kind, (numpy.ndarray, numpy.generic)):
+        return _numpy
+    if kind.__module__.startswith(("pydantic.networks", "pydantic.types", "pydantic_core")) and not issubclass(
+        kind, Iterator
+    ):
         # URLs, and secrets, which `str` masks.
         return str
     return lambda _: TypeError(f"a `{kind.__qualname__}` is neither data nor a declared type of handle")

@@ -2,12 +2,14 @@
 
 import json
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, overload
 
 from . import _functions, _native, _reports, _schema
 from ._functions import Draft, Price, units_of
+from ._handles import HandleClasses, Noting, full_name
 from ._host import HandleType, Host, Settings
+from ._limits import SOURCE_LIMIT
 from ._modules import Modules, ModulesLike
 from ._program import Program, Script
 from ._reports import Declarations
@@ -21,6 +23,8 @@ class _Value(NamedTuple):
     is_constant: bool
     value: object
     schema: SchemaLike
+    data_classes: Collection[type] = ()
+    """The classes whose instances were copied into a constant."""
 
 
 class _Type(NamedTuple):
@@ -48,6 +52,7 @@ class Engine:
         self._declarations: list[str] = []
         self._names: dict[str, Draft | _Value] = {}
         self._types: dict[type, _Type] = {}
+        self._replaced_types: set[str] = set()
         self._built: Host | None = None
         self._lock = threading.RLock()
 
@@ -179,14 +184,20 @@ class Engine:
         if isinstance(declarations, Declarations):
             declarations = declarations.to_json()
         text = declarations if isinstance(declarations, str) else json.dumps(declarations)
-        _native.read_declarations(text)
+        read = json.loads(_native.read_declarations(text))
+        for part in ("functions", "globals", "constants"):
+            for name in read.get(part, ()):
+                _name_of(None, name)
         with self._lock:
             self._declarations.append(text)
             self._built = None
 
     def constant(self, name: str, value: object, *, schema: SchemaLike = None) -> None:
         """Give scripts a value that is the same in every run. It is copied now."""
-        self._add(_name_of(None, name), _Value(True, _native.snapshot(value, name), schema))
+        name = _name_of(None, name)
+        with self._lock:
+            noting = Noting(self._handles())
+            self._add(name, _Value(True, _native.snapshot(value, name, noting), schema, noting.data_classes))
 
     def declare_global(self, name: str, *, schema: SchemaLike = None) -> None:
         """Give scripts a name whose value each run gets from its `globals`. It is null otherwise."""
@@ -238,6 +249,14 @@ class Engine:
             members += [_functions.member(cls, own, price, "method") for own, price in (methods or {}).items()]
             kind = _Type(_name_of(cls, name), weight, members)
             with self._lock:
+                for own, item in self._names.items():
+                    if isinstance(item, _Value) and any(cls in it.__mro__ for it in item.data_classes):
+                        raise ValueError(
+                            f"`{cls.__qualname__}` cannot be a handle: the constant `{own}` has one as data"
+                        )
+                self._replaced_types |= {
+                    full_name(other) for other, it in self._types.items() if it.name == kind.name and other is not cls
+                }
                 self._types = {other: it for other, it in self._types.items() if it.name != kind.name} | {cls: kind}
                 self._built = None
             return cls
@@ -256,7 +275,7 @@ class Engine:
         schema: SchemaLike = None,
         call_schemas: Mapping[str, Sequence[SchemaLike]] | None = None,
         modules: ModulesLike | None = None,
-        source_limit: int | None = None,
+        source_limit: int = SOURCE_LIMIT,
         explain: bool = False,
         keep_variables: bool = False,
     ) -> Program:
@@ -269,8 +288,6 @@ class Engine:
         """
         if not isinstance(source, str):
             raise TypeError(f"the source must be a str, not {type(source).__name__}")
-        if source_limit is not None and source_limit < 0:
-            raise ValueError("source_limit cannot be negative")
         host = self._host()
         script = Script(
             source=source,
@@ -297,8 +314,11 @@ class Engine:
             self._built = self._built or Host(self._settings(), self._modules)
             return self._built
 
+    def _handles(self) -> HandleClasses:
+        return HandleClasses({cls: kind.name for cls, kind in self._types.items()}, frozenset(self._replaced_types))
+
     def _settings(self) -> Settings:
-        handles = {cls: kind.name for cls, kind in self._types.items()}
+        handles = self._handles()
         values = {name: item for name, item in self._names.items() if isinstance(item, _Value)}
         return Settings(
             prices=self._prices,
@@ -308,6 +328,7 @@ class Engine:
                 HandleType(type=cls, name=name, weight=weight, members=[member.resolve(handles) for member in members])
                 for cls, (name, weight, members) in self._types.items()
             ],
+            replaced_handle_types=sorted(self._replaced_types),
             constants={name: item.value for name, item in values.items() if item.is_constant},
             globals=[name for name, item in values.items() if not item.is_constant],
             schemas={

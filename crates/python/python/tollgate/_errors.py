@@ -119,6 +119,10 @@ def plain(kind: str, message: str, text: str | None = None) -> Error:
     return error
 
 
+def of_argument(function: str, error: BaseException) -> BaseException:
+    return HostError(f"`{function}`: {error.message}") if isinstance(error, ResultError) else error
+
+
 def from_report(report_json: str, thrown: object, requests: list[Request], cause: BaseException | None) -> Error:
     report = json.loads(report_json)
     kind, message, help, text = report["kind"], report["message"], report["help"], report["text"]

@@ -5,15 +5,17 @@ import inspect
 import operator
 import sys
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from types import FunctionType
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from . import _arguments, _native, _schema
 from ._errors import HostError
-from ._hooks import Call
-from ._schema import Handles, Schema, SchemaLike
+from ._handles import HandleClasses
+from ._hooks import Call, is_async
+from ._schema import Schema, SchemaLike
 
 _MOST_UNITS = 2**64 - 1
 _EMPTY = inspect.Parameter.empty
@@ -112,7 +114,7 @@ class Draft:
         named = (inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in self.parameters)
         return signature or inspect.Signature(list(named))
 
-    def resolve(self, handles: Handles) -> Function:
+    def resolve(self, handles: HandleClasses) -> Function:
         signature = self._signature()
         given = [it for it in signature.parameters.values() if it.kind not in (it.KEYWORD_ONLY, it.VAR_KEYWORD)]
         place = "its result"
@@ -139,7 +141,7 @@ class Draft:
             takes_call=takes_call,
         )
 
-    def _parameter(self, parameter: inspect.Parameter, handles: Handles, *, is_first: bool) -> Parameter:
+    def _parameter(self, parameter: inspect.Parameter, handles: HandleClasses, *, is_first: bool) -> Parameter:
         if parameter.name in self.parameters:
             source = self.parameters[parameter.name]
             annotation = source if source is not None and _schema.is_type(source) else Any
@@ -155,7 +157,7 @@ class Draft:
             default=parameter.default if has_default else None,
         )
 
-    def _evaluate(self, annotation: object, handles: Handles) -> object:
+    def _evaluate(self, annotation: object, handles: HandleClasses) -> object:
         """Resolve the strings in one annotation, so that another which cannot be resolved does no harm."""
         if annotation is _EMPTY:
             return Any
@@ -163,7 +165,7 @@ class Draft:
         module = sys.modules.get(getattr(function, "__module__", ""))
         names = getattr(function, "__globals__", vars(module) if module else {})
         holder = type("holder", (), {"__annotations__": {"it": annotation}})
-        classes = {kind.__name__: kind for kind in handles}
+        classes = {kind.__name__: kind for kind in handles.names}
         hint = typing.get_type_hints(holder, names, classes, include_extras=True)["it"]
         # The annotation of a class's attribute may be marked so.
         return typing.get_args(hint)[0] if typing.get_origin(hint) is typing.ClassVar else hint
@@ -177,10 +179,6 @@ def _innermost(function: Any) -> Any:
 
 def _docstring(function: object) -> str:
     return (inspect.getdoc(_innermost(function)) or "") if function else ""
-
-
-def is_async(function: object) -> bool:
-    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
 
 
 def member(owner: type, name: str, price: int | Price, role: Literal["method", "field"]) -> Draft:
@@ -249,6 +247,15 @@ def declared(function: Function, owner: str = "") -> Declared:
     )
 
 
+def adapted(function: Function, given: Sequence[object]) -> tuple[object, ...]:
+    """Give the arguments of a request as a body would get them, with the defaults of those that are left out."""
+    parameters = function["parameters"]
+    adapters = [_adapter(function["name"], parameter) for parameter in parameters]
+    adapters += adapters[-1:] * (len(given) - len(adapters))
+    built = [it[0](value) if it else value for it, value in zip_longest(adapters[: len(given)], given)]
+    return (*built, *(it["default"] for it in parameters[len(given) :] if it["kind"] == "optional"))
+
+
 def _adapter(title: str, parameter: Parameter) -> tuple[Callable[[Any], object], type | None] | None:
     annotation, default, is_optional = parameter["annotation"], parameter["default"], parameter["kind"] == "optional"
     if annotation is Any and default is None:
@@ -267,7 +274,9 @@ def _adapter(title: str, parameter: Parameter) -> tuple[Callable[[Any], object],
 
 
 def _reason(error: Exception) -> str:
-    if type(error).__module__.startswith("pydantic"):
-        first = typing.cast(Any, error).errors()[0]
-        return ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))
+    if type(error).__module__.startswith("pydantic") and hasattr(error, "errors"):
+        first = error.errors()[0]
+        # This one message quotes the value, which may be a handle.
+        message = "the tag is none of those expected" if first["type"] == "union_tag_invalid" else first["msg"]
+        return ": ".join(filter(None, [".".join(map(str, first["loc"])), message]))
     return str(error)

@@ -1,5 +1,6 @@
 """What the native module calls back during a run, and the driver of a run under asyncio."""
 
+import inspect
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
@@ -59,6 +60,26 @@ def breathe() -> None:
     """Do nothing. On entering any Python function, the interpreter hands the GIL to a thread that has waited for it."""
 
 
+def is_async(function: object) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+
+
+def _sink(name: str, sink: Callable[[Any], object] | None) -> Callable[[object], None] | None:
+    if sink is None:
+        return None
+    wrong = f"`{name}` must be a plain function, such as a file's `write`: it is never awaited"
+    if not callable(sink) or is_async(sink) or inspect.isasyncgenfunction(sink):
+        raise TypeError(wrong)
+
+    def send(part: object) -> None:
+        # A lambda may hide an `async def`.
+        if inspect.iscoroutine(result := sink(part)):
+            result.close()
+            raise TypeError(wrong)
+
+    return send
+
+
 class Hooks:
     """The Python side of one VM or session."""
 
@@ -68,9 +89,7 @@ class Hooks:
         on_print: Callable[[str], object] | None = None,
         on_journal: Callable[[bytes], object] | None = None,
     ) -> None:
-        if not all(sink is None or callable(sink) for sink in (on_print, on_journal)):
-            raise TypeError("`on_print` and `on_journal` must be functions, such as a file's `write`")
-        self.state, self.on_print, self.on_journal = state, on_print, on_journal
+        self.state, self.on_print, self.on_journal = state, _sink("on_print", on_print), _sink("on_journal", on_journal)
         self.globals: dict[str, object] = {}
         self.vm: Callable[[], Vm | None] = lambda: None
         """A weak reference, so that a VM and its heap go as soon as the host lets go."""
@@ -83,7 +102,7 @@ class Hooks:
         vm = self.vm()
         if vm is None:
             raise plain("usage", "cannot call the callback: it can be called only while the host keeps its `Vm`")
-        return vm.call(callback, *arguments).value
+        return vm._invoke(callback, arguments)
 
     def start(self, ticket: _native.Ticket, body: Callable[..., Awaitable[object]], arguments: tuple[Any, ...]) -> None:
         if self._driver is None:

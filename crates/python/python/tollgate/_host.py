@@ -5,6 +5,7 @@ from typing import TypedDict
 
 from . import _native
 from ._functions import Function, declared
+from ._handles import HandleClasses
 from ._modules import Modules, ModulesLike
 from ._schema import Schema
 
@@ -16,7 +17,11 @@ class HandleType(TypedDict):
     members: list[Function]
 
 
-class Settings(TypedDict):
+class _Optional(TypedDict, total=False):
+    replaced_handle_types: list[str]
+
+
+class Settings(_Optional):
     prices: str
     declarations: list[str]
     functions: list[Function]
@@ -31,7 +36,8 @@ class Host:
 
     def __init__(self, settings: Settings, modules: ModulesLike | None = None) -> None:
         self.settings = settings
-        self.handles = {kind["type"]: kind["name"] for kind in settings["handle_types"]}
+        names = {kind["type"]: kind["name"] for kind in settings["handle_types"]}
+        self.handles = HandleClasses(names, settings.get("replaced_handle_types", ()))
         self._modules = None if modules is None else Modules(modules)
 
         def members(kind: HandleType, role: str) -> list[object]:
@@ -45,6 +51,7 @@ class Host:
                 (kind["type"], kind["name"], kind["weight"], members(kind, "field"), members(kind, "method"))
                 for kind in settings["handle_types"]
             ],
+            self.handles,
             list(settings["constants"].items()),
             settings["globals"],
             [(name, schema._read) for name, schema in settings["schemas"].items()],

@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 from . import _native, _reports, _schema
 from ._hooks import Hooks
 from ._host import Host
+from ._limits import DEPTH, IN_FLIGHT, LIMIT, MEMORY, SOURCE_LIMIT
 from ._modules import Modules, ModulesLike, Recorded
 from ._native import Outcome
 from ._reports import Diagnostic, Estimate, Inspection, Report, Uses
@@ -36,7 +37,7 @@ class Program:
     def __init__(self) -> None:
         raise TypeError("a Program is made by `Engine.compile`")
 
-    def _compile(self, host: Host, script: Script, source: ModulesLike | None, source_limit: int | None) -> None:
+    def _compile(self, host: Host, script: Script, source: ModulesLike | None, source_limit: int) -> None:
         modules = None if source is None else Modules(source)
         self._compiled = _native.Program(
             host.native,
@@ -87,9 +88,9 @@ class Program:
         self,
         input: object = None,
         *,
-        limit: int | None = None,
-        memory: int | None = None,
-        depth: int | None = None,
+        limit: int = LIMIT,
+        memory: int = MEMORY,
+        depth: int = DEPTH,
         globals: Mapping[str, object] | None = None,
         state: object = None,
         on_print: Callable[[str], object] | None = None,
@@ -109,10 +110,10 @@ class Program:
         self,
         input: object = None,
         *,
-        limit: int | None = None,
-        memory: int | None = None,
-        depth: int | None = None,
-        in_flight: int | None = None,
+        limit: int = LIMIT,
+        memory: int = MEMORY,
+        depth: int = DEPTH,
+        in_flight: int = IN_FLIGHT,
         globals: Mapping[str, object] | None = None,
         state: object = None,
         on_print: Callable[[str], object] | None = None,
@@ -177,7 +178,7 @@ class Program:
             raise ValueError(
                 f"the program is in format {state['format']}, and this release reads up to {_PICKLE_FORMAT}"
             )
-        self._compile(Host(state["engine"]), state["script"], Recorded(*state["modules"]), None)
+        self._compile(Host(state["engine"]), state["script"], Recorded(*state["modules"]), SOURCE_LIMIT)
 
     def __repr__(self) -> str:
         return f"<tollgate.Program {self.name!r}>"

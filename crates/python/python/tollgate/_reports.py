@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Fields = dict[str, Any]
 
@@ -178,6 +178,25 @@ class Frame(Location):
 
 
 @dataclass(frozen=True)
+class Site(Location):
+    """A place that has an inline cache, and how often that had the answer."""
+
+    kind: Literal["field", "method", "call", "operator"]
+    state: Literal["none", "uninitialized", "monomorphic", "polymorphic", "megamorphic"]
+    hits: int
+    misses: int
+
+
+class Stamp(NamedTuple):
+    """What tells a request from one of another run that has the same id. Other processes can compare it too."""
+
+    run: bytes
+    journal: tuple[int, bytes] | None
+    """The length and the digest of the journal that its run began with."""
+    call: bytes
+
+
+@dataclass(frozen=True)
 class Request(Location):
     """A call of a host function that waits for its answer. If it `is_restored`, the host may have acted on it."""
 
@@ -186,6 +205,7 @@ class Request(Location):
     arguments: tuple[Any, ...]
     cost: int
     is_restored: bool
+    _stamp: Stamp | None = field(default=None, repr=False, compare=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -252,6 +272,10 @@ def profile(text: str) -> Profile:
     lines = tuple(LineCost(**line) for line in report["lines"])
     scopes = tuple(ScopeCost(**scope) for scope in report["scopes"])
     return Profile(report["cost"], lines, scopes, report["folded"], _text=report["text"])
+
+
+def sites(text: str) -> tuple[Site, ...]:
+    return tuple(Site(**site) for site in json.loads(text))
 
 
 def explanation(text: str) -> Explanation:

@@ -8,25 +8,27 @@ from ._reports import Profile
 
 Form: TypeAlias = Literal["data", "json", "literal"]
 
+_UNCHANGED: Any = ...
+
 
 class Runner:
     """The settings that hold from run to run."""
 
     _core: _native.Machine | _native.Session
     _hooks: Hooks
-    _limits: list[int | None]
+    _limits: list[int]
 
     def set_limits(
         self,
         *,
-        limit: int | None = None,
-        memory: int | None = None,
-        depth: int | None = None,
-        in_flight: int | None = None,
+        limit: int = _UNCHANGED,
+        memory: int = _UNCHANGED,
+        depth: int = _UNCHANGED,
+        in_flight: int = _UNCHANGED,
     ) -> None:
         """Change the limits that are given, from the next run or call on."""
         given = [limit, memory, depth, in_flight]
-        limits = [old if new is None else new for old, new in zip(self._limits, given, strict=True)]
+        limits = [old if new is _UNCHANGED else new for old, new in zip(self._limits, given, strict=True)]
         self._core.set_limits(limits)
         self._limits = limits
 

@@ -1,17 +1,16 @@
 """What a host says of its data."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from typing import Any, TypeAlias
 
 from . import _native
 from ._annotations import Describer
+from ._handles import HandleClasses, Noting
 
 SchemaLike: TypeAlias = object
 """A `Schema`, or anything that one can be made of. No narrower type takes in every annotation."""
-
-Handles: TypeAlias = Mapping[type, str]
 
 
 class Schema:
@@ -23,6 +22,9 @@ class Schema:
     `pointer` picks a part of a JSON document. `decimals` lets numbers be decimals, as a type with a `Decimal` in it
     does. The caps limit the lists, the strings and the bytes of JSON that `source` leaves open.
     """
+
+    _data_classes: Collection[type] = ()
+    """The classes that it describes as data. It has no engine, so it cannot know which of them are handles."""
 
     def __init__(
         self,
@@ -36,7 +38,9 @@ class Schema:
     ) -> None:
         caps = {"max_items": max_items, "max_length": max_length, "max_input": max_input}
         caps = {name: cap for name, cap in caps.items() if cap is not None}
-        state = source._state if isinstance(source, Schema) else _state_of(source, {}, argument=False)
+        noting = Noting(HandleClasses())
+        state = source._state if isinstance(source, Schema) else _state_of(source, noting, argument=False)
+        self._data_classes = source._data_classes if isinstance(source, Schema) else noting.data_classes
         options = caps | ({"pointer": pointer} if pointer else {}) | ({"decimals": True} if decimals else {})
         self.__setstate__(state | options)
 
@@ -49,8 +53,13 @@ class Schema:
             numbers.append(number)
             return float(number)
 
-        text = json.dumps(_native.snapshot(sample, "sample"), default=spell)
-        return _restored({"text": text, "pointer": None, "decimals": decimals or bool(numbers), "max_input": max_input})
+        noting = Noting(HandleClasses())
+        text = json.dumps(_native.snapshot(sample, "sample", noting), default=spell)
+        schema = _restored(
+            {"text": text, "pointer": None, "decimals": decimals or bool(numbers), "max_input": max_input}
+        )
+        schema._data_classes = noting.data_classes
+        return schema
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -85,7 +94,7 @@ def is_type(source: object) -> bool:
     return not isinstance(source, Schema | Mapping | bool | str | bytes)
 
 
-def _state_of(source: object, handles: Handles, *, argument: bool) -> dict[str, Any]:
+def _state_of(source: object, handles: HandleClasses, *, argument: bool) -> dict[str, Any]:
     describer = Describer(handles, argument=argument)
     source = describer.whole(source) if is_type(source) else source
     if isinstance(source, bytes):
@@ -94,14 +103,19 @@ def _state_of(source: object, handles: Handles, *, argument: bool) -> dict[str, 
     return {"text": text, "pointer": "", "decimals": describer.has_decimals}
 
 
-def resolve(source: SchemaLike, handles: Handles, *, argument: bool = False) -> Schema | None:
+def resolve(source: SchemaLike, handles: HandleClasses, *, argument: bool = False) -> Schema | None:
     """Make a schema in which the classes of `handles` are handles. None stays None."""
+    if isinstance(source, Schema) and (kind := handles.first_of(source._data_classes)):
+        raise TypeError(
+            f"the Schema describes the handle `{kind.__qualname__}` as data: give the type itself, or a JSON Schema "
+            "with `x-tollgate-handle`"
+        )
     if source is None or isinstance(source, Schema):
         return source
     return _restored(_state_of(source, handles, argument=argument))
 
 
-def required(source: SchemaLike, handles: Handles) -> Schema:
+def required(source: SchemaLike, handles: HandleClasses) -> Schema:
     return resolve(source, handles) or Schema()
 
 

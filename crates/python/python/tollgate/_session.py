@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from . import _native, _reports, _schema
 from ._engine import Engine
 from ._hooks import Hooks
+from ._limits import DEPTH, IN_FLIGHT, LIMIT, MEMORY
 from ._native import Outcome
 from ._reports import Completions, Estimate, Inspection
 from ._runner import Form, Runner, checked
@@ -23,10 +24,10 @@ class Session(Runner):
         self,
         engine: Engine,
         *,
-        limit: int | None = None,
-        memory: int | None = None,
-        depth: int | None = None,
-        in_flight: int | None = None,
+        limit: int = LIMIT,
+        memory: int = MEMORY,
+        depth: int = DEPTH,
+        in_flight: int = IN_FLIGHT,
         globals: Mapping[str, object] | None = None,
         state: object = None,
         on_print: Callable[[str], object] | None = None,

@@ -6,22 +6,26 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from . import _native, _reports
-from ._errors import UsageError, plain
+from ._errors import Error, UsageError, plain
 from ._hooks import Hooks
 from ._journal import Journal
+from ._limits import DEPTH, IN_FLIGHT, LIMIT, MEMORY
 from ._native import Callback, Outcome
-from ._reports import Explanation, Loss, Request
+from ._reports import Explanation, Loss, Request, Site
+from ._requests import Requests
 from ._runner import Form, Runner, checked
 
 if TYPE_CHECKING:
     from ._program import Program
 
+_UNANSWERED = "the run waits for an answer: `reply` to its `requests`, and go on by `Vm.step`"
+
 
 class Vm(Runner):
     """Runs one program: to keep it loaded as a plugin, or to step, save, profile or explain a run.
 
-    Each run or call has the whole of the limits: `limit` units (1,000,000,000), `memory` bytes (256 MiB), calls `depth`
-    deep (100,000), and `in_flight` open calls of host functions (64).
+    Each run or call has the whole of the limits: `limit` units, `memory` bytes, calls `depth` deep, and `in_flight`
+    open calls of host functions.
 
     `globals` are the values of the engine's globals, and `state` is for its functions. `on_print` gets each line, with
     its end, in place of `Outcome.output`. With `record`, each run has a journal, and `on_journal` gets each new part of
@@ -36,24 +40,27 @@ class Vm(Runner):
         self,
         program: "Program",
         *,
-        limit: int | None = None,
-        memory: int | None = None,
-        depth: int | None = None,
-        in_flight: int | None = None,
+        limit: int = LIMIT,
+        memory: int = MEMORY,
+        depth: int = DEPTH,
+        in_flight: int = IN_FLIGHT,
         globals: Mapping[str, object] | None = None,
         state: object = None,
         on_print: Callable[[str], object] | None = None,
         record: bool = False,
         on_journal: Callable[[bytes], object] | None = None,
         profile: bool = False,
+        sites: bool = False,
         result: Form = "data",
     ) -> None:
         self._hooks = Hooks(state, on_print, on_journal)
         self._hooks.vm = weakref.ref(self)
         self._limits = [limit, memory, depth, in_flight]
-        self._watches = on_print is not None, on_journal is not None, record, profile
+        self._watches = on_print is not None, on_journal is not None, bool(record), bool(profile), bool(sites)
         self._form = checked(result)
-        self._is_waiting = False
+        self._is_waiting = self._may_have_paused_call = False
+        self._requests: Requests | None = None
+        self._restored: bytes | None = None
         self._program, self._core = program, self._machine(program, None)
         for name, value in (globals or {}).items():
             self.set_global(name, value)
@@ -63,7 +70,7 @@ class Vm(Runner):
             raise TypeError(f"expected a Program, from `Engine.compile`, not {type(program).__name__}")
         machine = _native.Machine(program._compiled, self._hooks, elder)
         machine.set_limits(self._limits)
-        machine.watch(*self._watches)
+        machine.watch(self._watches)
         for name in self._hooks.globals:
             # The engine of a new version need not have each global.
             with suppress(UsageError):
@@ -85,7 +92,7 @@ class Vm(Runner):
     def run(self, input: object = None) -> Outcome:
         """Run the script afresh. Its functions can then be called."""
         self.start(input)
-        return self.finish()
+        return self._core.finish(self._form)
 
     def load(self, input: object = None) -> Outcome:
         """Run the script for the sake of its functions, and ignore its result."""
@@ -112,7 +119,7 @@ class Vm(Runner):
     async def run_async(self, input: object = None) -> Outcome:
         """As `run`. It can call `async def` functions, lets other tasks run, and stops if its task is cancelled."""
         self.start(input)
-        return await self.finish_async()
+        return await self._hooks.drive(self._core.finish_later(self._form))
 
     async def load_async(self, input: object = None) -> Outcome:
         """As `load`, under asyncio."""
@@ -122,7 +129,7 @@ class Vm(Runner):
     async def call_async(self, function: str | Callback, /, *arguments: object) -> Outcome:
         """As `call`, under asyncio."""
         self.start_call(function, *arguments)
-        return await self.finish_async()
+        return await self._hooks.drive(self._core.finish_later(self._form))
 
     async def reload_async(self, program: "Program", input: object = None) -> Outcome:
         """As `reload`, under asyncio."""
@@ -132,31 +139,50 @@ class Vm(Runner):
 
     async def finish_async(self) -> Outcome:
         """As `finish`, under asyncio."""
+        if self._core.request_ids():
+            raise plain("usage", _UNANSWERED)
         self._is_waiting = False
-        return await self._hooks.drive(self._core.finish_later(self._form))
+        with self._going_on():
+            return await self._hooks.drive(self._core.finish_later(self._form))
 
     # Step by step
 
     def start(self, input: object = None) -> None:
         """Prepare a run, for `step` or `finish` to carry out. One that is paused is abandoned."""
-        self._core.start(input)
-        self._is_waiting = False
+        if self._restored or (self._requests and self._core.request_ids()):
+            # The library would abandon it before it looks at the input.
+            with self._replacing(self._program):
+                self._core.start(input)
+        else:
+            self._core.start(input)
+        self._is_waiting = self._may_have_paused_call = False
+        self._requests = self._restored = None
 
     def start_call(self, function: str | Callback, /, *arguments: object) -> None:
-        """Prepare a call, for `step` or `finish` to carry out."""
+        """Prepare a call, for `step` or `finish` to carry out. One that is paused is abandoned."""
         self._core.start_call(function, arguments)
-        self._is_waiting = False
+        self._is_waiting, self._may_have_paused_call = False, True
 
     def step(self, units: int | None = None) -> Outcome | None:
         """Go on until the run ends, waits for an answer, or has spent about `units`. Give the outcome, if any."""
-        self._is_waiting = False
-        outcome, self._is_waiting = self._core.step(units, self._form)
-        return outcome
+        requests, before = self._run_requests(), self.cost
+        left = units
+        with self._going_on():
+            while True:
+                outcome, is_waiting = self._core.step(left, self._form)
+                is_refused = outcome is None and requests.refuse_misfits()
+                self._is_waiting = is_waiting and not is_refused
+                if not (is_waiting and is_refused):
+                    return outcome
+                if units is not None and (left := units - (self.cost - before)) <= 0:
+                    return None
 
     def finish(self) -> Outcome:
-        """Take what was started or restored to its end."""
-        self._is_waiting = False
-        return self._core.finish(self._form)
+        """Take what was started or restored to its end. If it must wait for an answer, it stays, and this raises."""
+        outcome = self.step()
+        if outcome is None:
+            raise plain("usage", _UNANSWERED)
+        return outcome
 
     @property
     def is_waiting(self) -> bool:
@@ -166,18 +192,18 @@ class Vm(Runner):
     @property
     def requests(self) -> list[Request]:
         """The calls that are open, oldest first. Each is listed until it is answered."""
-        return self._core.requests()
+        return self._run_requests().open()
 
     def reply(self, request: Request | int, value: object) -> None:
         """Answer an open request. A value that the script cannot be given is an error, and leaves it open."""
-        self._core.reply(request.id if isinstance(request, Request) else request, value)
+        self._core.reply(self._run_requests().id_of(request), value)
         self._is_waiting = False
 
     def fail(self, request: Request | int, error: Exception) -> None:
         """Answer an open request as if its function had raised `error`: the script can catch only a `HostError`."""
         if not isinstance(error, Exception):
             raise TypeError(f"the error must be an exception, such as a HostError, not {type(error).__name__}")
-        self._core.fail(request.id if isinstance(request, Request) else request, error)
+        self._core.fail(self._run_requests().id_of(request), error)
         self._is_waiting = False
 
     def set_aside(self) -> None:
@@ -188,7 +214,7 @@ class Vm(Runner):
     def take_up(self) -> None:
         """Make the call that was last set aside the one that is paused."""
         self._core.take_up()
-        self._is_waiting = False
+        self._is_waiting, self._may_have_paused_call = False, True
 
     # Saving
 
@@ -204,6 +230,7 @@ class Vm(Runner):
         journal = journal if isinstance(journal, Journal) else Journal(journal)
         with self._replacing(self._program):
             self._core.restore(journal._read)
+            self._restored = bytes(journal)
 
     # A plugin's state
 
@@ -239,29 +266,70 @@ class Vm(Runner):
         report = self._core.explanation()
         return _reports.explanation(report) if report else None
 
+    def sites(self) -> tuple[Site, ...] | None:
+        """Give the state of each inline cache, if this was made with `sites=True`."""
+        report = self._core.sites()
+        return _reports.sites(report) if report else None
+
+    def _run_requests(self) -> Requests:
+        """This is made late, so that a run which is never stepped does not pay for it."""
+        if self._requests is None:
+            self._requests = Requests(self._core, self._program._host.settings["functions"], self._restored)
+        return self._requests
+
+    def _invoke(self, callback: Callback, arguments: tuple[object, ...]) -> object:
+        """Call a callback, with any call that is paused set aside meanwhile."""
+        is_waiting = self._is_waiting
+        if not (self._may_have_paused_call and self._try_set_aside()):
+            return self.call(callback, *arguments).value
+        try:
+            return self.call(callback, *arguments).value
+        finally:
+            self.take_up()
+            self._is_waiting = is_waiting
+
+    def _try_set_aside(self) -> bool:
+        self._core.check_idle()
+        try:
+            self._core.set_aside()
+        except UsageError:
+            self._may_have_paused_call = False
+            return False
+        return True
+
+    @contextmanager
+    def _going_on(self) -> Iterator[None]:
+        """Surround a step. The library ends a run at a function of the wrong sort, so its journal revives it."""
+        requests = self._run_requests()
+        try:
+            yield
+        except Error as error:
+            self._is_waiting = False
+            error.open_requests = requests.left_by(error)
+            # No other misuse has a place in the script.
+            if error.kind == "usage" and error.line is not None and (journal := self._core.journal()):
+                self.restore(journal)
+            raise
+
     @contextmanager
     def _replacing(self, program: "Program") -> Iterator[_native.Machine]:
         """Put a new machine in the place of the old, which this gives. After an error the old one is back."""
-        old = self._program, self._core, self._is_waiting
+        old = self._program, self._core, self._is_waiting, self._requests, self._restored
         self._core.check_idle()
         self._program, self._core, self._is_waiting = program, self._machine(program, self._core), False
+        self._requests = self._restored = None
         try:
             yield old[1]
         except BaseException:
-            self._program, self._core, self._is_waiting = old
+            self._program, self._core, self._is_waiting, self._requests, self._restored = old
             raise
 
     @contextmanager
     def _reloading(self, program: "Program") -> Iterator[list[Loss]]:
         """Replace the machine, and once the new one is loaded, carry the variables over and list the losses."""
         losses: list[Loss] = []
-        self._core.check_idle()
         # A call that is paused must not be caught between the halves of `score += 1`.
-        try:
-            self._core.set_aside()
-            is_aside = True
-        except UsageError:
-            is_aside = False
+        is_aside = self._try_set_aside()
         try:
             with self._replacing(program) as old:
                 yield losses
@@ -271,4 +339,5 @@ class Vm(Runner):
         except BaseException:
             if is_aside:
                 self._core.take_up()
+                self._may_have_paused_call = True
             raise

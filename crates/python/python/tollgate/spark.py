@@ -1,5 +1,6 @@
 """A program on each row of a Spark DataFrame. It needs the extra `tollgate[spark]`, on the executors too."""
 
+import inspect
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,10 +15,14 @@ except ImportError as error:
 
 from . import _arrow
 from ._errors import Error
+from ._limits import DEPTH, LIMIT, MEMORY
 from ._program import Program
 from ._vm import Vm
 
 __all__ = ["apply"]
+
+# An older PySpark has no such parameter, and takes UTC by itself.
+_IN_UTC: dict[str, Any] = {"timezone": "UTC"} if "timezone" in inspect.signature(to_arrow_type).parameters else {}
 
 _ERROR = StructType(
     [
@@ -36,9 +41,9 @@ def apply(
     returns: DataType | str | None = None,
     columns: Sequence[str] | None = None,
     prefix: str = "",
-    limit: int | None = None,
-    memory: int | None = None,
-    depth: int | None = None,
+    limit: int = LIMIT,
+    memory: int = MEMORY,
+    depth: int = DEPTH,
     globals: Mapping[str, object] | None = None,
 ) -> DataFrame:
     """Run a program on each row, and give the rows with three more columns: `value`, `cost` and `error`.
@@ -47,6 +52,8 @@ def apply(
     without it the value is JSON text. `error` is null, or a struct of `kind`, `message`, `line` and `column`. A row
     that fails spoils no other. `prefix` goes before the three names. The limits hold for each row.
     """
+    if isinstance(columns, str):
+        raise TypeError(f"columns must be a list of names, such as [{columns!r}]")
     names = rows.columns if columns is None else list(columns)
     for name in names:
         if rows.columns.count(name) != 1:
@@ -61,10 +68,19 @@ def apply(
         if field.name.lower() in map(str.lower, rows.columns):
             raise ValueError(f"the DataFrame has a column {field.name!r} already, so give a `prefix`")
     options = {"limit": limit, "memory": memory, "depth": depth, "globals": globals}
-    job = _Job(program, names, added, options | {"result": "json" if returns is None else "data"})
+    # PySpark reads a column's name as an expression, so `a.b` must travel under another.
+    plain = rows.toDF(*(f"c{at}" for at in range(len(rows.columns))))
+    results = [StructField(f"r{at}", field.dataType) for at, field in enumerate(added)]
+    job = _Job(
+        program,
+        {name: rows.columns.index(name) for name in names},
+        results,
+        options | {"result": "json" if returns is None else "data"},
+    )
     # Mistakes in the options are told here, and not by each executor.
     job.prepare()
-    return rows.mapInArrow(job.run, StructType([*rows.schema.fields, *added]))
+    found = plain.mapInArrow(job.run, StructType([*plain.schema.fields, *results]))
+    return found.toDF(*rows.columns, *(field.name for field in added))
 
 
 @dataclass
@@ -72,18 +88,21 @@ class _Job:
     """What is sent to the executors."""
 
     program: Program
-    columns: list[str]
+    columns: dict[str, int]
+    """The name and the position of each column of the input."""
     added: list[StructField]
     options: dict[str, Any]
 
     def prepare(self) -> tuple[Vm, list[Any], _arrow.Fit]:
-        types = [to_arrow_type(field.dataType) for field in self.added]
+        types = [to_arrow_type(field.dataType, **_IN_UTC) for field in self.added]
         return Vm(self.program, **self.options), types, _arrow.fitter(types[0])
 
     def run(self, batches: Iterable[Any]) -> Iterator[Any]:
         vm, types, fit = self.prepare()
         for batch in batches:
-            results = [_result(vm, row, fit) for row in _arrow.rows(batch.select(self.columns))]
+            inputs = batch.select(list(self.columns.values()))
+            rows = _arrow.rows(inputs.rename_columns(list(self.columns)) if self.columns else inputs)
+            results = [_result(vm, row, fit) for row in rows]
             for at, (field, kind) in enumerate(zip(self.added, types, strict=True)):
                 batch = batch.append_column(field.name, pa.array([result[at] for result in results], kind))
             yield batch
