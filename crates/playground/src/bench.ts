@@ -79,7 +79,7 @@ export class Bench {
     this.#schema.open(schema);
     this.#meter.open(limit);
     this.#hood.reset();
-    this.#flames.show([]);
+    this.#flames.show([], "It is drawn once the run has ended.");
     showRunning();
     this.#refresh();
   }
@@ -126,7 +126,7 @@ export class Bench {
       if (isLong) return;
       isLong = true;
       this.#script.showRun({});
-      this.#flames.show([]);
+      this.#flames.show([], "It is drawn once the run has ended.");
       showRunning();
     };
     const run = await runner.ask("run", { ...this.workspace, sites: this.#hasSites }, onProgress).catch(lost);

@@ -83,6 +83,7 @@ show(
   ...EXAMPLES.map(({ id, title, workspace }) => button({ value: id }, () => choose({ ...workspace, example: id }), title)),
 );
 part("new").addEventListener("click", () => choose(BLANK));
+part("show-tour").addEventListener("click", () => (part("tour") as HTMLDialogElement).showModal());
 part("share").addEventListener("click", () => void share(bench.workspace));
 part("show-drafts").addEventListener("click", () => {
   save();

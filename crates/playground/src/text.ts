@@ -5,7 +5,7 @@ const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignif
 
 export const grouped = (number: number): string => GROUPED.format(number);
 export const compact = (number: number): string =>
-  number < 1e15 ? COMPACT.format(number).replace("K", "k") : number.toExponential(0).replace("+", "");
+  number < 1e15 ? COMPACT.format(number).replace("K", "k").replace("B", "G") : number.toExponential(0).replace("+", "");
 export const percent = (share: number): string => `${Number((100 * share).toFixed(1))}%`;
 export const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 

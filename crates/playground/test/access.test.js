@@ -74,7 +74,7 @@ async function tabThrough(page) {
 
 test("Tab reaches every part and leaves again, and arrows move within one", async ({ open }) => {
   const page = await open();
-  const start = ["show-drafts", "share", "examples", "limit", "slider", "format", "run", "stop", "script", "line"];
+  const start = ["show-tour", "show-drafts", "share", "examples", "limit", "slider", "format", "run", "stop", "script", "line"];
   assert.deepEqual(await tabThrough(page), [...start, "tab-run", "result", "tab-input", "input", "flame"]);
 
   await page.locator("#flame button").first().press("ArrowDown");

@@ -39,6 +39,15 @@ test("completion knows the schema, hover the prices, and formatting the style", 
   await paste(page, "script", "let = (");
   await page.click("#format");
   await page.getByText("only once it parses").waitFor();
+  await paste(page, "script", "1 + 1");
+  await page.locator("#notice").waitFor({ state: "hidden" });
+});
+
+test("the tour opens over the page, and links nowhere", async ({ open }) => {
+  const page = await open();
+  await page.click("#show-tour");
+  await page.getByRole("heading", { name: "Lists and maps" }).waitFor();
+  assert.equal(await page.locator("#tour a").count(), 0);
 });
 
 for (const [name, dress] of Object.entries({

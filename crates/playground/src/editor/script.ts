@@ -5,7 +5,7 @@ import { EditorState, type Extension } from "@codemirror/state";
 import { Decoration, EditorView, highlightActiveLineGutter, keymap, placeholder } from "@codemirror/view";
 import { button, html, part, prose, show } from "../dom";
 import { counted, cut, grouped, percent } from "../text";
-import { notify } from "../views/notice";
+import { notify, retract } from "../views/notice";
 import { assistant } from "../workers";
 import type { Findings } from "../workers/analyser";
 import { reasonOf } from "../workers/channel";
@@ -15,6 +15,8 @@ import { costAt, heat, setHeat } from "./heat";
 import { language, toDiagnostic } from "./language";
 import { layer } from "./layer";
 import { remarkOnProblems, remarkOnRun, remarks } from "./remarks";
+
+const UNPARSED = "A script can be formatted only once it parses.";
 
 /** The place that another view has pointed at. */
 const pointer = layer();
@@ -41,7 +43,8 @@ export class ScriptEditor {
       highlightActiveLineGutter(),
       placeholder("Write a script. Its result is its last expression."),
       EditorView.domEventHandlers({ focus: (_, view) => void setTimeout(() => view.dispatch({ effects: pointer.set([]) })) }),
-      EditorView.updateListener.of(({ selectionSet }) => {
+      EditorView.updateListener.of(({ selectionSet, docChanged }) => {
+        if (docChanged) retract(UNPARSED);
         if (selectionSet) this.#describeLine();
       }),
     ];
@@ -124,7 +127,7 @@ export class ScriptEditor {
   async #format(): Promise<void> {
     const { doc } = this.#view.state;
     const edits = await assistant.ask("format", doc.toString());
-    if (edits === null) notify("A script can be formatted only once it parses.");
+    if (edits === null) notify(UNPARSED);
     else if (edits && this.#view.state.doc === doc)
       this.#view.dispatch({ changes: edits.map(({ from, to, text }) => ({ from, to, insert: text })) });
   }
@@ -171,7 +174,7 @@ export class ScriptEditor {
         html(
           "p",
           { class: "hint" },
-          "Put the cursor on a line to see its values in full. ",
+          "Put the cursor on a line to see its values. ",
           html("span", { class: "keys" }, "F1 explains a name, and Ctrl+Space completes one."),
         ),
     );

@@ -31,12 +31,12 @@ export class FlameGraph {
     });
   }
 
-  /** The dearest must come first. */
-  show(flames: readonly Flame[]): void {
+  /** The dearest must come first. With none, it says `otherwise`. */
+  show(flames: readonly Flame[], otherwise = "Nothing was spent."): void {
     this.#flames = flames;
     part("flame-note").textContent = flames[0] ? "Each call is as wide as its cost. Choose one to zoom." : "";
     if (flames[0]) this.#zoom(flames[0]);
-    else show(this.#element, html("p", { class: "hint" }, "Nothing was spent."));
+    else show(this.#element, html("p", { class: "hint" }, otherwise));
   }
 
   #choose(flame: Flame): void {

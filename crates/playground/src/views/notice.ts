@@ -8,6 +8,11 @@ export function notify(text = ""): void {
   part("notice-text").textContent = text;
 }
 
+/** Takes a message away, if it is the one that shows. */
+export function retract(text: string): void {
+  if (part("notice-text").textContent === text) notify();
+}
+
 part("dismiss").addEventListener("click", () => {
   notify();
   part("limit").focus();
