@@ -15,8 +15,11 @@ pub fn benches() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 
-/// Builds the command as it is installed, and gives its path.
-pub fn build_command() -> Result<PathBuf> {
+/// The path of the command: that in `TOLLGATE`, or else of a build as it is installed.
+pub fn command() -> Result<PathBuf> {
+    if let Some(path) = std::env::var_os("TOLLGATE") {
+        return Ok(path.into());
+    }
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(benches().join("..")).args(["build", "--release", "--message-format=json-render-diagnostics"]);
     let messages = output(cargo.args(["--package", "tollgate-cli"]))?;

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use tollgate_peers::race::{Result, benches, build_command, is_chosen, output, print_means, print_row, race};
+use tollgate_peers::race::{Result, benches, command, is_chosen, output, print_means, print_row, race};
 
 const ROUNDS: usize = 3;
 const LINES: usize = 50_000;
@@ -80,7 +80,7 @@ fn measure(command: &Path, stem: &Path, record: Record) -> Result<(f64, [f64; 2]
 }
 
 fn main() -> Result<()> {
-    let (command, mut rows) = (build_command()?, Vec::new());
+    let (command, mut rows) = (command()?, Vec::new());
     println!("| batch | MB/s | ÷ jq | ÷ jaq |\n|---|--:|--:|--:|");
     for (name, record) in BATCHES.into_iter().filter(|(name, _)| is_chosen(name)) {
         let (speed, ratios) = measure(&command, &benches().join("batches").join(name), record)?;

@@ -9,7 +9,7 @@ use std::process::Command;
 use std::rc::Rc;
 
 use tollgate::{Engine, Limits, Outcome, Session, Vm};
-use tollgate_peers::race::{Result, benches, build_command, is_chosen, output, print_means, print_row, race};
+use tollgate_peers::race::{Result, benches, command, is_chosen, output, print_means, print_row, race};
 
 const ROUNDS: usize = 5;
 
@@ -76,7 +76,7 @@ fn measure(command: &Path, stem: &Path, size: u64) -> Result<(f64, [f64; 5])> {
 }
 
 fn main() -> Result<()> {
-    let (command, folder) = (build_command()?, benches().join("programs"));
+    let (command, folder) = (command()?, benches().join("programs"));
     let sizes: BTreeMap<String, u64> = serde_json::from_slice(&fs::read(folder.join("sizes.json"))?)?;
     println!("| program | ns for a unit | command | embedded | session | Luau, native | `luajit -joff` |");
     println!("|---|--:|--:|--:|--:|--:|--:|");
