@@ -167,6 +167,9 @@ impl Lowerer<'_> {
             Destination::Return => {
                 self.frame.lazy_name.into_iter().for_each(|name| self.probe(Probe::Binding, &[value], name));
                 self.end_loops(self.frame.loops.len(), span);
+                if self.frame.is_script {
+                    self.leave_variables(span);
+                }
                 self.frame.graph.exit(Exit::Return, None, [value], span);
             }
         }

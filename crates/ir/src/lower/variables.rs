@@ -105,6 +105,15 @@ impl Lowerer<'_> {
         self.frame.graph.effect(kind, holder.into_iter().chain([value]), span);
     }
 
+    /// Gives their globals to the variables that an entry has kept in slots, as far as they are declared by now.
+    pub(super) fn leave_variables(&mut self, span: Span) {
+        for &(id, global) in &self.resolution.left_on_return {
+            if let Some(slot) = self.storage[id.index()].direct {
+                self.frame.graph.effect(OpKind::DefineGlobal(global), [slot], span);
+            }
+        }
+    }
+
     /// Lowers the function that has this body.
     pub(super) fn body(&mut self, body: ExprId, parameters: &[PatternId]) {
         let resolved = self.resolution.body(body);

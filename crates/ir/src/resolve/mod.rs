@@ -143,6 +143,8 @@ pub(crate) struct Body {
 /// What the lowering needs to know of a tree's names.
 pub(crate) struct Resolution {
     pub(crate) variables: Vec<Variable>,
+    /// Variables of a session's entry that live in slots, and go to their globals only when it returns.
+    pub(crate) left_on_return: Vec<(VariableId, GlobalId)>,
     bodies: Vec<Body>,
     /// By the expression that is its body, the place of each in `bodies`.
     body_places: HashMap<ExprId, u32, RandomState>,
@@ -226,6 +228,7 @@ pub(crate) fn resolve(
 ) -> Resolved {
     let out = Resolution {
         variables: Vec::new(),
+        left_on_return: Vec::new(),
         bodies: Vec::new(),
         body_places: HashMap::default(),
         names: vec![Meaning::Unknown; tree.exprs.len()],

@@ -13,6 +13,9 @@ use crate::{Constant, Export, GlobalId, GlobalSource, HostName, ModuleId, Namesp
 /// A capture is passed down through every function between, so without a cap their count could be quadratic.
 const MOST_CAPTURES: usize = 1 << 20;
 
+/// Each takes an operation at every `return` of its entry.
+const MOST_LEFT_ON_RETURN: usize = 8;
+
 impl Resolver<'_> {
     pub(super) fn bind(&mut self, name: Name, meaning: Meaning, kind: DefinitionKind) {
         let (tree, item) = (self.tree, kind.is_hoisted() && !self.is_own(meaning));
@@ -155,6 +158,9 @@ impl Resolver<'_> {
                 Meaning::Variable(id, _) => {
                     let variable = &mut self.out.variables[id.index()];
                     let (mutable, lazy) = (variable.declared == Declared::Var, variable.declared == Declared::Lazy);
+                    // A failed entry defines nothing, so until it returns only its own functions could see a change.
+                    let is_private =
+                        matches!(self.outer.role, Role::Entry(_)) && variable.assigned && variable.global.is_none();
                     match self.outer.role {
                         Role::Script if self.outer.program.keeps_variables => variable.read = true,
                         Role::Script if variable.global.is_none() => continue,
@@ -162,7 +168,12 @@ impl Resolver<'_> {
                         Role::Module => variable.read = true,
                         Role::Entry(_) => (variable.read, variable.assigned) = (true, mutable),
                     }
-                    Export::Global { id: self.global(id), mutable, lazy }
+                    let global = self.global(id);
+                    if is_private && self.out.left_on_return.len() < MOST_LEFT_ON_RETURN {
+                        self.out.variables[id.index()].global = None;
+                        self.out.left_on_return.push((id, global));
+                    }
+                    Export::Global { id: global, mutable, lazy }
                 }
                 Meaning::Export(export) => export,
                 Meaning::Unknown | Meaning::Member(_) => continue,

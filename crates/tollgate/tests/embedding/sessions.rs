@@ -23,6 +23,23 @@ fn failure(session: &mut Session, entry: &str) -> ErrorKind {
 }
 
 #[test]
+fn an_entry_leaves_its_variables_as_they_are_wherever_it_returns() {
+    let many: String = (0..12).map(|index| format!("var v{index} = 0; v{index} += {index}\n")).collect();
+    for (entry, asked, wanted) in [
+        ("var n = 0; for i in 1..=4 { n += i }", "n += 1; n", "11"),
+        ("var n = 0; while true { n += 1; try { if n == 3 { return 0 } } catch { } }", "n", "3"),
+        ("var n = 1; if n > 0 { n += 1; 'yes' } else { 'no' }", "n", "2"),
+        ("var n = 1; n += 1; var n = [n]; n = n + n", "n", "[2, 2]"),
+        ("var n = 1; let read = () => n; n = 5", "n += 1; read()", "6"),
+        (&many, "[v1, v11]", "[1, 11]"),
+    ] {
+        assert_eq!(shown(&mut session(&[entry]), asked), wanted, "{entry}");
+    }
+    let mut session = session(&["var early = 1; early = 2; if early > 1 { return 0 }; var late = 1; late = 2"]);
+    assert_eq!((shown(&mut session, "early"), failure(&mut session, "late")), ("2".into(), ErrorKind::Value));
+}
+
+#[test]
 fn entries_run_once_and_a_function_keeps_the_names_that_it_saw() {
     let mut session = session(&["var n = 1; print('once')", "fn next() { n += 1; n }", "next()", "let n = 'new'"]);
     let outcome = session.run::<Literal>("[next(), n]").unwrap();
