@@ -135,8 +135,8 @@ impl<T: ToScript> Reply<Plain> for T {
     fn reply_to(self, call: &mut Call<'_>) -> Result<Answer, HostError> {
         let value = call.give(&self)?;
         // A `Result<_, String>` is `Serialize`, so it comes here, and has become `{Ok: …}` or `{Err: …}`.
-        let result = type_name::<Result<(), ()>>().trim_end_matches("(), ()>");
-        if !type_name::<T>().starts_with(result) {
+        let result = type_name::<Result<(), ()>>().strip_suffix("(), ()>");
+        if !result.is_some_and(|result| type_name::<T>().starts_with(result)) {
             return Ok(Answer(value));
         }
         let runtime = &call.machine.runtime;
