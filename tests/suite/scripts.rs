@@ -106,7 +106,8 @@ fn explaining_changes_nothing() {
 #[test]
 fn manual() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let files = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = files.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     let mut blocks = Vec::new();
     for page in pages.chain([root.join("README.md"), root.join("crates/cli/src/guide/text.md")]) {
         for (index, rest) in fs::read_to_string(&page).unwrap().split("```toll\n").skip(1).enumerate() {
