@@ -33,10 +33,13 @@ fn every_limit_stops_both_at_the_same_place() {
     let end = |limit, is_profiled| {
         let mut vm = Vm::new(&program, Limits::default().cost(limit));
         vm.set_profiling(is_profiled);
+        if limit % 2 == 1 {
+            vm.count_sites();
+        }
         let error = vm.run::<Literal>(&input()).unwrap_err();
-        (error.cost(), error.output().to_owned(), error.render(false))
+        (error.cost(), error.output().to_owned(), error.render(false), vm.sites().map(|sites| sites.to_string()))
     };
-    let (whole, _, report) = end(u64::MAX, true);
+    let (whole, _, report, _) = end(u64::MAX, true);
     assert!(whole > 1000 && report.contains("stretches.toll:72"), "{whole}: {report}");
     for limit in (0..=whole + 1).chain([u64::MAX]) {
         assert_eq!(end(limit, false), end(limit, true), "under a limit of {limit}");

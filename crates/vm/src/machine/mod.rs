@@ -125,8 +125,7 @@ pub struct Machine {
     globals: Vec<Value>,
     constants: Vec<Value>,
     caches: Caches,
-    /// By address, how often each instruction has run. It is empty unless the hits of the sites are counted.
-    runs: Vec<u64>,
+    runs: sites::Runs,
     /// Why the dispatch loop last returned.
     exit: Exit,
     /// How many calls it has begun.
@@ -149,7 +148,7 @@ impl Machine {
             globals: Vec::new(),
             constants: Vec::new(),
             caches: Caches::new(settings.caches),
-            runs: Vec::new(),
+            runs: sites::Runs::default(),
             exit: Exit::Held,
             calls: 0,
             asides: Vec::new(),
@@ -362,7 +361,7 @@ impl Machine {
 
     /// Gives back what the instruction has paid, so that it can start again.
     fn try_again(&mut self, program: &Program) -> Option<Event> {
-        self.runs.get_mut(self.task.pc as usize).into_iter().for_each(|runs| *runs = runs.saturating_sub(1));
+        self.runs.count_one(program, self.task.pc as usize, -1);
         self.runtime.till.account.meter.rewind(self.task.paid - u64::from(program.price(self.task.pc as usize)));
         None
     }

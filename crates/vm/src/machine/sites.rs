@@ -1,11 +1,52 @@
 //! The state of each cache site, for people to read. A plain run counts only misses.
 
 use tollgate_bytecode::ir::Span;
-use tollgate_bytecode::{SiteId, SiteKind};
+use tollgate_bytecode::{Program, SiteId, SiteKind};
 
 use super::Machine;
 use super::operate::is_overloaded;
 use crate::caches::NodeCost;
+
+/// By address, how many more times an instruction has run than the one before it in its stretch, so that a whole stretch
+/// is counted at once. It is empty unless the hits of the sites are counted.
+#[derive(Default)]
+pub(super) struct Runs(Vec<i64>);
+
+impl Runs {
+    /// Counts runs from an instruction to the end of its stretch.
+    #[inline(always)]
+    pub(super) fn count_from(&mut self, address: usize, runs: i64) {
+        if let Some(step) = self.0.get_mut(address) {
+            *step += runs;
+        }
+    }
+
+    /// Counts runs of those after it in its stretch.
+    #[inline(always)]
+    pub(super) fn count_after(&mut self, program: &Program, address: usize, runs: i64) {
+        if !program.instructions[address].op.ends_stretch() {
+            self.count_from(address + 1, runs);
+        }
+    }
+
+    /// Counts runs of it alone.
+    #[inline]
+    pub(super) fn count_one(&mut self, program: &Program, address: usize, runs: i64) {
+        self.count_from(address, runs);
+        self.count_after(program, address, -runs);
+    }
+
+    /// By address, how often each instruction has run.
+    fn totals(&self, program: &Program) -> Vec<u64> {
+        let mut before = 0;
+        let total = |(step, instruction): (&i64, &tollgate_bytecode::Instruction)| {
+            let total = before + step;
+            before = if instruction.op.ends_stretch() { 0 } else { total };
+            total.max(0) as u64
+        };
+        self.0.iter().zip(&program.instructions).map(total).collect()
+    }
+}
 
 /// One site of a script.
 #[derive(Clone, Copy, Debug)]
@@ -23,19 +64,19 @@ pub struct SiteReport {
 }
 
 impl Machine {
-    /// Counts the hits of each site from now on, in a copy of the dispatch loop that counts every instruction.
+    /// Counts the hits of each site from now on, in a copy of the dispatch loop that counts each stretch.
     pub fn count_sites(&mut self) {
-        self.runs.resize(self.program.instructions.len(), 0);
+        self.runs.0.resize(self.program.instructions.len(), 0);
     }
 
     /// Whether it does.
     pub fn counts_sites(&self) -> bool {
-        !self.runs.is_empty()
+        !self.runs.0.is_empty()
     }
 
     /// Every site, in source order, if its hits are counted.
     pub fn site_reports(&self) -> Option<Vec<SiteReport>> {
-        let runs = Some(&self.runs).filter(|_| self.counts_sites())?;
+        let runs = self.counts_sites().then(|| self.runs.totals(&self.program))?;
         let report = |(index, site): (usize, &tollgate_bytecode::Site)| {
             let (counts, state) = (self.caches.counts[index], self.caches.state(SiteId::new(index)));
             let runs = runs[site.address.index()];

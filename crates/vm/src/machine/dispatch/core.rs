@@ -59,7 +59,7 @@ pub(super) struct Core<'a> {
     pub(super) last_base: usize,
     /// Whether each instruction is to be seen and paid for by itself. A constant.
     pub(super) is_observed: bool,
-    /// Whether to count the runs of each instruction. A constant.
+    /// Whether to count what runs. A constant.
     is_counted: bool,
 }
 
@@ -123,16 +123,6 @@ impl<'a> Core<'a> {
         self.fuel = black_box(self.fuel) + units;
     }
 
-    /// Notes that the instruction at `address` runs.
-    #[inline(always)]
-    pub(super) fn count(&mut self, address: usize) {
-        if self.is_counted
-            && let Some(runs) = self.machine.runs.get_mut(address)
-        {
-            *runs += 1;
-        }
-    }
-
     #[inline(always)]
     pub(super) fn move_to(&mut self, address: usize) {
         (self.pc, self.instruction) = (address, &self.code[address]);
@@ -158,7 +148,11 @@ impl<'a> Core<'a> {
     #[inline(always)]
     pub(super) fn pay_price(&mut self) -> Step {
         self.fuel -= i64::from(self.program.price(self.pc));
-        if self.fuel < 0 { self.stop(Exit::Fuel) } else { Ok(()) }
+        if self.fuel < 0 {
+            return self.stop(Exit::Fuel);
+        }
+        self.machine.runs.count_one(self.program, self.pc, 1);
+        Ok(())
     }
 
     /// Pays from the present instruction to the end of its stretch.
@@ -169,6 +163,9 @@ impl<'a> Core<'a> {
             if self.fuel < 0 {
                 return self.stop(Exit::Short);
             }
+            if self.is_counted {
+                self.machine.runs.count_from(self.pc, 1);
+            }
         }
         keep_apart()
     }
@@ -178,6 +175,9 @@ impl<'a> Core<'a> {
     pub(super) fn refund(&mut self) {
         if !self.is_observed {
             self.fuel += i64::from(self.program.due_after(self.pc));
+            if self.is_counted {
+                self.machine.runs.count_after(self.program, self.pc, -1);
+            }
         }
     }
 
@@ -235,7 +235,6 @@ impl<'a> Core<'a> {
         if !self.is_observed
             && let Some(value) = value
         {
-            self.count(self.pc + 1);
             r[*dst] = value;
             self.move_to(self.pc + 2);
             return keep_apart();

@@ -81,7 +81,6 @@ impl Core<'_> {
                 observer.step(program, pc, account);
                 self.pay_price()?;
             }
-            self.count(self.pc);
             match self.run(r, observer) {
                 Ok(()) => keep_apart()?,
                 Err(Detour::NewFrame) => {
