@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use tollgate_cost::PriceList;
 use tollgate_syntax::hashing::RandomState;
 use tollgate_syntax::tree::{Expr, ExprId, Step, Tree};
-use tollgate_syntax::{Diagnostic, FileId, SourceMap, SourceTooLarge, Span, Token, TokenKind};
+use tollgate_syntax::{Arrange, Diagnostic, FileId, SourceMap, SourceTooLarge, Span, Token, TokenKind};
 
 use crate::exports::Module;
 use crate::resolve::{Imports, Index, Role, Surroundings, resolve};
@@ -77,7 +77,7 @@ impl Document {
         let (mut diagnostics, warnings) = reports.finish(&program.sources);
         diagnostics.extend(warnings);
         let (Program { sources, modules, .. }, Index { mut definitions, mut occurrences, .. }) = (program, index);
-        occurrences.sort_by_key(|occurrence| occurrence.span);
+        occurrences.arrange_by_key(|occurrence| occurrence.span);
         mark_shorthands(&tokens, &mut occurrences);
         widen(&tokens, &mut definitions);
         Ok(Self { sources, tree, tokens, diagnostics, file, definitions, occurrences, imports, modules })

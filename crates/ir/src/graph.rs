@@ -4,7 +4,7 @@
 //! that go back to a loop's header; a loop's blocks are contiguous; and a handler comes after the blocks that it guards.
 
 use smallvec::SmallVec;
-use tollgate_syntax::Span;
+use tollgate_syntax::{Arrange, Span};
 
 use crate::{Blocks, Exit, Op, TextId};
 
@@ -110,7 +110,7 @@ impl Function {
                     .map(|header| Loop { header, last }),
             );
         }
-        loops.sort_by_key(|found| found.header);
+        loops.arrange_by_key(|found| found.header);
         loops.dedup_by_key(|found| found.header);
         loops
     }

@@ -1,6 +1,6 @@
 //! The errors and warnings of one compilation, up to a fixed number of each.
 
-use tollgate_syntax::{Diagnostic, SourceMap};
+use tollgate_syntax::{Arrange, Diagnostic, SourceMap};
 
 /// The most diagnostics that one compilation keeps of each severity.
 const MOST_DIAGNOSTICS: usize = tollgate_syntax::MOST_ERRORS;
@@ -44,8 +44,8 @@ impl Reports {
 
     /// The errors and the warnings, each in order of place, except that a file's syntax errors come before its others.
     pub(crate) fn finish(mut self, sources: &SourceMap) -> (Vec<Diagnostic>, Vec<Diagnostic>) {
-        self.errors.sort_by_key(|(is_later, error)| (sources.file_of(error.span), *is_later, error.span));
-        self.warnings.sort_by_key(|warning| warning.span);
+        self.errors.arrange_by_key(|(is_later, error)| (sources.file_of(error.span), *is_later, error.span));
+        self.warnings.arrange_by_key(|warning| warning.span);
         let errors = self.errors.into_iter().map(|(_, error)| error).collect();
         (noting_cap(errors, "errors"), noting_cap(self.warnings, "warnings"))
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tollgate_syntax::tree::{Statement, Tree};
-use tollgate_syntax::{Diagnostic, FileId, Span};
+use tollgate_syntax::{Arrange, Diagnostic, FileId, Span};
 
 use crate::exports::Module;
 use crate::reports::Reports;
@@ -69,7 +69,7 @@ impl Program {
     pub fn add_draft(&mut self, name: &str, text: &str, host: &dyn Host) -> Option<Unit> {
         let mut compiler = Compiler { is_draft: true, ..Compiler::new(self, host) };
         let Compiled { entry, exports, .. } = compiler.unit(name, text, Role::Script, None)?;
-        self.constructs.sort_unstable_by_key(|&(span, _)| span);
+        self.constructs.arrange_by_key(|&(span, _)| span);
         let is_valid = self.functions.iter().all(|function| crate::validate(function).is_ok());
         is_valid.then_some(Unit { entry, exports, warnings: Vec::new() })
     }
@@ -83,7 +83,7 @@ impl Program {
         match compiled {
             Some(Compiled { entry, exports, .. }) if errors.is_empty() => {
                 // These lie after those of earlier units, as their files do.
-                self.constructs[constructs..].sort_unstable_by_key(|&(span, _)| span);
+                self.constructs[constructs..].arrange_by_key(|&(span, _)| span);
                 Ok(Unit { entry, exports, warnings })
             }
             _ => {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::token::{Kind, Text};
-use crate::{SourceMap, grammar, layout, lexer};
+use crate::{Arrange, SourceMap, grammar, layout, lexer};
 
 /// Whether a further line is needed to finish a text: it has an open bracket, string or comment, or its last statement
 /// must go on. A text that is simply wrong is not incomplete.
@@ -99,6 +99,6 @@ pub fn highlight(text: &str) -> Vec<(Range<usize>, TokenClass)> {
         pieces.push((token.span, class));
         previous = token.kind;
     }
-    pieces.sort_by_key(|&(span, _)| span);
+    pieces.arrange_by_key(|&(span, _)| span);
     pieces.into_iter().map(|(span, class)| (span.start as usize..span.end as usize, class)).collect()
 }

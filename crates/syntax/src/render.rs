@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use ariadne::{Cache, Color, Config, Fmt, IndexType, Label, Report, ReportKind, Source};
 
-use crate::{Diagnostic, FileId, Severity, SourceMap, Span};
+use crate::{Arrange, Diagnostic, FileId, Severity, SourceMap, Span};
 
 /// A line of up to this many characters is shown whole.
 const WHOLE_LINE: usize = 120;
@@ -97,7 +97,7 @@ fn draw(marks: &[Mark<'_>], sources: &SourceMap, colour: bool) -> String {
         let file = sources.file(first.file);
         let mut in_file: Vec<_> = marks.iter().filter(|mark| mark.file == first.file).collect();
         // Along a line, the rightmost label comes first, so that no two pointers cross.
-        in_file.sort_by_key(|mark| (mark.line, std::cmp::Reverse(mark.bytes.start)));
+        in_file.arrange_by_key(|mark| (mark.line, std::cmp::Reverse(mark.bytes.start)));
         let mut excerpt = Excerpt::default();
         for on_line in in_file.chunk_by(|a, b| a.line == b.line) {
             let number = on_line[0].line;
@@ -206,7 +206,7 @@ fn windows(content: &str, marks: &[&Mark<'_>]) -> Vec<Range<usize>> {
     let is_short = content.chars().nth(WHOLE_LINE).is_none();
     let ends = marks.iter().flat_map(|mark| [mark.bytes.start, mark.bytes.end]);
     let mut windows: Vec<_> = ends.map(|byte| if is_short { 0..content.len() } else { around(byte) }).collect();
-    windows.sort_by_key(|window| window.start);
+    windows.arrange_by_key(|window| window.start);
     windows
 }
 

@@ -1,5 +1,7 @@
 //! "Did you mean".
 
+use crate::Arrange;
+
 /// Longer names are ignored, which bounds the work for each candidate.
 const MOST_BYTES: usize = 64;
 
@@ -23,7 +25,7 @@ pub fn closest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) 
         (least_edits <= most_edits).then_some((least_edits, place, most_edits, candidate))
     };
     let mut likely: Vec<_> = usable.enumerate().filter_map(in_reach).collect();
-    likely.sort_unstable();
+    likely.arrange();
     let near = likely.into_iter().take(MOST_COMPARED).filter_map(|(_, place, most_edits, candidate)| {
         let edits = strsim::osa_distance(&folded, &fold(candidate).collect::<String>());
         (edits <= most_edits).then_some((edits, place, candidate))

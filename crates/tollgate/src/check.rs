@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use tollgate_estimate::{Checked, InputPath, Inquiry, Known, Parameter, Parameters};
+use tollgate_syntax::Arrange;
 
 use crate::{CancelHandle, Diagnostic, Estimator, Program, Schema};
 
@@ -89,7 +90,7 @@ impl Checker {
                 .any(|known| known.found.span.end == mistake.span.end && known.found.message == mistake.message)
         };
         diagnostics.extend(Diagnostic::all(mistakes.into_iter().filter(is_new).collect(), &program.ir().sources));
-        diagnostics.sort_by_key(|diagnostic| diagnostic.found.span.start);
+        diagnostics.arrange_by_key(|diagnostic| diagnostic.found.span.start);
         Report { diagnostics, is_complete }
     }
 
@@ -100,7 +101,7 @@ impl Checker {
         });
         let members = program.handle_members().map(|id| program.0.engine.0.functions[id.index()].name().to_owned());
         let mut functions: Vec<_> = members.chain(program.host_function_names()).collect();
-        functions.sort_unstable();
+        functions.arrange();
         Uses { input, functions }
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tollgate_syntax::{Severity, SourceMap, Span};
+use tollgate_syntax::{Arrange, Severity, SourceMap, Span};
 
 /// A place in a script or an input. It shows as `file:line:column`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -52,7 +52,7 @@ impl Fix {
     pub fn apply<'f>(source: &str, fixes: impl IntoIterator<Item = &'f Self>) -> (String, usize) {
         let place = |at: &Location| (at.line, at.column);
         let mut fixes = Vec::from_iter(fixes);
-        fixes.sort_by_key(|fix| place(&fix.start));
+        fixes.arrange_by_key(|fix| place(&fix.start));
         let (mut offset, mut reached) =
             (if source.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 }, (1, 1));
         let mut seek = |wanted: (usize, usize)| {

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use tollgate_ir::{Constant, FunctionId, HostId, Namespace, Operand, Unit, namespace_bytes, vec_bytes};
+use tollgate_syntax::Arrange;
 use tollgate_vm::heap::HandleMember;
 
 use crate::door::Door;
@@ -85,6 +86,18 @@ impl Program {
         self.ir().module_names()
     }
 
+    /// Whether a [`Vm`](crate::Vm) can reach this top-level name: that of a function, a struct, or a variable that is kept.
+    /// So a misspelt name, as for [`with_call_schemas`](Self::with_call_schemas), can be refused before any run.
+    ///
+    /// ```
+    /// let program = tollgate::Engine::new().compile("a.toll", "fn total(items) { let sum = items.sum(); sum }")?;
+    /// assert!(program.exposes("total") && !program.exposes("sum"));
+    /// # Ok::<(), tollgate::Error>(())
+    /// ```
+    pub fn exposes(&self, name: &str) -> bool {
+        self.0.exports.contains_key(name)
+    }
+
     /// The bytes of its script and imports together, less any BOM and with one byte for each line's end.
     pub fn source_bytes(&self) -> usize {
         self.ir().sources.text_bytes()
@@ -111,7 +124,7 @@ impl Program {
     /// The functions of the newest unit and the modules that it added, in the order of the source.
     pub(crate) fn own_functions(&self) -> impl Iterator<Item = FunctionId> {
         let mut functions: Vec<_> = (self.0.entry.0..self.ir().functions.len() as u32).map(FunctionId).collect();
-        functions.sort_by_key(|&id| self.ir()[id].span.start);
+        functions.arrange_by_key(|&id| self.ir()[id].span.start);
         functions.into_iter()
     }
 

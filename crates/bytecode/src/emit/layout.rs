@@ -1,6 +1,7 @@
 //! The order in which blocks are emitted, and the blocks that need not be.
 
 use tollgate_ir::{Block, BlockId, Exit, Frequencies, Function, OpKind, Outline};
+use tollgate_syntax::Arrange;
 
 use crate::registers::Allocation;
 
@@ -36,7 +37,7 @@ impl Layout {
         let throws = |block: Outline| block.handler.is_some() || matches!(block.exit, Exit::Throw | Exit::NoMatch);
         if optimize && blocks.outlines().any(throws) {
             let warm = warm_blocks(function);
-            order.sort_by_key(|id| !warm[id.index()]);
+            order.arrange_by_key(|id| !warm[id.index()]);
         }
         Self { order, targets, arrivals }
     }

@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use tollgate_syntax::Arrange;
+
 use super::{BlockMass, BranchProbability};
 
 /// The least chance of leaving a loop that is believed. Its inverse caps the passes of one loop.
@@ -113,7 +115,7 @@ impl Solver<'_> {
         }
         // Otherwise each block of a `try` would be an exit of every loop between it and its handler.
         let mut exits = self.exits.split_off(first_exit);
-        exits.sort_unstable_by_key(|&(to, _)| to);
+        exits.arrange_by_key(|&(to, _)| to);
         let total = |same: &[(u32, BlockMass)]| same.iter().fold(BlockMass::EMPTY, |sum, exit| sum + exit.1);
         self.exits.extend(exits.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, total(same))));
         let leaving = (BlockMass::FULL - repeating).to_scaled();

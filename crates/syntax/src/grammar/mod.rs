@@ -19,7 +19,7 @@ use chumsky::extra::SimpleState;
 use self::builder::Builder;
 use crate::token::{Kind, Text, Token};
 use crate::tree::{Block, Tree};
-use crate::{Diagnostic, SourceFile, Span, habits, layout, lexer, mend};
+use crate::{Arrange, Diagnostic, SourceFile, Span, habits, layout, lexer, mend};
 
 /// How deep source may nest.
 pub const MOST_NESTING: usize = 256;
@@ -84,7 +84,7 @@ pub(crate) fn parse_text(text: Text<'_>, keeps_tokens: bool) -> Parsed {
             parsed.errors.append(&mut errors);
         }
     }
-    parsed.errors.sort_by_key(|error| error.span.start);
+    parsed.errors.arrange_by_key(|error| error.span.start);
     parsed.errors.truncate(MOST_ERRORS);
     parsed
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use tollgate_primitives::clip;
+use tollgate_syntax::Arrange;
 use tollgate_vm::runtime::Runtime;
 use tollgate_vm::value::Value as Raw;
 
@@ -270,7 +271,7 @@ impl Declarations {
         }
         let (functions, values) = all.names();
         let mut names = [functions, values].concat();
-        names.sort_unstable();
+        names.arrange();
         if let Some(name) = names.iter().find(|name| !tollgate_syntax::is_name(name)) {
             return root.wrong(format_args!("no script can write the name {:?}", clip(name)));
         }

@@ -14,6 +14,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use tollgate_syntax::Arrange;
 use tollgate_vm::heap::{Heap, ShapeId};
 use tollgate_vm::value::{Tag, Value as Raw};
 
@@ -191,7 +192,7 @@ impl<'a> Check<'a> {
             true
         });
         // Tags go first, so that a wrong alternative is left at once.
-        steps[first..].sort_by_key(|step| !rules[step.rule].is_tag());
+        steps[first..].arrange_by_key(|step| !rules[step.rule].is_tag());
         known.insert(key, planned.map(|()| Plan { steps: first..steps.len(), ceiling }));
         self.map(map, form, depth)
     }

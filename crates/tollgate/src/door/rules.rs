@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tollgate_estimate::outline::{Caps, Form, Length, NodeId, Outline};
 use tollgate_primitives::Number;
+use tollgate_syntax::Arrange;
 use tollgate_vm::heap::Heap;
 use tollgate_vm::value::{Tag, Value as Raw};
 
@@ -210,7 +211,7 @@ impl Rule {
                     let mut fields: Vec<_> = (fields.iter())
                         .map(|own| Field { name: Arc::clone(&own.name), rule: own.node.into(), required: own.required })
                         .collect();
-                    fields.sort_by(|one, other| one.name.cmp(&other.name));
+                    fields.arrange_by(|one, other| one.name.cmp(&other.name));
                     let count = Limit::new(len.most, caps.items);
                     let others =
                         others.map(|(keys, values)| Others { count, keys: keys.into(), values: values.into() });
@@ -223,11 +224,11 @@ impl Rule {
             let (first, last) = (range.low.max(-EXACT_INTS).ceil(), range.high.min(EXACT_INTS).floor());
             (rule.sure.first_int, rule.sure.ints) = (first as i64, (last - first + 1.0) as u64);
         }
-        rule.points.sort_by(|one, other| one.low.total_cmp(&other.low));
-        rule.literals.sort();
+        rule.points.arrange_by(|one, other| one.low.total_cmp(&other.low));
+        rule.literals.arrange();
         rule.literals.dedup();
         rule.short_literals = rule.literals.iter().filter_map(|text| Some(Raw::short(text)?.bits)).collect();
-        rule.short_literals.sort_unstable();
+        rule.short_literals.arrange();
         rule
     }
 

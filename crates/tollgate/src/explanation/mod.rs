@@ -5,7 +5,7 @@ mod page;
 use std::fmt;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use tollgate_syntax::{FileId, SourceMap};
+use tollgate_syntax::{Arrange, FileId, SourceMap};
 use tollgate_vm::explainer::{Explainer, Record, Subject};
 
 use crate::Location;
@@ -76,10 +76,10 @@ impl Explanation {
     pub(crate) fn new(explainer: &Explainer, sources: &SourceMap) -> Self {
         // Columns are counted in the order of the source, so that a long line is gone through once.
         let mut records: Vec<_> = explainer.records().iter().enumerate().collect();
-        records.sort_by_key(|(_, record)| record.span);
+        records.arrange_by_key(|(_, record)| record.span);
         let positions = sources.positions(records.iter().map(|(_, record)| record.span));
         let mut placed: Vec<_> = positions.zip(&records).collect();
-        placed.sort_by_key(|&(position, &(order, _))| (position.file, position.line, order));
+        placed.arrange_by_key(|&(position, &(order, _))| (position.file, position.line, order));
         let observations =
             placed.iter().map(|&(position, (_, record))| observation(record, Location::at(position, sources), sources));
         Self {

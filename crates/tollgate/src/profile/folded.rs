@@ -6,6 +6,7 @@
 use std::fmt::Write;
 
 use tollgate_ir::FunctionId;
+use tollgate_syntax::Arrange;
 use tollgate_vm::profiler::Stack;
 
 /// Up to this length, no frame is left out.
@@ -37,7 +38,7 @@ pub(super) fn fold(stacks: &[Stack], name: impl Fn(FunctionId) -> String) -> Str
         ((start.map(|at| at as u32), start != parent(index), stacks[index].function), stacks[index].cost)
     };
     let mut lines: Vec<_> = costly().map(shorten).collect();
-    lines.sort_unstable();
+    lines.arrange();
 
     let (mut text, mut ranges) = (String::new(), Vec::new());
     for same in lines.chunk_by(|a, b| a.0 == b.0) {
@@ -49,6 +50,6 @@ pub(super) fn fold(stacks: &[Stack], name: impl Fn(FunctionId) -> String) -> Str
         ranges.push(begin..text.len());
     }
     drop((lengths, frames, lines));
-    ranges.sort_unstable_by_key(|range| &text[range.clone()]);
+    ranges.arrange_by_key(|range| &text[range.clone()]);
     ranges.into_iter().map(|range| &text[range]).collect()
 }

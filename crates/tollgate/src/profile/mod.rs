@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use tollgate_ir::{FunctionId, FunctionKind};
 use tollgate_primitives::grouped;
 use tollgate_syntax::hashing::HashMap;
-use tollgate_syntax::{FileId, Position, SourceMap, one_line};
+use tollgate_syntax::{Arrange, FileId, Position, SourceMap, one_line};
 use tollgate_vm::profiler::{FunctionCost, Profiler, Stack};
 
 use crate::Location;
@@ -87,7 +87,7 @@ impl Profile {
             *by_line.entry((file, sources.file(file).line_of(span.start))).or_default() += cost;
         }
         let mut functions: Vec<_> = profiler.functions().collect();
-        functions.sort_by_key(|&id| ir[id].span);
+        functions.arrange_by_key(|&id| ir[id].span);
         let function = |(&id, position): (&FunctionId, _)| {
             let FunctionCost { calls, own, total, .. } = profiler.function(id);
             let name =
@@ -96,7 +96,7 @@ impl Profile {
         };
         let positions = sources.positions(functions.iter().map(|&id| ir[id].span));
         let mut entered: Vec<_> = functions.iter().zip(positions).map(function).collect();
-        entered.sort_unstable_by_key(|function| function.id);
+        entered.arrange_by_key(|function| function.id);
         Self {
             cost: by_line.values().sum(),
             line_costs: by_line.into_iter().collect(),
@@ -157,7 +157,7 @@ impl Profile {
 
     fn dearest_first(&self) -> Vec<&Entered> {
         let mut entered: Vec<_> = self.entered.iter().collect();
-        entered.sort_by_key(|&&Entered { own, total, position: Position { file, line, column }, .. }| {
+        entered.arrange_by_key(|&&Entered { own, total, position: Position { file, line, column }, .. }| {
             (Reverse((own, total)), file, line, column)
         });
         entered

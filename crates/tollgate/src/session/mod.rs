@@ -225,7 +225,7 @@ impl Session {
 
     /// Defines the names of an entry that has succeeded, and forgets those of one that has failed.
     #[doc(hidden)]
-    pub fn end<T>(&mut self, ran: Result<Outcome<T>>) -> Result<Outcome<T>> {
+    pub fn end<T, E>(&mut self, ran: Result<T, E>) -> Result<T, E> {
         self.vm.retire_cancel_handle();
         if ran.is_err() {
             self.forget_unfinished();

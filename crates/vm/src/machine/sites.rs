@@ -2,6 +2,7 @@
 
 use tollgate_bytecode::ir::Span;
 use tollgate_bytecode::{Program, SiteId, SiteKind};
+use tollgate_syntax::Arrange;
 
 use super::Machine;
 use super::operate::is_overloaded;
@@ -98,7 +99,7 @@ impl Machine {
             Some(SiteReport { span, kind, state, hits: lookups.saturating_sub(counts.misses), misses: counts.misses })
         };
         let mut reports: Vec<_> = self.program.sites.iter().enumerate().filter_map(report).collect();
-        reports.sort_by_key(|report| report.span);
+        reports.arrange_by_key(|report| report.span);
         Some(reports)
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tollgate_syntax::tree::{Expr, Statement};
-use tollgate_syntax::{SourceFile, Span, TokenKind, parse_with_tokens};
+use tollgate_syntax::{Arrange, SourceFile, Span, TokenKind, parse_with_tokens};
 
 use super::names::Unit;
 
@@ -39,7 +39,7 @@ fn lets(file: &SourceFile) -> Vec<Let<'_>> {
     });
     let extent = |span: Span| [span.start, span.end].map(|offset| tokens.partition_point(|it| it.span.start < offset));
     let mut extents: Vec<_> = tree.exprs.iter().map(|&(_, span)| extent(span)).collect();
-    extents.sort_unstable();
+    extents.arrange();
     let within = |[first, end]: [usize; 2]| {
         let text = |span: Span| &file.text()[(span.start - file.start()) as usize..(span.end - file.start()) as usize];
         tokens[first..end].iter().map(move |token| (token.kind, text(token.span)))

@@ -17,6 +17,7 @@ mod relink;
 use std::{fmt, mem};
 
 use tollgate_ir::HostName;
+use tollgate_syntax::Arrange;
 
 use self::carry::{Copied, Graph};
 use self::names::Pairing;
@@ -142,7 +143,7 @@ impl Vm {
         let kept = kept.iter().map(|variable| variable.slot).zip(values).collect();
         relink::install(&mut self.machine, &in_order, &kept, &outdated);
         losses.extend(structs.into_iter().flat_map(|id| counterparts.changes_to(id, old, self)));
-        losses.sort_by(|one, other| one.name.cmp(&other.name));
+        losses.arrange_by(|one, other| one.name.cmp(&other.name));
         Ok(losses)
     }
 }
