@@ -62,6 +62,10 @@ impl Program {
         self.program.imports().collect()
     }
 
+    fn exposes(&self, name: &str) -> bool {
+        self.program.exposes(name)
+    }
+
     fn memory_bytes(&self) -> usize {
         self.program.memory_bytes()
     }

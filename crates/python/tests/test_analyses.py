@@ -106,6 +106,11 @@ def test_the_door_holds_replies_and_calls_to_their_schemas(engine):
         vm.call("total", [1, 2, 3])
 
 
+def test_a_misspelt_name_in_call_schemas_does_not_leave_the_door_open(engine):
+    with pytest.raises(tollgate.UsageError, match="`totl`"):
+        engine.compile("fn total(all) { all.sum() }", call_schemas={"totl": [list[int]]})
+
+
 def test_uses_warnings_and_inspection(engine):
     engine.function("vat", lambda: 0.25, price=1)
     program = engine.compile("let unused = 1\ninput.order.net * vat()")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypedDict
 
 from . import _native, _reports, _schema
+from ._errors import plain
 from ._hooks import Hooks
 from ._host import Host
 from ._limits import DEPTH, IN_FLIGHT, LIMIT, MEMORY, SOURCE_LIMIT
@@ -50,6 +51,9 @@ class Program:
             _schema.native(script["schema"]),
             [(name, [schema._read for schema in schemas]) for name, schemas in script["call_schemas"].items()],
         )
+        for name in script["call_schemas"]:
+            if not self._compiled.exposes(name):
+                raise plain("usage", f"`call_schemas` names `{name}`, which is no function of the script")
         self._host, self._script = host, script
         self._modules = (modules.names, modules.texts) if modules else ({}, {})
         self._idle: list[_native.Machine] = []
