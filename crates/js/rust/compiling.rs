@@ -81,8 +81,15 @@ pub fn compile(request: &mut Reader<'_>, out: &mut Writer) -> Result<()> {
     if let Some(schema) = optional_schema(request)? {
         program = program.with_schema(&schema);
     }
+    let mut lacking = None;
     for _ in 0..request.id() {
-        program = program.with_call_schemas(request.text(), &request.list::<_, Result<Vec<_>>>(schema)?);
+        let name = request.text();
+        lacking = lacking.or((!program.exposes(name)).then_some(name));
+        program = program.with_call_schemas(name, &request.list::<_, Result<Vec<_>>>(schema)?);
+    }
+    out.put(lacking);
+    if lacking.is_some() {
+        return Ok(());
     }
     object!(out,
         "imports": program.imports().collect::<Vec<_>>(),

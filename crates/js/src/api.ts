@@ -8,7 +8,7 @@ export { Journal } from "./journal.js";
 export { type CompileOptions, Program } from "./program.js";
 export type * from "./reports.js";
 export type { Callback } from "./running/callbacks.js";
-export type { AsyncOptions, RunOptions, VmOptions } from "./running/settings.js";
+export type { AsyncOptions, Limits, RunOptions, SessionOptions, VmOptions } from "./running/settings.js";
 export { Schema, type SchemaLike, type SchemaOptions } from "./schema.js";
 export { Session } from "./session.js";
 export { Decimal, Json } from "./values.js";

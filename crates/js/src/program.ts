@@ -1,4 +1,4 @@
-import { checkName, checkOptions, count, entries, takes, text } from "./checks.js";
+import { checkOptions, count, entries, takes, text } from "./checks.js";
 import { type Environment, Imports, type Modules } from "./environment.js";
 import { TollgateError, usage } from "./errors.js";
 import { Recipe, runner } from "./instance.js";
@@ -116,32 +116,6 @@ export function checkSource(source: string, file: string): string {
   throw new TollgateError("compile", message, { ...place, diagnostics: [{ ...found, severity: "error" }] });
 }
 
-/** Fewer than the errors that one compilation reports. */
-const NAMES_AT_ONCE = 40;
-
-/** Refuses a name that a script's top level lacks. Short of a run, the library tells of one only when it is declared again. */
-function checkDeclared(environment: Environment, source: string, imports: Imports, all: string[]): void {
-  while (all.length > 0) {
-    const names = all.splice(0, NAMES_AT_ONCE);
-    const again = source + names.map((name) => `\nfn ${checkName(name)}() {}`).join("");
-    const { instance, id } = environment.recipe.in(runner);
-    const out = request("compile").id(id).number(Infinity).flag(false).flag(false).text("").text(again);
-    let clashes: readonly Diagnostic[] = [];
-    try {
-      const response = instance.send(out.flag(false).id(0), imports);
-      response.value();
-      instance.drop(response.number());
-    } catch (error) {
-      if (!(error instanceof TollgateError && error.kind === "compile")) throw error;
-      clashes = error.diagnostics;
-      // A source at the very limit of size has no room for the question.
-      if (!clashes.some(({ message }) => message.includes("declared twice"))) return;
-    }
-    const missing = names.find((name) => !clashes.some(({ message }) => message.includes(`\`${name}\``)));
-    if (missing) throw usage(`\`callSchemas\` names \`${missing}\`, which the script does not declare`);
-  }
-}
-
 /** @internal */
 export function compile(environment: Environment, source: string, options: CompileOptions): Program {
   checkOptions(options, COMPILE_OPTIONS);
@@ -162,10 +136,11 @@ export function compile(environment: Environment, source: string, options: Compi
     });
     const schemaBytes = SCHEMA_FACTOR * (out.length - before);
     const response = instance.send(out, imports);
+    const lacking = response.value() as string | null;
+    if (lacking !== null) throw usage(`\`callSchemas\` names \`${lacking}\`, which is no function of the script`);
     facts = response.value() as Facts;
     return [response.number(), facts.memoryBytes + schemaBytes + SPARE_BYTES];
   });
   recipe.in(runner);
-  checkDeclared(environment, source, imports, [...callSchemas.keys()]);
   return make(name, source, facts as Facts, { environment, recipe, schema, callSchemas });
 }

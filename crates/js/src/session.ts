@@ -1,19 +1,38 @@
 import { takes, text } from "./checks.js";
 import { type Engine, environment } from "./engine.js";
+import type { Environment } from "./environment.js";
+import { usage } from "./errors.js";
 import { runner } from "./instance.js";
 import { checkSource } from "./program.js";
-import type { Outcome } from "./reports.js";
+import type { Outcome, Profile } from "./reports.js";
 import { Machine } from "./running/machine.js";
-import { type AsyncOptions, RUN_OPTIONS, type RunOptions, Settings, signalOf } from "./running/settings.js";
+import {
+  type AsyncOptions,
+  type Limits,
+  SESSION_OPTIONS,
+  type SessionOptions,
+  Settings,
+  signalOf,
+} from "./running/settings.js";
 import { request } from "./wire/writer.js";
+
+/** @internal What the module of the tools needs to know a session's names. */
+export interface History {
+  readonly environment: Environment;
+  /** The text of each entry, or null for one that has defined nothing. */
+  readonly entries: readonly (string | null)[];
+}
+
+let historyOf: (session: Session) => History;
 
 /** The engine of a console. Each entry sees the names that those before it defined, and has the whole cost limit to itself. */
 export class Session {
   readonly #machine: Machine;
+  readonly #entries: (string | null)[] = [];
 
-  constructor(engine: Engine, options: RunOptions = {}) {
+  constructor(engine: Engine, options: SessionOptions = {}) {
     takes(2, arguments.length);
-    const settings = new Settings(options, RUN_OPTIONS);
+    const settings = new Settings(options, SESSION_OPTIONS);
     this.#machine = Machine.forSession(environment(engine), settings);
     for (const [name, value] of settings.globals) this.setGlobal(name, value);
   }
@@ -27,13 +46,19 @@ export class Session {
   /** Runs an entry. One that fails defines nothing. */
   run<T = unknown>(source: string): Outcome<T> {
     takes(1, arguments.length);
-    return this.#start(source).finish() as Outcome<T>;
+    const entry = this.#start(source);
+    const outcome = this.#machine.finish() as Outcome<T>;
+    this.#entries[entry] = source;
+    return outcome;
   }
 
   async runAsync<T = unknown>(source: string, options: AsyncOptions = {}): Promise<Outcome<T>> {
     takes(2, arguments.length);
     const signal = signalOf(options);
-    return this.#start(source).finishAsync(signal) as Promise<Outcome<T>>;
+    const entry = this.#start(source);
+    const outcome = (await this.#machine.finishAsync(signal)) as Outcome<T>;
+    this.#entries[entry] = source;
+    return outcome;
   }
 
   /** Stops the entry in progress, if there is one. */
@@ -54,6 +79,24 @@ export class Session {
     this.#machine.setGlobal(text(name, "name"), value);
   }
 
+  /** Changes the limits that are given, from the next entry on. */
+  setLimits(limits: Limits): void {
+    takes(1, arguments.length);
+    this.#machine.setLimits(limits);
+  }
+
+  /** As `Vm.revoke`. */
+  revoke(object: object): void {
+    takes(1, arguments.length);
+    this.#machine.revoke(object);
+  }
+
+  /** Under the option `profile`, where the units of the last entry went. */
+  profile(): Profile | null {
+    takes(0, arguments.length);
+    return this.#machine.get("profile") as Profile | null;
+  }
+
   /** The words that could replace the last one of a text, which begins at the index `start`. */
   complete(source: string): { start: number; words: string[] } {
     takes(1, arguments.length);
@@ -72,11 +115,27 @@ export class Session {
     this.#machine.close();
   }
 
-  #start(source: string): Machine {
-    return this.#machine.begin(() => this.#machine.request("startEntry").text(checkSource(source, "<entry>")));
+  /** Gives the index of the entry. */
+  #start(source: string): number {
+    this.#machine.begin(() => {
+      const fields = this.#machine.request("startEntry").text(checkSource(source, "<entry>"));
+      this.#entries.push(null);
+      return fields;
+    });
+    return this.#entries.length - 1;
   }
 
   #ask(operation: string, about: string): unknown {
     return this.#machine.send(this.#machine.request(operation).text(text(about, "text"))).value();
   }
+
+  static {
+    historyOf = (session) => ({ environment: session.#machine.environment, entries: session.#entries });
+  }
+}
+
+/** @internal */
+export function history(session: Session): History {
+  if (!(session instanceof Session)) throw usage("expected a `Session`");
+  return historyOf(session);
 }

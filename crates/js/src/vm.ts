@@ -6,7 +6,7 @@ import type { Explanation, Loss, Outcome, Profile, Request, Site } from "./repor
 import { writeFailure, writeReply } from "./running/answers.js";
 import type { Callback } from "./running/callbacks.js";
 import { Machine } from "./running/machine.js";
-import { type AsyncOptions, Settings, VM_OPTIONS, type VmOptions, signalOf } from "./running/settings.js";
+import { type AsyncOptions, type Limits, Settings, VM_OPTIONS, type VmOptions, signalOf } from "./running/settings.js";
 import { Stamps } from "./running/stamps.js";
 import { Task } from "./running/task.js";
 import { Writer } from "./wire/writer.js";
@@ -226,12 +226,16 @@ export class Vm {
     this.#globals.set(name, this.#machine.setGlobal(text(name, "name"), value));
   }
 
+  /** Changes the limits that are given, from the next run or call on. */
+  setLimits(limits: Limits): void {
+    takes(1, arguments.length);
+    this.#machine.setLimits(limits);
+  }
+
   /** Makes the script's handles to an object stale. Using one is then a `value` error, which the script can catch. One that comes out is null. */
   revoke(object: object): void {
     takes(1, arguments.length);
-    const machine = this.#machine;
-    const handle = machine.handles.withdraw(object);
-    if (handle) machine.ask(machine.request("revoke").id(handle[0]).text(handle[1]));
+    this.#machine.revoke(object);
   }
 
   /** The bytes that the script holds, garbage included. */

@@ -9,7 +9,10 @@ import { failure, rejection, run } from "./support.js";
 test("the package exports only what it promises", () => {
   const names = "Decimal Engine HostError Journal Json Program Schema Session TollgateError Vm";
   assert.equal(Object.keys(tollgate).join(" "), names);
-  assert.equal(Object.keys(tools).join(" "), "Analysis check estimate estimateCall inspect priceList uses");
+  assert.equal(
+    Object.keys(tools).join(" "),
+    "Analysis check estimate estimateCall estimateEntry inspect inspectEntry priceList uses",
+  );
   return assert.rejects(import("tollgate/dist/instance.js"), { code: "ERR_PACKAGE_PATH_NOT_EXPORTED" });
 });
 
@@ -155,4 +158,45 @@ test("a session keeps the names of the entries that succeed", async () => {
     ["[1,", "[1]"].map((text) => Session.isIncomplete(text)),
     [true, false],
   );
+});
+
+test("new limits hold from the next run, call or entry on", () => {
+  const engine = new Engine().declare("more", { price: 1 });
+  const vm = new Vm(engine.compile("fn spin() { while true {} }\nfn size() { more().len() }"), {
+    limit: 100,
+    depth: 7,
+  });
+  vm.load();
+  vm.startCall("spin");
+  vm.setLimits({ limit: 300 });
+  assert.equal(failure("cost", () => vm.finish()).cost, 100);
+  assert.equal(failure("cost", () => vm.call("spin")).cost, 300);
+  for (const limits of [{ limit: null }, { limt: 1 }, { limit: 1, depth: -1 }])
+    failure("usage", () => vm.setLimits(limits));
+  vm.reload(engine.compile("fn spin() { while true {} }\nfn size() { more().len() }\nfn deep(n) { 1 + deep(n) }"));
+  assert.equal(failure("cost", () => vm.call("spin")).cost, 300);
+  failure("depth", () => vm.call("deep", 1));
+
+  vm.setLimits({ limit: Infinity });
+  vm.startCall("size");
+  vm.step();
+  vm.setLimits({ memory: 10_000 });
+  vm.reply(vm.requests[0], Array(50_000).fill(0));
+  assert.equal(vm.finish().value, 50_000);
+
+  const session = new Session(engine, { profile: true });
+  session.setLimits({ limit: 50 });
+  assert.equal(failure("cost", () => session.run("while true {}")).cost, 50);
+  assert.equal(session.profile().cost, 50);
+});
+
+test("a session's handles can be revoked", () => {
+  class Door {
+    isOpen = true;
+  }
+  const [session, door] = [new Session(new Engine().handleType(Door, { fields: { isOpen: 1 } })), new Door()];
+  session.setInput(door);
+  assert.equal(session.run("input.isOpen").value, true);
+  session.revoke(door);
+  failure("value", () => session.run("input.isOpen"));
 });

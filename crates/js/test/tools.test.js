@@ -1,7 +1,17 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Engine, Schema } from "tollgate";
-import { Analysis, check, estimate, estimateCall, inspect, priceList, uses } from "tollgate/tools";
+import { Engine, Schema, Session } from "tollgate";
+import {
+  Analysis,
+  check,
+  estimate,
+  estimateCall,
+  estimateEntry,
+  inspect,
+  inspectEntry,
+  priceList,
+  uses,
+} from "tollgate/tools";
 import { failure } from "./support.js";
 
 const item = { type: "object", properties: { qty: { type: "integer", minimum: 0, maximum: 99 } }, required: ["qty"] };
@@ -34,6 +44,21 @@ test("a call is bounded from the schemas of its arguments", () => {
   const program = engine.compile("fn total(xs) { xs.len() }", { callSchemas: { total: [{ type: "array" }] } });
   assert.ok(estimateCall(program, "total").bound > 0);
   failure("usage", () => estimateCall(program, "total", []));
+});
+
+test("an entry is estimated with the names that its session has, and is not kept", () => {
+  const session = new Session(engine);
+  session.run('import "lib" as lib\nfn sum(n) { (0..n).sum(lib.twice) }');
+  failure("compile", () => session.run("let ("));
+  failure("thrown", () => session.run("let lost = 1\nthrow 1"));
+  session.run("fn spin() { while true {} }");
+  const { bound } = estimateEntry(session, "let total = sum(input)", { schema: { type: "integer", maximum: 50 } });
+  assert.equal(estimateEntry(session, "spin()").causes[0].file, "<entry 4>");
+  assert.match(inspectEntry(session, "sum(3)").bytecode, /sum/);
+  for (const name of ["lost", "total"]) failure("compile", () => estimateEntry(session, name));
+  session.setInput(50);
+  const { cost } = session.run("let total = sum(input)");
+  assert.ok(cost <= bound && bound < 2 * cost);
 });
 
 test("a check knows the input, the host and the result", () => {

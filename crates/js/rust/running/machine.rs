@@ -103,6 +103,10 @@ impl Machine {
                 (id, Err(failure)) => vm.fail(id, failure),
             },
             "abort" => vm.fail(request.count(), host::threw(request.text())),
+            "setLimits" => {
+                vm.set_limits(limits(request));
+                Ok(())
+            }
             "setAside" => vm.set_aside(),
             "takeUp" => vm.take_up(),
             "setGlobal" => vm.set_global(request.text(), request.data().to_owned()),

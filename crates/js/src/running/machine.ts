@@ -11,7 +11,7 @@ import { Writer, request } from "../wire/writer.js";
 import { answer, writeAnswer } from "./answers.js";
 import { type Callback, type Seat, idOf, makeCallback } from "./callbacks.js";
 import { Handles } from "./handles.js";
-import type { Settings } from "./settings.js";
+import type { Limits, Settings } from "./settings.js";
 import { type Settled, Task, nextTurn } from "./task.js";
 
 /** The first field of the response to a step, as in `rust/running/machine.rs`. */
@@ -38,7 +38,8 @@ const forgotten = new FinalizationRegistry<Seat>(vacate);
 
 export class Machine implements Host, Lender, Borrower {
   readonly environment: Environment;
-  readonly settings: Settings;
+  /** Those of the next run or call. */
+  settings: Settings;
   readonly seat: Seat;
   /** Whether it outlives its run. */
   readonly keepsState: boolean;
@@ -108,7 +109,7 @@ export class Machine implements Host, Lender, Borrower {
   }
 
   get memory(): number {
-    return this.settings.memory;
+    return Math.max(this.settings.memory, this.task.isOver ? 0 : this.task.memory);
   }
 
   get ending(): Ending | undefined {
@@ -200,6 +201,17 @@ export class Machine implements Host, Lender, Borrower {
     this.send(this.request("setGlobal").text(name).raw(data));
   }
 
+  setLimits(limits: Limits): void {
+    const settings = this.settings.withLimits(limits);
+    this.send(settings.writeLimits(this.request("setLimits")));
+    this.settings = settings;
+  }
+
+  revoke(object: object): void {
+    const handle = this.handles.withdraw(object);
+    if (handle) this.ask(this.request("revoke").id(handle[0]).text(handle[1]));
+  }
+
   sweep(): void {
     this.#handles?.keepOnly(this.ask(this.request("sweep")).value() as number[]);
   }
@@ -220,7 +232,7 @@ export class Machine implements Host, Lender, Borrower {
     this.sweepIfDue();
     const fields = write();
     this.task.end();
-    this.task = new Task(result);
+    this.task = new Task(result, this.settings.memory);
     try {
       this.send(fields);
     } catch (error) {

@@ -4,7 +4,7 @@ import { checkFunction, checkOptions, count, entries } from "../checks.js";
 import { usage } from "../errors.js";
 import type { Writer } from "../wire/writer.js";
 
-export interface RunOptions {
+export interface Limits {
   /** The most units that each run or call may cost. The default is 1,000,000,000, and `Infinity` is no limit. */
   limit?: number | bigint | undefined;
   /** The most bytes of live data. The default is 256 MiB, and the most that has any effect is 1 GiB. */
@@ -13,6 +13,9 @@ export interface RunOptions {
   depth?: number | undefined;
   /** The most calls of host functions that may wait for an answer at once. The default is 64. */
   inFlight?: number | undefined;
+}
+
+export interface RunOptions extends Limits {
   /** Values for the names of `Engine.declareGlobal`. */
   globals?: Readonly<Record<string, unknown>> | undefined;
   /** Anything of the host's, which its functions find as `Call.state` and scripts never see. */
@@ -28,22 +31,30 @@ export interface AsyncOptions {
   signal?: AbortSignal | undefined;
 }
 
-export interface VmOptions extends RunOptions {
+export interface SessionOptions extends RunOptions {
+  /** Keeps a `profile` of each run, call or entry. */
+  profile?: boolean | undefined;
+}
+
+export interface VmOptions extends SessionOptions {
   /** Keeps a `journal` of each run. */
   record?: boolean | undefined;
   /** Does so too, and takes each new part of it. It must have stored the part when it returns, so a promise is refused. */
   onJournal?: ((bytes: Uint8Array) => void) | undefined;
-  /** Keeps a `profile` of each run and call. */
-  profile?: boolean | undefined;
   /** Counts the hits of the inline caches, for `sites`. */
   sites?: boolean | undefined;
 }
 
-/** @internal */
-export const RUN_OPTIONS = ["limit", "memory", "depth", "inFlight", "globals", "state", "onPrint", "result"];
+const LIMITS = ["limit", "memory", "depth", "inFlight"];
 
 /** @internal */
-export const VM_OPTIONS = [...RUN_OPTIONS, "record", "onJournal", "profile", "sites"];
+export const RUN_OPTIONS = [...LIMITS, "globals", "state", "onPrint", "result"];
+
+/** @internal */
+export const SESSION_OPTIONS = [...RUN_OPTIONS, "profile"];
+
+/** @internal */
+export const VM_OPTIONS = [...SESSION_OPTIONS, "record", "onJournal", "sites"];
 
 /** @internal */
 export const DEFAULT_LIMITS = { limit: 1_000_000_000, memory: 256 << 20, depth: 100_000, inFlight: 64 };
@@ -91,6 +102,16 @@ export class Settings {
 
   get isRecorded(): boolean {
     return Boolean(this.onJournal ?? this.#watching[0]);
+  }
+
+  /** The same, but for the limits that are given. */
+  withLimits(limits: Limits): Settings {
+    checkOptions(limits, LIMITS);
+    const { limit = this.limit, memory = this.memory, depth = this.depth, inFlight = this.inFlight } = limits;
+    const [record, profile, sites] = this.#watching;
+    const { state, onPrint, onJournal } = this;
+    const kept = { state, onPrint, onJournal, record, profile, sites, result: this.result as RunOptions["result"] };
+    return new Settings({ ...kept, limit, memory, depth, inFlight }, VM_OPTIONS);
   }
 
   /** The same limits, with nothing that the host would hear of. */

@@ -17,6 +17,8 @@ export interface Settled {
 export class Task {
   /** The form of its result. */
   readonly result: string;
+  /** The memory limit that it began with. */
+  readonly memory: number;
   /** The ids of the calls whose promises the script has yet to hear of. */
   pending: Set<number> | undefined;
   settled: Settled[] | undefined;
@@ -36,13 +38,14 @@ export class Task {
   #wake: (() => void) | undefined;
   #controller: AbortController | undefined;
 
-  constructor(result: string) {
+  constructor(result: string, memory: number) {
     this.result = result;
+    this.memory = memory;
   }
 
   /** Stands for the run of a machine that has none. */
   static none(): Task {
-    const task = new Task("");
+    const task = new Task("", 0);
     task.isOver = true;
     return task;
   }
