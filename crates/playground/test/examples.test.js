@@ -100,6 +100,12 @@ test("the spreadsheet's flame graph zooms", async ({ open }) => {
   const page = await open();
   await example(page, "sheet");
   assert.match(await text(page, "#value"), /"D3": 49.49/);
+  assert.equal(await text(page, "#bound-note"), "Because the script is too intricate to analyse.");
+  const labelEnd = await page
+    .locator("#bar-bound")
+    .evaluate((bar) => bar.getBoundingClientRect().right - parseFloat(getComputedStyle(bar, "::after").right));
+  const barrier = (await page.locator("#bar-shut").boundingBox()).x;
+  assert.ok(barrier - 20 < labelEnd && labelEnd < barrier - 7, "`no bound` ends just before the barrier");
   const frame = page.locator("#flame [title^='parse ']").first();
   const whole = (await page.locator("#flame > div").boundingBox()).width;
   assert.ok((await frame.boundingBox()).width < whole / 2);

@@ -13,6 +13,8 @@ import { MOST_LIMIT, parseLimit } from "../workspace";
 const FEWEST_DECADES = 3;
 /** An arrow key multiplies or divides the limit by this. */
 const STEP = 1.05;
+/** A barrier past this would cover the label at the end of the bar, which then goes before it. */
+const CROWDED_PERCENT = 60;
 
 const figure = (units: number): string => (units < 1e12 ? grouped(units) : compact(units));
 
@@ -150,7 +152,10 @@ export class Meter {
       return [`No input${this.#hasSchema ? " that fits the schema" : ""} can cost more. It is known before the run.`];
     }
     if (!bound.cause) return ["Nothing limits what this script can cost."];
-    return ["Because ", ...prose(bound.cause.reason), ". See ", this.#link(bound.cause), "."];
+    const { reason, line, column } = bound.cause;
+    // What is said of the script as a whole is placed at its start.
+    const see = line === 1 && column === 1 ? [] : [" See ", this.#link(bound.cause), "."];
+    return ["Because ", ...prose(reason), ".", ...see];
   }
 
   #describeLimit(): void {
@@ -179,7 +184,9 @@ export class Meter {
     part("bar-whole").style.width = along(this.#wholeCost ?? 0);
     part("bar-bound").style.width = isOpen ? "100%" : along(bound);
     part("bar-bound").className = this.#bound?.kind ?? "unknown";
-    part("bar-shut").style.left = along(this.#limit ?? Infinity);
+    const barrier = along(this.#limit ?? Infinity);
+    part("bar-shut").style.left = barrier;
+    part("bar-bound").style.setProperty("--label-end", parseFloat(barrier) > CROWDED_PERCENT ? barrier : "100%");
     part("bar").classList.toggle("unlimited", this.#limit === null);
     this.#slider.max = String(decades);
     if (!this.#isDragging) this.#slider.valueAsNumber = this.#limit === null ? decades : Math.log10(Math.max(1, this.#limit));
