@@ -1,18 +1,22 @@
-// What a page with no bundler downloads: each file that an entry leads to, gzipped by itself at level 9.
+// What a page with no bundler downloads: each file that an entry leads to, compressed by itself at the highest level.
 
 import { readFileSync } from "node:fs";
-import { gzipSync } from "node:zlib";
+import { brotliCompressSync, gzipSync } from "node:zlib";
 
 const seen = new Set();
 
-function weigh(url) {
-  if (seen.has(url.href)) return 0;
+/** The contents of a file, and of those that it leads to, unless they have been seen. */
+function contents(url) {
+  if (seen.has(url.href)) return [];
   seen.add(url.href);
   const bytes = readFileSync(url);
   const named = url.href.endsWith(".js") ? [...String(bytes).matchAll(/"(\.\.?\/[^"]+\.(?:js|wasm))"/g)] : [];
-  return named.reduce((sum, [, path]) => sum + weigh(new URL(path, url)), gzipSync(bytes, { level: 9 }).length);
+  return [bytes, ...named.flatMap(([, path]) => contents(new URL(path, url)))];
 }
 
 for (const [name, entry] of Object.entries({ tollgate: "index.js", "tollgate/tools, besides": "tools.js" })) {
-  console.log(name.padEnd(24), `${(weigh(new URL(entry, import.meta.resolve("tollgate"))) / 1e6).toFixed(3)} MB`);
+  const files = contents(new URL(entry, import.meta.resolve("tollgate")));
+  const weigh = (compress) => (files.reduce((sum, bytes) => sum + compress(bytes).length, 0) / 1e6).toFixed(3);
+  const gzipped = weigh((bytes) => gzipSync(bytes, { level: 9 }));
+  console.log(name.padEnd(24), `${gzipped} MB gzipped, ${weigh(brotliCompressSync)} MB with Brotli`);
 }

@@ -2,10 +2,11 @@
 // It gets Rust's target from rustup and builds wasm-bindgen's command, unless they are there.
 
 import { execFileSync, spawnSync } from "node:child_process";
-import { copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import binaryen from "binaryen";
 
 const TARGET = "wasm32-unknown-unknown";
 const MODULES = { "tollgate.wasm": [], "tollgate-tools.wasm": ["--features", "tools"] };
@@ -34,6 +35,13 @@ function bindgen() {
   return built;
 }
 
+/** Like functions then lie side by side, within the 32 KB that gzip looks back. Binaryen's optimisations make that no smaller. */
+function sortedByName(bytes) {
+  const module = binaryen.readBinary(bytes);
+  module.runPasses(["reorder-functions-by-name", "strip-debug", "strip-producers"]);
+  return module.emitBinary();
+}
+
 const command = bindgen();
 const scratch = join(output, "js");
 rmSync("dist", { recursive: true, force: true });
@@ -41,8 +49,7 @@ mkdirSync("dist");
 for (const [name, features] of Object.entries(MODULES)) {
   run("cargo", "build", "--locked", "--profile", "wasm", "--target", TARGET, ...features);
   // Only numbers cross, so the JavaScript that it also writes is not needed.
-  const options = ["--no-typescript", "--remove-name-section", "--remove-producers-section", "--out-dir", scratch];
-  run(command, ...options, join(output, TARGET, "wasm", "tollgate_js.wasm"));
-  copyFileSync(join(scratch, "tollgate_js_bg.wasm"), join("dist", name));
+  run(command, "--no-typescript", "--out-dir", scratch, join(output, TARGET, "wasm", "tollgate_js.wasm"));
+  writeFileSync(join("dist", name), sortedByName(readFileSync(join(scratch, "tollgate_js_bg.wasm"))));
 }
 run(process.execPath, createRequire(import.meta.url).resolve("typescript/bin/tsc"));
