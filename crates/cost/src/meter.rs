@@ -73,7 +73,7 @@ impl Meter {
 
     pub(crate) fn set_deadline(&mut self, deadline: u64) {
         self.deadline = deadline;
-        self.set_total(self.total());
+        self.top_up();
     }
 
     /// Spends `price`. The end of a slice refuses nothing here: it leaves the fuel negative for the next instruction.
@@ -126,7 +126,7 @@ impl Meter {
     /// Ends the slice once `units` more have been spent, or never.
     pub fn pause_after(&mut self, units: Option<u64>) {
         self.pause_at = units.map_or(u64::MAX, |units| self.total().saturating_add(units));
-        self.set_total(self.total());
+        self.top_up();
     }
 
     /// Refuses every price, within a stride, once `flag` is set. It takes the place of any earlier flag.

@@ -43,6 +43,7 @@ impl Runs {
         let total = |(step, instruction): (&i64, &tollgate_bytecode::Instruction)| {
             let total = before + step;
             before = if instruction.op.ends_stretch() { 0 } else { total };
+            debug_assert!(total >= 0, "more runs were taken back than were counted");
             total.max(0) as u64
         };
         self.0.iter().zip(&program.instructions).map(total).collect()
