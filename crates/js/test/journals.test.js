@@ -77,8 +77,9 @@ test("the journals that Rust has stored are restored, and go on to the very byte
   assert.equal(`${output}${value}\n${cost}\n`, stored("ended.txt", "utf8"));
 
   vm.restore(stored("waiting.journal"));
-  const [request] = vm.requests;
-  vm.reply(request, request.arguments);
+  // Like the journals, this copy of the request is never rewritten.
+  const copy = JSON.parse(readFileSync(new URL("stored/1/request.json", import.meta.url), "utf8"));
+  vm.reply(copy, vm.requests[0].arguments);
   assert.equal(vm.finish().cost, cost);
   assert.deepEqual(Buffer.from(vm.journal()), stored("ended.journal"));
 });

@@ -234,7 +234,7 @@ def test_ctrl_c_in_a_tool_leaves_a_stored_journal_open(engine):
     assert vm.finish().value == 7
 
 
-def test_the_journals_that_rust_wrote_restore(repository):
+def test_the_journals_that_rust_wrote_restore_and_a_stored_request_answers(repository):
     folder = repository / "crates/tollgate/tests/stored/journals/1"
     waiting, ended = (tollgate.Journal((folder / f"{name}.journal").read_bytes()) for name in ("waiting", "ended"))
     engine = tollgate.Engine(prices=ended.prices)
@@ -242,6 +242,8 @@ def test_the_journals_that_rust_wrote_restore(repository):
     vm = tollgate.Vm(engine.compile((folder / "every_entry.toll").read_text("utf-8")), result="literal")
     vm.restore(waiting)
     assert [(it.function, it.arguments) for it in vm.requests] == [("echo", ("approve",))]
+    vm.reply(pickle.loads((repository / "crates/python/tests/stored/1/request.pickle").read_bytes()), None)
+    assert vm.requests == []
     vm.restore(ended)
     outcome = vm.finish()
     assert f"{outcome.output}{outcome.value}\n{outcome.cost}\n" == (folder / "ended.txt").read_text("utf-8")

@@ -2,6 +2,7 @@
 //
 // A stamp is the random name of the run. That of a recorded run also has a digest of how the run began and of the call, which
 // is what a restored run can compare, in any process. Like a journal's checksums, it finds accidents and not forgery.
+// Hosts store stamps, so the digest must never change.
 
 import { usage } from "../errors.js";
 import type { Request } from "../reports.js";

@@ -30,7 +30,8 @@ class Requests:
         first_new = next((id for id in ids if id not in self._known), None)
         if first_new is not None:
             for request, literals in self._machine.requests(first_new):
-                call = sha256(repr((request.function, request.cost, literals)).encode()).digest()
+                # A pickle keeps this, and `repr` changes with Python's Unicode tables.
+                call = sha256(ascii((request.function, request.cost, literals)).encode()).digest()
                 stamp = Stamp(self._run, self._journal, call)
                 self._known[request.id] = dataclasses.replace(self._typed(request), _stamp=stamp)
         self._known = {id: self._known[id] for id in ids}
