@@ -94,6 +94,12 @@ export const LARGE = {
   "a list that doubles": loop("var list = [0]", "list = list + list"),
   "a text that doubles": loop('var text = "ab"', "text += text"),
   "a list that grows": loop("let list = []", "list.push(turn)"),
+  "two lists that grow": loop("let a = []\nlet b = []", "a.push(1); b.push(2)"),
+  "ever longer texts, of which a few are kept": `let kept = []\nvar size = 256
+    while true { let all = (0..div(input * 6, 10 * size + 480) + 1).map(n => "x".repeat(size))
+      for n in range(0, all.len(), 8) { kept.push("p".repeat(div(size, 10))) }; size *= 2 }`,
+  "a join beside a full heap": `${records("first", 0.3)}\n${texts("second", 0.25)}
+    let long = ["x".repeat(3000)].repeat(div(input, 5400)).join("")\n[first, second, long, long + "!"].len()`,
   "small lists": loop("let kept = []", "kept.push([turn, [turn]])"),
   "long texts": loop("let kept = []", "kept.push(str(turn).repeat(900))"),
   "records with texts": loop("let kept = {}", "kept[turn] = {name: str(turn).repeat(60), marks: [turn].repeat(30)}"),

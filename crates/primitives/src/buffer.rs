@@ -17,6 +17,12 @@ pub const IS_FLAT: bool = cfg!(target_family = "wasm");
 /// A buffer of fewer bytes may double.
 pub const LARGE_BYTES: usize = 1 << 20;
 
+/// A smaller gap is left alone. The module's own data takes most of this.
+const LEAST_GAP: usize = 16 << 20;
+
+/// The most gaps that a buffer tries on its way down, if it is small beside what lies below it.
+const MOST_TRIES: usize = 4;
+
 /// The most that the allocator puts between two blocks.
 const HEADER_BYTES: usize = 32;
 
@@ -55,9 +61,12 @@ pub trait Buffer: Default {
             let their_bytes: usize = above().map(|place| place.len()).sum();
             // It grows by enough to be worth moving them.
             let more = more.max(their_bytes / 16 / Self::ITEM_BYTES);
-            let end = address.saturating_add(grown(len, more).saturating_mul(Self::ITEM_BYTES));
-            if above().any(|place| place.start < end) {
-                let clear = address..end.saturating_add(their_bytes + LARGE_BYTES);
+            let whole = grown(len, more).saturating_mul(Self::ITEM_BYTES);
+            let nearest = above().map(|place| place.start).min();
+            if let Some(nearest) = nearest.filter(|nearest| nearest - address < whole) {
+                // If something else is in its way too, it moves to where they were.
+                let start = if nearest - self.place().end <= HEADER_BYTES { address } else { nearest };
+                let clear = address..start.saturating_add(whole).saturating_add(their_bytes + LARGE_BYTES);
                 others.iter_mut().filter(|other| other.place().start > address).for_each(|other| other.leave(&clear));
                 self.make_room(more);
                 others.iter_mut().filter(|other| other.place().start > address).for_each(|other| other.come_down());
@@ -73,7 +82,7 @@ pub trait Neighbour {
     fn place(&self) -> Range<usize>;
     /// Moves past some addresses.
     fn leave(&mut self, addresses: &Range<usize>);
-    /// Moves to a gap that holds it.
+    /// Moves to a gap that holds it, unless that lies higher.
     fn come_down(&mut self);
 }
 
@@ -91,10 +100,32 @@ impl<B: Buffer> Neighbour for B {
     }
 
     fn come_down(&mut self) {
-        let mut moved = Self::default();
-        moved.add_capacity(self.extent().2);
-        moved.add_all(self);
-        *self = moved;
+        // The smallest gap that fits is taken first, so each higher one is held while the next is tried.
+        let (address, _, capacity) = self.extent();
+        let mut held = [(); MOST_TRIES].map(|()| Self::default());
+        for moved in &mut held {
+            moved.add_capacity(capacity);
+            if moved.extent().0 < address {
+                moved.add_all(self);
+                return std::mem::swap(self, moved);
+            }
+            if capacity * B::ITEM_BYTES > address / 4 {
+                return;
+            }
+        }
+    }
+}
+
+/// Moves down each large buffer that the gap below it may hold. Such a gap is too small for a copy once the buffer has grown.
+pub fn settle(buffers: &mut [&mut dyn Neighbour]) {
+    buffers.sort_unstable_by_key(|buffer| buffer.place().start);
+    let mut floor = 0;
+    for buffer in buffers {
+        let place = buffer.place();
+        if place.len() >= LARGE_BYTES && place.start.saturating_sub(floor) >= place.len().max(LEAST_GAP) {
+            buffer.come_down();
+        }
+        floor = floor.max(buffer.place().end);
     }
 }
 

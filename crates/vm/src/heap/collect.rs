@@ -287,6 +287,8 @@ impl Heap {
         if stays {
             let more = self.outgrown.map_or(0, |(_, slots)| slots) + self.remembered.len();
             let (old, all) = (self.old, self.mark());
+            // The copy may be larger by so much, and must fit where the heap lies.
+            self.space.make_room(more, 0, 0);
             self.spare.make_room(all.slots - old.slots + more, all.text - old.text, all.buckets - old.buckets);
         }
         let (from, to, outgrown) = (&mut self.space, &mut self.spare, self.outgrown.take());
@@ -317,6 +319,9 @@ impl Heap {
             self.spare = Space::default();
         }
         self.release_idle_memory();
+        if stays {
+            self.space.settle();
+        }
 
         let root_count = roots.constants.len() + roots.values.iter().map(|values| values.len()).sum::<usize>();
         let moved = copied.slots + (copied.text + copied.buckets * BUCKET + roots.released) / SLOT;

@@ -4,10 +4,11 @@
 use std::sync::Arc;
 
 use tollgate_primitives::Regex;
-use tollgate_primitives::buffer::Buffer;
+use tollgate_primitives::buffer::{self, Buffer};
 
 use super::SLOT;
 use super::handle::Held;
+use super::text::header_slots;
 use crate::value::Value;
 
 /// How many times a regex's bytes count. The allocator may be unable to give back those of a dead one, and this keeps
@@ -108,9 +109,11 @@ impl Space {
         buckets.make_room_among(more_buckets, &mut [slots, text]);
     }
 
-    /// Makes room for the text of a buffer, which may lie in the way.
+    /// Makes room for the text of a buffer and its header, although the buffer may lie in the way.
     #[cold]
     pub(super) fn make_room_for(&mut self, buffer: &mut String) {
+        let header = header_slots(buffer.len(), buffer.chars().count());
+        self.slots.make_room_among(header, &mut [&mut self.text, &mut self.buckets, buffer]);
         self.text.make_room_among(buffer.len(), &mut [&mut self.slots, &mut self.buckets, buffer]);
     }
 
@@ -125,6 +128,11 @@ impl Space {
         self.text.reserve_exact(other.text.len());
         self.buckets.reserve_exact(other.buckets.len());
         self.append(other);
+    }
+
+    /// Where memory is flat, closes the large gaps below the vectors.
+    pub(super) fn settle(&mut self) {
+        buffer::settle(&mut [&mut self.slots, &mut self.text, &mut self.buckets]);
     }
 
     /// Moves all of `other` to the end.
