@@ -3,7 +3,9 @@
 import { usage } from "./errors.js";
 
 export function checkOptions(options: unknown, known: readonly string[]): void {
-  if (typeof options !== "object" || options === null) throw usage("the options must be an object");
+  if (typeof options !== "object" || options === null || Symbol.iterator in options) {
+    throw usage("the options must be a plain object");
+  }
   for (const key of Object.keys(options)) {
     if (!known.includes(key)) throw usage(`there is no option \`${key}\` here, only \`${known.join("`, `")}\``);
   }

@@ -109,7 +109,10 @@ export class Engine {
   /** Declares all that a file of declarations has. Its functions have no bodies. */
   declareAll(declarations: Declarations | string): this {
     takes(1, arguments.length);
-    const json = typeof declarations === "string" ? declarations : text(declarations.json, "declarations");
+    const json =
+      typeof declarations === "string"
+        ? declarations
+        : text((Object(declarations) as Declarations).json, "declarations");
     const item = request("declareAll").text("").text(json).finish();
     new Environment({ prices: "", modules: undefined, bodies: [], types: new Map() }, [item]).recipe.in(runner);
     return this.#keep(item);

@@ -12,7 +12,7 @@ function checkBytes(bytes: Uint8Array): Uint8Array {
 /** A saved run, from any language that hosts Tollgate. `Vm.restore` takes it, or just its bytes. */
 export class Journal {
   /** Its bytes, less a last entry that is torn. */
-  readonly bytes: Uint8Array;
+  readonly bytes: Uint8Array<ArrayBuffer>;
   /** The price list that the engine must have. */
   readonly prices: string;
   /** Whether a crash has torn its last entry. If so, cut the file to the length of `bytes` before appending to it. */

@@ -5,7 +5,7 @@ import { Recipe, runner } from "./instance.js";
 import type { Diagnostic, Outcome } from "./reports.js";
 import { Machine } from "./running/machine.js";
 import { type AsyncOptions, RUN_OPTIONS, type RunOptions, Settings, signalOf } from "./running/settings.js";
-import { type Schema, type SchemaLike, toSchema, writeOptionalSchema, writeSchema } from "./schema.js";
+import { type Schema, type SchemaLike, toSchema, toSchemas, writeOptionalSchema, writeSchema } from "./schema.js";
 import { loneSurrogate } from "./values.js";
 import { request } from "./wire/writer.js";
 
@@ -15,7 +15,8 @@ export interface CompileOptions {
   /** The door: every run refuses an input that does not fit this, and a global or a reply that does not fit its own. */
   schema?: SchemaLike | undefined;
   /** The same for the arguments of each `Vm.call`, by the name of the function. */
-  callSchemas?: Readonly<Record<string, readonly SchemaLike[]>> | undefined;
+  callSchemas?:
+    Readonly<Record<string, readonly SchemaLike[]>> | ReadonlyMap<string, readonly SchemaLike[]> | undefined;
   /** In place of the engine's. */
   modules?: Modules | undefined;
   /** The most bytes of the script and its imports together. It is 4 MiB at most. */
@@ -123,7 +124,7 @@ export function compile(environment: Environment, source: string, options: Compi
   const name = text(options.name ?? "<script>", "name");
   const sourceLimit = count(options.sourceLimit ?? Infinity, "sourceLimit");
   const schema = options.schema === undefined ? undefined : toSchema(options.schema);
-  const callSchemas = new Map(entries(options.callSchemas).map(([called, all]) => [called, all.map(toSchema)]));
+  const callSchemas = new Map(entries(options.callSchemas).map(([called, all]) => [called, toSchemas(all)]));
   const imports = new Imports(options.modules ?? environment.modules);
   checkSource(source, name);
   let facts: Facts | undefined;

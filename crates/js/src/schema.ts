@@ -88,6 +88,13 @@ export function toSchema(schema: SchemaLike): Schema {
   return schema instanceof Schema ? schema : new Schema(schema);
 }
 
+/** @internal Those of a function's arguments. One that is missing must not pass for any data. */
+export function toSchemas(schemas: readonly SchemaLike[]): Schema[] {
+  const all: unknown = schemas;
+  if (Array.isArray(all) && !all.includes(undefined)) return schemas.map(toSchema);
+  throw new TollgateError("usage", "a function needs an array of schemas, one for each argument");
+}
+
 /** @internal */
 export function writeSchema(out: Writer, schema: SchemaLike): Writer {
   return out.raw(fieldsOf(toSchema(schema)));

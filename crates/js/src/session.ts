@@ -1,7 +1,7 @@
 import { takes, text } from "./checks.js";
 import { type Engine, environment } from "./engine.js";
-import type { Environment } from "./environment.js";
-import { usage } from "./errors.js";
+import { type Environment, Imports } from "./environment.js";
+import { TollgateError, usage } from "./errors.js";
 import { runner } from "./instance.js";
 import { checkSource } from "./program.js";
 import type { Outcome, Profile } from "./reports.js";
@@ -16,11 +16,18 @@ import {
 } from "./running/settings.js";
 import { request } from "./wire/writer.js";
 
+interface Entry {
+  /** It is empty unless the text has compiled. */
+  source: string;
+  readonly imports: Imports;
+  /** Whether its names are defined. */
+  isKept: boolean;
+}
+
 /** @internal What the module of the tools needs to know a session's names. */
 export interface History {
   readonly environment: Environment;
-  /** The text of each entry, or null for one that has defined nothing. */
-  readonly entries: readonly (string | null)[];
+  readonly entries: readonly Entry[];
 }
 
 let historyOf: (session: Session) => History;
@@ -28,7 +35,7 @@ let historyOf: (session: Session) => History;
 /** The engine of a console. Each entry sees the names that those before it defined, and has the whole cost limit to itself. */
 export class Session {
   readonly #machine: Machine;
-  readonly #entries: (string | null)[] = [];
+  readonly #entries: Entry[] = [];
 
   constructor(engine: Engine, options: SessionOptions = {}) {
     takes(2, arguments.length);
@@ -46,19 +53,13 @@ export class Session {
   /** Runs an entry. One that fails defines nothing. */
   run<T = unknown>(source: string): Outcome<T> {
     takes(1, arguments.length);
-    const entry = this.#start(source);
-    const outcome = this.#machine.finish() as Outcome<T>;
-    this.#entries[entry] = source;
-    return outcome;
+    return this.#start(source).finish() as Outcome<T>;
   }
 
   async runAsync<T = unknown>(source: string, options: AsyncOptions = {}): Promise<Outcome<T>> {
     takes(2, arguments.length);
     const signal = signalOf(options);
-    const entry = this.#start(source);
-    const outcome = (await this.#machine.finishAsync(signal)) as Outcome<T>;
-    this.#entries[entry] = source;
-    return outcome;
+    return this.#start(source).finishAsync(signal) as Promise<Outcome<T>>;
   }
 
   /** Stops the entry in progress, if there is one. */
@@ -115,14 +116,25 @@ export class Session {
     this.#machine.close();
   }
 
-  /** Gives the index of the entry. */
-  #start(source: string): number {
-    this.#machine.begin(() => {
-      const fields = this.#machine.request("startEntry").text(checkSource(source, "<entry>"));
-      this.#entries.push(null);
-      return fields;
-    });
-    return this.#entries.length - 1;
+  #start(source: string): Machine {
+    const machine = this.#machine;
+    const entry = { source: "", imports: new Imports(machine.environment.modules), isKept: false };
+    try {
+      machine.begin(() => {
+        const fields = machine.request("startEntry").text(checkSource(source, "<entry>"));
+        this.#entries.push(entry);
+        [entry.source, machine.imports] = [source, entry.imports];
+        return fields;
+      });
+    } catch (error) {
+      if (error instanceof TollgateError && error.kind === "compile") entry.source = "";
+      throw error;
+    }
+    machine.task.keep = () => {
+      machine.send(machine.request("keepEntry"));
+      entry.isKept = true;
+    };
+    return machine;
   }
 
   #ask(operation: string, about: string): unknown {
@@ -130,7 +142,10 @@ export class Session {
   }
 
   static {
-    historyOf = (session) => ({ environment: session.#machine.environment, entries: session.#entries });
+    historyOf = (session) => {
+      if (session.#machine.isClosed) throw usage("the session has been closed");
+      return { environment: session.#machine.environment, entries: session.#entries };
+    };
   }
 }
 

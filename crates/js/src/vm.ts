@@ -11,6 +11,9 @@ import { Stamps } from "./running/stamps.js";
 import { Task } from "./running/task.js";
 import { Writer } from "./wire/writer.js";
 
+/** A request, as much of it as a host must store, or its bare id. */
+type RequestKey = Pick<Request, "id" | "stamp"> | number;
+
 /** The form of a result that is not read. */
 const IGNORED = "ignored";
 
@@ -65,12 +68,12 @@ export class Vm {
   }
 
   /** Calls a top-level function or a callback, with a fresh cost limit. A call that fails keeps the changes that it had made. */
-  call<T = unknown>(callee: string | Callback, ...values: unknown[]): Outcome<T> {
+  call<T = unknown>(callee: string | Callback<T>, ...values: unknown[]): Outcome<T> {
     return this.#machine.startCall(callee, values).finish() as Outcome<T>;
   }
 
   /** For a signal, use `startCall` and `finishAsync`. */
-  async callAsync<T = unknown>(callee: string | Callback, ...values: unknown[]): Promise<Outcome<T>> {
+  async callAsync<T = unknown>(callee: string | Callback<T>, ...values: unknown[]): Promise<Outcome<T>> {
     return this.#machine.startCall(callee, values).finishAsync(undefined) as Promise<Outcome<T>>;
   }
 
@@ -88,9 +91,14 @@ export class Vm {
   async reloadAsync(program: Program, input?: unknown, options: AsyncOptions = {}): Promise<Outcome<Loss[]>> {
     takes(3, arguments.length);
     const signal = signalOf(options);
-    const next = this.#successor(program);
+    const [next, copied] = [this.#successor(program), new Map(this.#globals)];
     try {
-      return this.#succeed(program, next, await next.start(input, IGNORED).finishAsync(signal));
+      const loaded = await next.start(input, IGNORED).finishAsync(signal);
+      // The host may have set these meanwhile.
+      const { limit, memory, depth, inFlight } = this.#machine.settings;
+      next.setLimits({ limit, memory, depth, inFlight });
+      this.#copyGlobals(next, copied);
+      return this.#succeed(program, next, loaded);
     } finally {
       if (next !== this.#machine) next.close();
     }
@@ -147,13 +155,13 @@ export class Vm {
   }
 
   /** Answers a request. If the script cannot take the value, this throws and the request stays open. */
-  reply(request: Request | number, value?: unknown): void {
+  reply(request: RequestKey, value?: unknown): void {
     takes(2, arguments.length);
     this.#settle(request, (out) => writeReply(this.#machine, out, value));
   }
 
   /** Answers a request with a message or a `HostError`, which the script can catch. Any other error ends the run. */
-  fail(request: Request | number, error: string | Error): void {
+  fail(request: RequestKey, error: string | Error): void {
     takes(2, arguments.length);
     const failure: unknown = typeof error === "string" ? new HostError(error) : error;
     if (typeof failure !== "object" || failure === null) throw usage("`fail` needs a message or an error");
@@ -252,9 +260,9 @@ export class Vm {
   }
 
   /** The run so far, or else the last, if it was recorded or restored. */
-  journal(): Uint8Array | null {
+  journal(): Uint8Array<ArrayBuffer> | null {
     takes(0, arguments.length);
-    return this.#machine.get("journal") as Uint8Array | null;
+    return this.#machine.get("journal") as Uint8Array<ArrayBuffer> | null;
   }
 
   /** Under the option `profile`, where the units went of the run or call so far, or else of the last, however that ended. */
@@ -305,7 +313,7 @@ export class Vm {
     }, result);
   }
 
-  #idOf(request: Request | number): number {
+  #idOf(request: RequestKey): number {
     if (Object(request) !== request) return count(request, "request");
     const id = count((request as Request).id, "request");
     this.#machine.task.stamps.check(request as Request, () => this.requests);
@@ -320,7 +328,7 @@ export class Vm {
     if (this.#machine.task.isAwaited) throw usage("the run or call is being awaited already");
   }
 
-  #settle(request: Request | number, write: (out: Writer) => Writer): void {
+  #settle(request: RequestKey, write: (out: Writer) => Writer): void {
     const machine = this.#machine;
     const id = this.#idOf(request);
     machine.checkIdle();
@@ -332,15 +340,19 @@ export class Vm {
     // This throws if the VM is closed or in use.
     this.#machine.get("cost");
     const next = Machine.forVm(compiled(program), settings, this.#machine);
+    this.#copyGlobals(next);
+    return next;
+  }
+
+  #copyGlobals(next: Machine, copied?: ReadonlyMap<string, Uint8Array>): void {
     for (const [name, data] of this.#globals) {
       try {
-        next.copyGlobal(name, data);
+        if (copied?.get(name) !== data) next.copyGlobal(name, data);
       } catch (error) {
         // The new version's engine need not declare it.
         if (!(error instanceof TollgateError && error.kind === "usage")) throw error;
       }
     }
-    return next;
   }
 
   #succeed(program: Program, next: Machine, loaded: Outcome): Outcome<Loss[]> {

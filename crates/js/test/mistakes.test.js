@@ -230,3 +230,27 @@ test("a `Decimal` has no operators", () => {
   failure("usage", () => ten + 1);
   assert.deepEqual([`${ten}`, structuredClone(ten)], ["10", { text: "10" }]);
 });
+
+test("an argument of the wrong shape is refused, and never ignored", () => {
+  const engine = new Engine();
+  const program = engine.compile("fn f(x) { x }");
+  for (const f of [{ type: "integer" }, undefined, [undefined]]) {
+    failure("usage", () => engine.compile(program.source, { callSchemas: { f } }));
+  }
+  failure("usage", () => tools.estimateCall(program, "f", { type: "integer" }));
+  failure("usage", () => program.run(null, new Map([["limit", 1]])));
+  failure("usage", () => engine.declareAll(null));
+  failure("usage", () => new tools.Analysis("1").indexOf(null));
+});
+
+test("limits and globals that are set during a reload are kept", async () => {
+  const engine = new Engine().declareGlobal("role");
+  const program = engine.compile("fn who() { role }\nfn spin() { while true {} }");
+  const vm = new Vm(program, { globals: { role: "admin" }, limit: 5000 });
+  vm.load();
+  const reloading = vm.reloadAsync(program);
+  vm.setGlobal("role", "guest");
+  vm.setLimits({ limit: 100 });
+  await reloading;
+  assert.deepEqual([vm.call("who").value, failure("cost", () => vm.call("spin")).cost], ["guest", 100]);
+});

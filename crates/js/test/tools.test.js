@@ -124,3 +124,29 @@ test("an analysis answers for a broken text too", () => {
   assert.deepEqual(new Analysis("").tokens(), []);
   failure("compile", () => new Analysis(" ".repeat(5 << 20)));
 });
+
+test("an entry's bound is for the modules and names that its session really has", async () => {
+  const [cheap, dear] = ["fn f() { 1 }", "fn f() { (0..1000).sum(n => n) }"];
+  const modules = new Map([
+    ["kept", dear],
+    ["failed", dear],
+    ["mended", "fn ("],
+  ]);
+  const session = new Session(new Engine({ modules }));
+  session.run(`import "kept" as kept\n${cheap}`);
+  failure("thrown", () => session.run('import "failed" as failed\nthrow 1'));
+  failure("compile", () => session.run('import "mended" as mended'));
+  failure("mismatch", () => session.run(`${dear}\n{then: () => 1}`));
+  modules.set("failed", cheap).set("mended", dear).delete("kept");
+  const entries = ["kept.f()", 'import "failed" as a\na.f()', 'import "mended" as b\nb.f()', "f()"];
+  const values = [];
+  for (const entry of entries) {
+    const { bound } = estimateEntry(session, entry);
+    const { value, cost } = await session.runAsync(entry);
+    assert.ok(cost <= bound && bound < 1.5 * cost + 500, entry);
+    values.push(value);
+  }
+  assert.deepEqual(values, [499_500, 499_500, 499_500, 1]);
+  session.close();
+  failure("usage", () => estimateEntry(session, "1"));
+});

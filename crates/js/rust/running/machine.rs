@@ -160,9 +160,10 @@ impl Runner {
             }
             Err(error) => Err(error),
         };
+        // JavaScript may yet refuse the result, so an entry that has succeeded waits for `keepEntry`.
         let Outcome { value, cost, peak_memory, output, .. } = match self {
-            Self::Vm(_) => ended?,
-            Self::Session(session) => session.end(ended)?,
+            Self::Session(session) if ended.is_err() => session.end(ended)?,
+            _ => ended?,
         };
         put(&value, out.put(progress::FINISHED).put(cost).put(peak_memory).put(output));
         Ok(())
@@ -172,6 +173,7 @@ impl Runner {
     fn tell(&mut self, operation: &str, request: &mut Reader<'_>, out: &mut Writer) -> Result<()> {
         match (operation, self) {
             ("startEntry", Self::Session(session)) => session.start_entry(request.text())?,
+            ("keepEntry", Self::Session(session)) => session.end(Result::Ok(()))?,
             ("setInput", Self::Session(session)) => request.data().as_input(|input| session.set_input(input))?,
             ("help", Self::Session(session)) => session.help(request.text())?.put(out),
             ("complete", Self::Session(session)) => {

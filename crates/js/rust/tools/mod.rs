@@ -1,9 +1,10 @@
 //! The operations of the module that analyses scripts.
 
 mod analysis;
+mod entries;
 mod offsets;
 
-use tollgate::{Checker, Diagnostic, Estimator, Fix, Limits, Program, Result, Schema, Session};
+use tollgate::{Checker, Diagnostic, Estimator, Fix, Program, Result, Schema};
 
 use crate::compiling::{optional_schema, prices, schema};
 use crate::objects;
@@ -12,7 +13,7 @@ use crate::wire::{Reader, Writer, object};
 pub fn carry_out(operation: &str, request: &mut Reader<'_>, out: &mut Writer) -> Result<()> {
     match operation {
         "check" | "estimate" | "uses" | "inspect" => examine(operation, &objects::get(request.id()), request, out),
-        "estimateEntry" | "inspectEntry" => preview(operation, request, out),
+        "session" | "entry" | "estimateEntry" | "inspectEntry" => entries::carry_out(operation, request, out),
         "priceList" => {
             out.put(prices(request).listing().to_string());
             Ok(())
@@ -48,21 +49,6 @@ fn examine(operation: &str, program: &Program, request: &mut Reader<'_>, out: &m
         }
         "uses" => out.put(program.uses()),
         _ => out.put(program.inspect()),
-    };
-    Ok(())
-}
-
-/// The session itself is in the other module, so its entries are compiled again here, and not run.
-fn preview(operation: &str, request: &mut Reader<'_>, out: &mut Writer) -> Result<()> {
-    let mut session = Session::new(&objects::get(request.id()), Limits::default());
-    for _ in 0..request.id() {
-        let started = session.start_entry(request.text());
-        session.end(started)?;
-    }
-    let (source, input) = (request.text(), optional_schema(request)?.unwrap_or_else(Schema::any));
-    match operation {
-        "estimateEntry" => out.put(session.estimate(source, &input)?),
-        _ => out.put(session.inspect(source)?),
     };
     Ok(())
 }

@@ -1,6 +1,6 @@
 // Answers a machine's questions by running the host's code.
 
-import { type Body, Imports } from "../environment.js";
+import type { Body, Imports } from "../environment.js";
 import { HostError, TollgateError, usage } from "../errors.js";
 import { Overruling, Question } from "../instance.js";
 import { writeData } from "../wire/data.js";
@@ -16,8 +16,7 @@ const OPEN = 2;
 
 export function answer(machine: Machine, task: Task, kind: number, question: Reader): Writer {
   if (kind === Question.CALL) return call(machine, task, question);
-  if (kind === Question.MODULE || kind === Question.LOCATE)
-    return new Imports(machine.environment.modules).answer(kind, question);
+  if (kind === Question.MODULE || kind === Question.LOCATE) return (machine.imports as Imports).answer(kind, question);
   const name = kind === Question.PRINT ? "onPrint" : "onJournal";
   const sink: ((part: never) => unknown) | undefined = machine.settings[name];
   const returned = sink?.(question.value() as never);

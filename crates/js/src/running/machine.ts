@@ -1,6 +1,6 @@
 // A machine in the module, and every way to take its runs on. `Program.run`, `Vm` and `Session` are made of this.
 
-import type { Environment } from "../environment.js";
+import type { Environment, Imports } from "../environment.js";
 import { TollgateError, usage } from "../errors.js";
 import { type Ending, type Host, type Made, Overruling, runner } from "../instance.js";
 import type { Compiled } from "../program.js";
@@ -45,6 +45,8 @@ export class Machine implements Host, Lender, Borrower {
   readonly keepsState: boolean;
   /** The run or call in progress, or else the last. */
   task = Task.none();
+  /** For a session, those of the entry that is being compiled. */
+  imports: Imports | undefined;
   /** Whether its host function is running. */
   #isBusy = false;
   #handles: Handles | undefined;
@@ -313,6 +315,7 @@ export class Machine implements Host, Lender, Borrower {
       const peakMemory = response.number();
       const output = response.text();
       const outcome = { value: response.data("result", { cost, output, peakMemory }), cost, output, peakMemory };
+      task.keep?.();
       this.#end(outcome);
       return outcome;
     } catch (error) {

@@ -17,7 +17,7 @@ export interface Limits {
 
 export interface RunOptions extends Limits {
   /** Values for the names of `Engine.declareGlobal`. */
-  globals?: Readonly<Record<string, unknown>> | undefined;
+  globals?: Readonly<Record<string, unknown>> | ReadonlyMap<string, unknown> | undefined;
   /** Anything of the host's, which its functions find as `Call.state` and scripts never see. */
   state?: unknown;
   /** Takes each line that is printed, with its end, in place of `output`. */
@@ -40,7 +40,7 @@ export interface VmOptions extends SessionOptions {
   /** Keeps a `journal` of each run. */
   record?: boolean | undefined;
   /** Does so too, and takes each new part of it. It must have stored the part when it returns, so a promise is refused. */
-  onJournal?: ((bytes: Uint8Array) => void) | undefined;
+  onJournal?: ((bytes: Uint8Array<ArrayBuffer>) => void) | undefined;
   /** Counts the hits of the inline caches, for `sites`. */
   sites?: boolean | undefined;
 }

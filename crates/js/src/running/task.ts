@@ -30,6 +30,8 @@ export class Task {
   isCancelled = false;
   isOver = false;
   ending: Ending | undefined;
+  /** What is done once its result has been read. */
+  keep: (() => void) | undefined;
   /** The last error that a host function has shown to the script. */
   failure: Error | undefined;
   /** What ended it while its promise was not looking. */

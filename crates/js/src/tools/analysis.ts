@@ -3,7 +3,7 @@
 import { checkOptions, count, takes, text } from "../checks.js";
 import { Engine, environment } from "../engine.js";
 import { Imports, type Modules } from "../environment.js";
-import { TollgateError } from "../errors.js";
+import { TollgateError, usage } from "../errors.js";
 import { Recipe, analyser } from "../instance.js";
 import { type SchemaLike, toSchema, writeOptionalSchema } from "../schema.js";
 import { request } from "../wire/writer.js";
@@ -139,6 +139,7 @@ export class Analysis {
   /** The index of a place as an error, a profile or an explanation gives it, whose column counts code points. */
   indexOf(place: { readonly line: number; readonly column: number }): number {
     takes(1, arguments.length);
+    if (Object(place) !== place) throw usage("expected a place, with a `line` and a `column`");
     const ends = /\r\n?|\n/g;
     let index = this.text.startsWith("\ufeff") ? 1 : 0;
     for (let line = 1; line < place.line; line++) {

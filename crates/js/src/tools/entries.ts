@@ -11,12 +11,16 @@ import type { Estimate, Inspection } from "./programs.js";
 
 function preview(operation: string, session: Session, source: string, schema?: SchemaLike): unknown {
   const { environment, entries } = history(session);
-  const { instance, id } = environment.recipe.in(analyser);
-  const out = request(operation).id(id);
-  out.list(entries, (entry) => out.text(entry ?? "")).text(checkSource(source, "<code>"));
+  checkSource(source, "<code>");
+  const { instance, id: engine } = environment.recipe.in(analyser);
+  const id = instance.send(request("session").id(engine)).number();
   try {
-    return instance.send(writeOptionalSchema(out, schema), new Imports(environment.modules)).value();
+    for (const entry of entries)
+      instance.send(request("entry").id(id).text(entry.source).flag(entry.isKept), entry.imports);
+    const fields = writeOptionalSchema(request(operation).id(id).text(source), schema);
+    return instance.send(fields, new Imports(environment.modules)).value();
   } finally {
+    instance.drop(id);
     instance.tidy();
   }
 }

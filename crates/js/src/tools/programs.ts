@@ -5,7 +5,7 @@ import { Engine, environment } from "../engine.js";
 import { analyser } from "../instance.js";
 import { type Program, compiled } from "../program.js";
 import type { Diagnostic, LineCost, Place } from "../reports.js";
-import { type SchemaLike, writeOptionalSchema, writeSchema } from "../schema.js";
+import { type SchemaLike, toSchemas, writeOptionalSchema, writeSchema } from "../schema.js";
 import { type Writer, request } from "../wire/writer.js";
 
 export interface EstimateOptions {
@@ -108,7 +108,7 @@ export function estimateCall(
   checkOptions(options, ["schema", "allowance"]);
   return examine("estimate", program, options, (out) => {
     out.flag(true).text(text(name, "name"));
-    out.list(schemas, (schema) => writeSchema(out, schema));
+    out.list(toSchemas(schemas), (schema) => writeSchema(out, schema));
   }) as Estimate;
 }
 

@@ -35,3 +35,8 @@ engine.handleType(Entity, { fields: { helth: 20 } });
 program.run(1, { signal: AbortSignal.abort() });
 // @ts-expect-error Only an engine makes programs.
 export const made: unknown = new Program();
+
+export function storedAndTyped(vm: Vm, double: Callback<number>): [Blob, number] {
+  vm.reply({ id: 0, stamp: "" }, true);
+  return [new Blob([vm.journal() ?? ""]), vm.call(double, 1).value];
+}
