@@ -109,6 +109,8 @@ def test_the_door_holds_replies_and_calls_to_their_schemas(engine):
 def test_a_misspelt_name_in_call_schemas_does_not_leave_the_door_open(engine):
     with pytest.raises(tollgate.UsageError, match="`totl`"):
         engine.compile("fn total(all) { all.sum() }", call_schemas={"totl": [list[int]]})
+    with pytest.raises(TypeError, match="a list of schemas"):
+        engine.compile("fn total(all) { all.sum() }", call_schemas={"total": {"type": "array"}})
 
 
 def test_uses_warnings_and_inspection(engine):

@@ -177,3 +177,12 @@ def test_a_class_whose_name_is_taken_does_not_become_data(engine):
     program = pickle.loads(pickle.dumps(engine.compile("input")))
     with pytest.raises(tollgate.InputError, match="was a handle"):
         program.run(ADA)
+
+
+def test_a_type_that_is_declared_without_its_class_does_not_become_data(engine):
+    other = tollgate.Engine()
+    other.declare_all(engine.declarations())
+    with pytest.raises(tollgate.InputError, match="needs `handle_type`"):
+        other.compile("input.password").run(ADA)
+    other.handle_type(User, fields={"name": 1})
+    assert other.compile("input.name").run(ADA).value == "ada"

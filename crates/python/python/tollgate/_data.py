@@ -36,6 +36,8 @@ def simplify(thing: object, handles: HandleClasses) -> object:
     """Take one step toward built-in types, or give an exception that says why not. The parts come back later."""
     kind: type = type(thing)
     if handles and kind in handles:
+        if handles.is_unbound(kind):
+            return TypeError(f"`{kind.__qualname__}` is declared as a type of handle, so it needs `handle_type`")
         if handles.name_of(kind) is None:
             return TypeError(f"a `{kind.__qualname__}` was a handle, until another class took the name of its type")
         return TypeError(f"a `{kind.__qualname__}` is a handle, and only data can be here")

@@ -288,6 +288,8 @@ class Engine:
         """
         if not isinstance(source, str):
             raise TypeError(f"the source must be a str, not {type(source).__name__}")
+        if not all(isinstance(schemas, list | tuple) for schemas in (call_schemas or {}).values()):
+            raise TypeError("each function in `call_schemas` needs a list of schemas, one for each argument")
         host = self._host()
         script = Script(
             source=source,

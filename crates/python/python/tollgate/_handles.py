@@ -8,17 +8,26 @@ def full_name(kind: type) -> str:
 
 
 class HandleClasses:
-    """An engine's classes of handle, with their `names`. `replaced` has the `full_name` of each that lost its name."""
+    """An engine's classes of handle, with their `names`.
 
-    def __init__(self, names: Mapping[type, str] | None = None, replaced: Collection[str] = ()) -> None:
-        self.names, self._replaced = names or {}, replaced
+    `replaced` has the `full_name` of each that lost its name, and `unbound` each declared name that has no class.
+    """
+
+    def __init__(
+        self, names: Mapping[type, str] | None = None, replaced: Collection[str] = (), unbound: Collection[str] = ()
+    ) -> None:
+        self.names, self._replaced, self._unbound = names or {}, replaced, unbound
 
     def __bool__(self) -> bool:
         """Tell whether there is any need to ask about a class."""
-        return bool(self.names or self._replaced)
+        return bool(self.names or self._replaced or self._unbound)
 
     def __contains__(self, kind: type) -> bool:
-        return any(base in self.names or full_name(base) in self._replaced for base in kind.__mro__)
+        is_known = any(base in self.names or full_name(base) in self._replaced for base in kind.__mro__)
+        return is_known or self.is_unbound(kind)
+
+    def is_unbound(self, kind: type) -> bool:
+        return any(base.__name__ in self._unbound for base in kind.__mro__)
 
     def name_of(self, kind: type) -> str | None:
         return next((self.names[base] for base in kind.__mro__ if base in self.names), None)
