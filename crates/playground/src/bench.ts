@@ -84,6 +84,10 @@ export class Bench {
     this.#refresh();
   }
 
+  focus(): void {
+    this.#script.focus();
+  }
+
   #refresh(): void {
     void this.#run();
     void this.#analyse();

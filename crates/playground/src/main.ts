@@ -82,7 +82,10 @@ show(
   part("examples"),
   ...EXAMPLES.map(({ id, title, workspace }) => button({ value: id }, () => choose({ ...workspace, example: id }), title)),
 );
-part("new").addEventListener("click", () => choose(BLANK));
+part("new").addEventListener("click", () => {
+  choose(BLANK);
+  bench.focus();
+});
 part("show-tour").addEventListener("click", () => (part("tour") as HTMLDialogElement).showModal());
 part("share").addEventListener("click", () => void share(bench.workspace));
 part("show-drafts").addEventListener("click", () => {

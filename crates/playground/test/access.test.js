@@ -100,3 +100,13 @@ test("Tab reaches every part and leaves again, and arrows move within one", asyn
     await page.focus(`#tab-${name}`);
   }
 });
+
+test("New takes the keys to the script, and a message cannot turn the page's words round", async ({ open }) => {
+  const page = await open();
+  await page.press("#new", "Enter");
+  await page.keyboard.press("ControlOrMeta+a");
+  await page.keyboard.insertText('assert(false, char(8238) + "abc")');
+  await page.locator("#failure", { hasText: "abc" }).waitFor();
+  const [message, place] = await Promise.all(["bdi", "button"].map((tag) => page.locator(`#failure ${tag}`).boundingBox()));
+  assert.ok(message.x + message.width < place.x);
+});

@@ -100,6 +100,10 @@ export class ScriptEditor {
 
   goTo(place: Place): void {
     this.pointAt(place);
+    this.focus();
+  }
+
+  focus(): void {
     this.#view.focus();
   }
 

@@ -155,7 +155,7 @@ export class Meter {
     const { reason, line, column } = bound.cause;
     // What is said of the script as a whole is placed at its start.
     const see = line === 1 && column === 1 ? [] : [" See ", this.#link(bound.cause), "."];
-    return ["Because ", ...prose(reason), ".", ...see];
+    return ["Because ", html("bdi", {}, ...prose(reason)), ".", ...see];
   }
 
   #describeLimit(): void {

@@ -41,7 +41,7 @@ function describe(failure: Failure, goTo: GoTo): Child[] {
   );
   return [
     html("h3", { class: "error" }, titleOf(failure)),
-    html("p", { id: "failure" }, ...prose(message), ...(line === null ? [] : [", on ", link(line, column)])),
+    html("p", { id: "failure" }, html("bdi", {}, ...prose(message)), ...(line === null ? [] : [", on ", link(line, column)])),
     help && html("p", { class: "hint" }, ...prose(help)),
     (trace.length > 1 || trace[0]?.pass !== undefined) && html("ul", { class: "hint" }, ...frames),
   ];
