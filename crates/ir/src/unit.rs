@@ -111,8 +111,12 @@ impl<'a> Compiler<'a> {
                 // The refusal needs a file to be reported in.
                 let stand_in = self.program.sources.add(name, "").ok();
                 let start = stand_in.map_or(0, |file| self.program.sources.file(file).start());
-                self.reports
-                    .error(Diagnostic::error(import.unwrap_or(Span { start, end: start }), refusal.to_string()));
+                let mut error = Diagnostic::error(import.unwrap_or(Span { start, end: start }), refusal.to_string());
+                if matches!(role, Role::Entry(_)) {
+                    error = error
+                        .with_help("all the entries of a session count together, failed ones too: begin a new one");
+                }
+                self.reports.error(error);
                 return None;
             }
         };

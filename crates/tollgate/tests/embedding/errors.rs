@@ -104,3 +104,11 @@ fn source_has_a_limit() {
     assert!(padded(Program::MAX_SOURCE_BYTES).is_ok());
     assert!(padded(Program::MAX_SOURCE_BYTES + 1).unwrap_err().message().contains("too large"));
 }
+
+#[test]
+fn a_session_that_is_full_says_so() {
+    let mut session = tollgate::Session::new(&Engine::new(), Limits::default());
+    let entry = format!("//{}", "-".repeat(Program::MAX_SOURCE_BYTES / 2));
+    session.run::<()>(&entry).unwrap();
+    assert!(session.run::<()>(&entry).unwrap_err().help().unwrap().starts_with("all the entries of a session count"));
+}
