@@ -37,6 +37,24 @@ for (const [name, source] of Object.entries(LARGE)) {
   });
 }
 
+test("a run keeps to the same beside other VMs", async () => {
+  const work = ({ Engine, Vm }, _, { others, memory }) => {
+    const engine = new Engine();
+    const vms = Array.from({ length: others }, () => new Vm(engine.compile("let a = [0].repeat(50000)\nfn f() { a }")));
+    for (const vm of vms) vm.load();
+    try {
+      if (memory) engine.compile("let kept = []\nwhile true { kept.push([1, [2]]) }").run(null, { memory });
+    } catch (error) {
+      return [error.kind, vms.length];
+    }
+  };
+  for (const others of [10, 100]) {
+    const [idle, full] = await Promise.all([0, 64 * MIB].map((memory) => isolated(work, { others, memory })));
+    assert.deepEqual(full.value, ["memory", others]);
+    assert.ok(full.bytes - idle.bytes <= (3 * 64 + 32) * MIB, `it grew by ${(full.bytes - idle.bytes) / MIB} MiB`);
+  }
+});
+
 test("sizes past 32 bits are priced as they are natively", () => {
   // Were the indent narrowed before it is priced, the run could pay for it, and would stop on memory.
   assert.equal(failure("cost", () => run("to_json([1], 1 << 40)", null, { limit: 1e11 })).cost, 1e11);

@@ -20,7 +20,7 @@ pub const LARGE_BYTES: usize = 1 << 20;
 /// A smaller gap is left alone. The module's own data takes most of this.
 const LEAST_GAP: usize = 16 << 20;
 
-/// The most gaps that a buffer tries on its way down, if it is small beside what lies below it.
+/// The most gaps that a buffer tries on its way down.
 const MOST_TRIES: usize = 4;
 
 /// The most that the allocator puts between two blocks.
@@ -69,7 +69,10 @@ pub trait Buffer: Default {
                 let clear = address..start.saturating_add(whole).saturating_add(their_bytes + LARGE_BYTES);
                 others.iter_mut().filter(|other| other.place().start > address).for_each(|other| other.leave(&clear));
                 self.make_room(more);
-                others.iter_mut().filter(|other| other.place().start > address).for_each(|other| other.come_down());
+                others
+                    .iter_mut()
+                    .filter(|other| other.place().start > address)
+                    .for_each(|other| other.come_down(whole));
             }
         }
         self.make_room(more);
@@ -82,8 +85,8 @@ pub trait Neighbour {
     fn place(&self) -> Range<usize>;
     /// Moves past some addresses.
     fn leave(&mut self, addresses: &Range<usize>);
-    /// Moves to a gap that holds it, unless that lies higher.
-    fn come_down(&mut self);
+    /// Moves to a lower gap that holds it, if it finds one. It takes up to so many bytes, or else its own size, to look.
+    fn come_down(&mut self, most_bytes: usize);
 }
 
 impl<B: Buffer> Neighbour for B {
@@ -99,18 +102,15 @@ impl<B: Buffer> Neighbour for B {
         *self = moved;
     }
 
-    fn come_down(&mut self) {
+    fn come_down(&mut self, most_bytes: usize) {
         // The smallest gap that fits is taken first, so each higher one is held while the next is tried.
         let (address, _, capacity) = self.extent();
         let mut held = [(); MOST_TRIES].map(|()| Self::default());
-        for moved in &mut held {
-            moved.add_capacity(capacity);
+        for moved in held.iter_mut().take((most_bytes / self.place().len().max(1)).max(1)) {
+            moved.make_room(capacity);
             if moved.extent().0 < address {
                 moved.add_all(self);
                 return std::mem::swap(self, moved);
-            }
-            if capacity * B::ITEM_BYTES > address / 4 {
-                return;
             }
         }
     }
@@ -119,11 +119,11 @@ impl<B: Buffer> Neighbour for B {
 /// Moves down each large buffer that the gap below it may hold. Such a gap is too small for a copy once the buffer has grown.
 pub fn settle(buffers: &mut [&mut dyn Neighbour]) {
     buffers.sort_unstable_by_key(|buffer| buffer.place().start);
-    let mut floor = 0;
+    let (mut floor, all) = (0, buffers.iter().map(|buffer| buffer.place().len()).sum());
     for buffer in buffers {
         let place = buffer.place();
         if place.len() >= LARGE_BYTES && place.start.saturating_sub(floor) >= place.len().max(LEAST_GAP) {
-            buffer.come_down();
+            buffer.come_down(all);
         }
         floor = floor.max(buffer.place().end);
     }

@@ -283,13 +283,14 @@ impl Heap {
             self.spare.slots.push(Value::FENCE);
         }
         // Where memory is flat, a large heap stays low, and the spare space comes and goes above it.
-        let stays = IS_FLAT && self.mark().bytes() - self.old.bytes() > LARGE_BYTES;
+        let stays = IS_FLAT && self.mark().bytes() > LARGE_BYTES;
         if stays {
             let more = self.outgrown.map_or(0, |(_, slots)| slots) + self.remembered.len();
             let (old, all) = (self.old, self.mark());
             // The copy may be larger by so much, and must fit where the heap lies.
-            self.space.make_room(more, 0, 0);
-            self.spare.make_room(all.slots - old.slots + more, all.text - old.text, all.buckets - old.buckets);
+            self.make_room(more, 0, 0);
+            let (slots, text) = (all.slots - old.slots + more, all.text - old.text);
+            self.spare.make_room(slots, text, all.buckets - old.buckets, &mut self.remembered);
         }
         let (from, to, outgrown) = (&mut self.space, &mut self.spare, self.outgrown.take());
         let (old, seasoned, sizes) = (self.old, self.seasoned, roots.sizes);
@@ -305,7 +306,7 @@ impl Heap {
         let mut young = 0;
         if generation == Generation::Young {
             self.space.truncate(self.old);
-            self.space.append(&mut self.spare);
+            self.space.append(&mut self.spare, &mut self.remembered);
             if copied.bytes() > tally.seasoned + tally.seasoned.max(self.room.least_nursery() / 8) {
                 young = copied.bytes() + remembered * SLOT;
             }
@@ -320,7 +321,7 @@ impl Heap {
         }
         self.release_idle_memory();
         if stays {
-            self.space.settle();
+            self.space.settle(&mut self.remembered);
         }
 
         let root_count = roots.constants.len() + roots.values.iter().map(|values| values.len()).sum::<usize>();

@@ -210,7 +210,7 @@ impl Heap {
         self.take_room(buckets.saturating_mul(BUCKET))?;
         let start = self.take_slots(capacity.saturating_mul(2).saturating_add(HEAD + 1))? as usize + 1;
         let index = Value::pair(Tag::Raw, buckets as u32, self.space.buckets.len() as u32);
-        self.space.make_room(0, 0, buckets);
+        self.make_room(0, 0, buckets);
         self.space.buckets.resize(self.space.buckets.len() + buckets, 0);
         self.space.slots.extend([Value::FENCE, Value::raw(0), index]);
         self.space.slots.extend(std::iter::repeat_n(SPARE, 2 * capacity));
@@ -225,7 +225,7 @@ impl Heap {
     pub(super) fn copy_dictionary(&mut self, table: Table) {
         let (start, index) = (self.space.slots.len(), self.space.buckets.len());
         self.space.slots.extend_from_within(table.start..table.start + table.slots());
-        self.space.make_room(0, 0, table.index().len());
+        self.make_room(0, 0, table.index().len());
         self.space.buckets.extend_from_within(table.index());
         Table { start, ..table }.move_index(&mut self.space.slots, index, table.index().len());
     }
@@ -259,7 +259,7 @@ impl Heap {
     fn grow_index(&mut self, map: Value, table: Table) -> Result<()> {
         let (start, len) = (self.space.buckets.len(), buckets_for((2 * self.map_len(map)).max(8)));
         self.take_room(len * BUCKET)?;
-        self.space.make_room(0, 0, len);
+        self.make_room(0, 0, len);
         self.space.buckets.resize(start + len, 0);
         let (before, index) = self.space.buckets.split_at_mut(start);
         before[table.index()].iter().filter(|&&bucket| bucket != 0).for_each(|&bucket| put(index, bucket));

@@ -175,11 +175,17 @@ impl Heap {
         self.room.note_used(bytes);
     }
 
+    /// Where memory is flat, makes room for so many more of each kind.
+    #[inline(always)]
+    fn make_room(&mut self, slots: usize, text: usize, buckets: usize) {
+        self.space.make_room(slots, text, buckets, &mut self.remembered);
+    }
+
     /// Takes room for `count` slots, and gives the offset that the first will have.
     #[inline(always)]
     fn take_slots(&mut self, count: usize) -> Result<u32> {
         self.take_room(count.saturating_mul(SLOT))?;
-        self.space.make_room(count, 0, 0);
+        self.make_room(count, 0, 0);
         Ok(self.space.slots.len() as u32)
     }
 

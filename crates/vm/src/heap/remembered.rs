@@ -3,6 +3,8 @@
 use std::iter::successors;
 use std::ops::Range;
 
+use tollgate_primitives::buffer::Neighbour;
+
 /// A set of offsets, which is emptied in time that follows its size and not the heap's.
 #[derive(Default)]
 pub(super) struct Remembered {
@@ -52,6 +54,11 @@ impl Remembered {
             let rests = successors(Some(self.words[word]), |bits| Some(bits & (bits - 1)).filter(|&rest| rest != 0));
             rests.map(move |bits| word * 64 + bits.trailing_zeros() as usize)
         })
+    }
+
+    /// Its memory, which is apt to lie just past the heap that it grows with.
+    pub(super) fn buffers(&mut self) -> [&mut dyn Neighbour; 2] {
+        [&mut self.words, &mut self.in_use]
     }
 
     pub(super) fn clear(&mut self) {

@@ -8,6 +8,7 @@ use tollgate_primitives::buffer::{self, Buffer};
 
 use super::SLOT;
 use super::handle::Held;
+use super::remembered::Remembered;
 use super::text::header_slots;
 use crate::value::Value;
 
@@ -91,30 +92,31 @@ impl Space {
 
     /// Where memory is flat, makes room for so many more of each kind.
     #[inline(always)]
-    pub(super) fn make_room(&mut self, slots: usize, text: usize, buckets: usize) {
+    pub(super) fn make_room(&mut self, slots: usize, text: usize, buckets: usize, beside: &mut Remembered) {
         if self.slots.lacks_room(slots) || self.text.lacks_room(text) || self.buckets.lacks_room(buckets) {
-            self.grow(slots, text, buckets);
+            self.grow(slots, text, buckets, beside);
         }
     }
 
     /// The largest vector comes first, so that another does not take the one gap that would hold it.
     #[cold]
-    fn grow(&mut self, more_slots: usize, more_text: usize, more_buckets: usize) {
-        let Self { slots, text, buckets, .. } = self;
+    fn grow(&mut self, more_slots: usize, more_text: usize, more_buckets: usize, beside: &mut Remembered) {
+        let (Self { slots, text, buckets, .. }, [words, in_use]) = (self, beside.buffers());
         if more_text > more_slots * SLOT {
-            text.make_room_among(more_text, &mut [slots, buckets]);
+            text.make_room_among(more_text, &mut [slots, buckets, words, in_use]);
         }
-        slots.make_room_among(more_slots, &mut [text, buckets]);
-        text.make_room_among(more_text, &mut [slots, buckets]);
-        buckets.make_room_among(more_buckets, &mut [slots, text]);
+        slots.make_room_among(more_slots, &mut [text, buckets, words, in_use]);
+        text.make_room_among(more_text, &mut [slots, buckets, words, in_use]);
+        buckets.make_room_among(more_buckets, &mut [slots, text, words, in_use]);
     }
 
     /// Makes room for the text of a buffer and its header, although the buffer may lie in the way.
     #[cold]
-    pub(super) fn make_room_for(&mut self, buffer: &mut String) {
+    pub(super) fn make_room_for(&mut self, buffer: &mut String, beside: &mut Remembered) {
+        let (Self { slots, text, buckets, .. }, [words, in_use]) = (self, beside.buffers());
         let header = header_slots(buffer.len(), buffer.chars().count());
-        self.slots.make_room_among(header, &mut [&mut self.text, &mut self.buckets, buffer]);
-        self.text.make_room_among(buffer.len(), &mut [&mut self.slots, &mut self.buckets, buffer]);
+        slots.make_room_among(header, &mut [text, buckets, words, in_use, buffer]);
+        text.make_room_among(buffer.len(), &mut [slots, buckets, words, in_use, buffer]);
     }
 
     /// Becomes a copy of `other`, which it empties, in new vectors that are no larger than that needs. So they fit where the
@@ -127,17 +129,18 @@ impl Space {
         self.slots.reserve_exact(other.slots.len());
         self.text.reserve_exact(other.text.len());
         self.buckets.reserve_exact(other.buckets.len());
-        self.append(other);
+        self.append(other, &mut Remembered::default());
     }
 
     /// Where memory is flat, closes the large gaps below the vectors.
-    pub(super) fn settle(&mut self) {
-        buffer::settle(&mut [&mut self.slots, &mut self.text, &mut self.buckets]);
+    pub(super) fn settle(&mut self, beside: &mut Remembered) {
+        let [words, in_use] = beside.buffers();
+        buffer::settle(&mut [&mut self.slots, &mut self.text, &mut self.buckets, words, in_use]);
     }
 
     /// Moves all of `other` to the end.
-    pub(super) fn append(&mut self, other: &mut Self) {
-        self.make_room(other.slots.len(), other.text.len(), other.buckets.len());
+    pub(super) fn append(&mut self, other: &mut Self, beside: &mut Remembered) {
+        self.make_room(other.slots.len(), other.text.len(), other.buckets.len(), beside);
         self.slots.append(&mut other.slots);
         self.text.push_str(&other.text);
         other.text.clear();

@@ -181,7 +181,7 @@ impl Heap {
     pub(crate) fn new_text_of_buffer(&mut self, buffer: &mut String) -> Result<Value> {
         if self.space.text.lacks_room(buffer.len()) {
             self.check_room(buffer.len())?;
-            self.space.make_room_for(buffer);
+            self.space.make_room_for(buffer, &mut self.remembered);
         }
         self.new_text(buffer)
     }
@@ -245,7 +245,7 @@ impl Heap {
     #[inline]
     fn start_text(&mut self, bytes: usize) -> Result<usize> {
         self.take_room(bytes.saturating_add(SLOT))?;
-        self.space.make_room(0, bytes, 0);
+        self.make_room(0, bytes, 0);
         Ok(self.space.text.len())
     }
 
@@ -256,7 +256,7 @@ impl Heap {
         let bytes = text.len();
         let characters = characters.unwrap_or_else(|| if text.is_ascii() { bytes } else { text.chars().count() });
         let offset = self.space.slots.len() as u32;
-        self.space.make_room(header_slots(bytes, characters), 0, 0);
+        self.make_room(header_slots(bytes, characters), 0, 0);
         self.space.slots.push(Value::pair(Tag::Raw, characters as u32, start as u32));
         if characters != bytes {
             self.index_text(start, characters);
