@@ -55,14 +55,19 @@ impl Heap {
     #[inline(always)]
     pub fn item(&self, list: Value, index: u64) -> Option<Value> {
         let header = self.slot(list.low());
-        (index < header.high().into()).then(|| self.slot(header.low() + index as usize))
+        // A build for size may leave `then` as a call, which slows a loop over a list by half.
+        if index < header.high().into() { Some(self.slot(header.low() + index as usize)) } else { None }
     }
 
     /// Changes the item at an index, and says whether there is one.
     #[inline(always)]
     pub fn set_item(&mut self, list: Value, index: u64, item: Value) -> bool {
         let header = self.slot(list.low());
-        (index < header.high().into()).then(|| self.set_slot(header.low() + index as usize, item)).is_some()
+        let is_there = index < header.high().into();
+        if is_there {
+            self.set_slot(header.low() + index as usize, item);
+        }
+        is_there
     }
 
     /// The items of a list.
