@@ -184,5 +184,9 @@ def test_a_type_that_is_declared_without_its_class_does_not_become_data(engine):
     other.declare_all(engine.declarations())
     with pytest.raises(tollgate.InputError, match="needs `handle_type`"):
         other.compile("input.password").run(ADA)
+    with pytest.raises(tollgate.InputError, match="needs `handle_type`"):
+        pickle.loads(pickle.dumps(other.compile("input.password"))).run(ADA)
+    with pytest.raises(tollgate.InputError, match="needs `handle_type`"):
+        other.constant("ADMIN", ADA)
     other.handle_type(User, fields={"name": 1})
     assert other.compile("input.name").run(ADA).value == "ada"

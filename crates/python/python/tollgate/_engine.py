@@ -53,6 +53,7 @@ class Engine:
         self._names: dict[str, Draft | _Value] = {}
         self._types: dict[type, _Type] = {}
         self._replaced_types: set[str] = set()
+        self._declared_types: set[str] = set()
         self._built: Host | None = None
         self._lock = threading.RLock()
 
@@ -190,6 +191,7 @@ class Engine:
                 _name_of(None, name)
         with self._lock:
             self._declarations.append(text)
+            self._declared_types.update(read.get("types", ()))
             self._built = None
 
     def constant(self, name: str, value: object, *, schema: SchemaLike = None) -> None:
@@ -317,7 +319,8 @@ class Engine:
             return self._built
 
     def _handles(self) -> HandleClasses:
-        return HandleClasses({cls: kind.name for cls, kind in self._types.items()}, frozenset(self._replaced_types))
+        names = {cls: kind.name for cls, kind in self._types.items()}
+        return HandleClasses(names, frozenset(self._replaced_types), self._declared_types)
 
     def _settings(self) -> Settings:
         handles = self._handles()
@@ -331,6 +334,7 @@ class Engine:
                 for cls, (name, weight, members) in self._types.items()
             ],
             replaced_handle_types=sorted(self._replaced_types),
+            declared_handle_types=sorted(self._declared_types),
             constants={name: item.value for name, item in values.items() if item.is_constant},
             globals=[name for name, item in values.items() if not item.is_constant],
             schemas={

@@ -10,13 +10,14 @@ def full_name(kind: type) -> str:
 class HandleClasses:
     """An engine's classes of handle, with their `names`.
 
-    `replaced` has the `full_name` of each that lost its name, and `unbound` each declared name that has no class.
+    `replaced` has the `full_name` of each that lost its name, and `declared` the types of `declare_all`.
     """
 
     def __init__(
-        self, names: Mapping[type, str] | None = None, replaced: Collection[str] = (), unbound: Collection[str] = ()
+        self, names: Mapping[type, str] | None = None, replaced: Collection[str] = (), declared: Collection[str] = ()
     ) -> None:
-        self.names, self._replaced, self._unbound = names or {}, replaced, unbound
+        self.names, self._replaced = names or {}, replaced
+        self._unbound = set(declared) - set(self.names.values())
 
     def __bool__(self) -> bool:
         """Tell whether there is any need to ask about a class."""
@@ -40,7 +41,7 @@ class Noting(HandleClasses):
     """Also notes each class that is read as data, for a copy that may be older than the declaration of a handle."""
 
     def __init__(self, classes: HandleClasses) -> None:
-        super().__init__(classes.names, classes._replaced)
+        super().__init__(classes.names, classes._replaced, classes._unbound)
         self.data_classes: set[type] = set()
 
     def __bool__(self) -> bool:

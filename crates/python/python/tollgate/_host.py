@@ -1,6 +1,5 @@
 """An engine as it stood at one time, in the plain form in which a program's pickle holds it."""
 
-import json
 import weakref
 from typing import TypedDict
 
@@ -20,6 +19,7 @@ class HandleType(TypedDict):
 
 class _Optional(TypedDict, total=False):
     replaced_handle_types: list[str]
+    declared_handle_types: list[str]
 
 
 class Settings(_Optional):
@@ -38,9 +38,8 @@ class Host:
     def __init__(self, settings: Settings, modules: ModulesLike | None = None) -> None:
         self.settings = settings
         names = {kind["type"]: kind["name"] for kind in settings["handle_types"]}
-        files = [json.loads(_native.read_declarations(text)) for text in settings["declarations"]]
-        unbound = {name for file in files for name in file.get("types", ())} - set(names.values())
-        self.handles = HandleClasses(names, settings.get("replaced_handle_types", ()), unbound)
+        replaced, of_files = settings.get("replaced_handle_types", ()), settings.get("declared_handle_types", ())
+        self.handles = HandleClasses(names, replaced, of_files)
         self._modules = None if modules is None else Modules(modules)
 
         def members(kind: HandleType, role: str) -> list[object]:
