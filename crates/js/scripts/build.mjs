@@ -35,7 +35,7 @@ function bindgen() {
   return built;
 }
 
-/** Like functions then lie side by side, within the 32 KB that gzip looks back. Binaryen's optimisations make that no smaller. */
+/** Puts similar functions side by side, within the 32 KB that gzip looks back. Binaryen's optimisations add nothing to that. */
 function sortedByName(bytes) {
   const module = binaryen.readBinary(bytes);
   module.runPasses(["reorder-functions-by-name", "strip-debug", "strip-producers"]);

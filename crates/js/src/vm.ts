@@ -95,8 +95,7 @@ export class Vm {
     try {
       const loaded = await next.start(input, IGNORED).finishAsync(signal);
       // The host may have set these meanwhile.
-      const { limit, memory, depth, inFlight } = this.#machine.settings;
-      next.setLimits({ limit, memory, depth, inFlight });
+      next.setLimits(this.#machine.settings.limits);
       this.#copyGlobals(next, copied);
       return this.#succeed(program, next, loaded);
     } finally {

@@ -38,8 +38,7 @@ const forgotten = new FinalizationRegistry<Seat>(vacate);
 
 export class Machine implements Host, Lender, Borrower {
   readonly environment: Environment;
-  /** Those of the next run or call. */
-  settings: Settings;
+  readonly settings: Settings;
   readonly seat: Seat;
   /** Whether it outlives its run. */
   readonly keepsState: boolean;
@@ -111,7 +110,7 @@ export class Machine implements Host, Lender, Borrower {
   }
 
   get memory(): number {
-    return Math.max(this.settings.memory, this.task.isOver ? 0 : this.task.memory);
+    return Math.max(this.settings.limits.memory, this.task.isOver ? 0 : this.task.memory);
   }
 
   get ending(): Ending | undefined {
@@ -203,10 +202,10 @@ export class Machine implements Host, Lender, Borrower {
     this.send(this.request("setGlobal").text(name).raw(data));
   }
 
-  setLimits(limits: Limits): void {
-    const settings = this.settings.withLimits(limits);
-    this.send(settings.writeLimits(this.request("setLimits")));
-    this.settings = settings;
+  setLimits(given: Limits): void {
+    const limits = this.settings.limitsWith(given);
+    this.send(this.settings.writeLimits(this.request("setLimits"), limits));
+    this.settings.limits = limits;
   }
 
   revoke(object: object): void {
@@ -234,7 +233,7 @@ export class Machine implements Host, Lender, Borrower {
     this.sweepIfDue();
     const fields = write();
     this.task.end();
-    this.task = new Task(result, this.settings.memory);
+    this.task = new Task(result, this.settings.limits.memory);
     try {
       this.send(fields);
     } catch (error) {

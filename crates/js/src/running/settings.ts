@@ -45,7 +45,10 @@ export interface VmOptions extends SessionOptions {
   sites?: boolean | undefined;
 }
 
-const LIMITS = ["limit", "memory", "depth", "inFlight"];
+/** @internal */
+export const DEFAULT_LIMITS = { limit: 1_000_000_000, memory: 256 << 20, depth: 100_000, inFlight: 64 };
+
+const LIMITS = Object.keys(DEFAULT_LIMITS);
 
 /** @internal */
 export const RUN_OPTIONS = [...LIMITS, "globals", "state", "onPrint", "result"];
@@ -57,9 +60,6 @@ export const SESSION_OPTIONS = [...RUN_OPTIONS, "profile"];
 export const VM_OPTIONS = [...SESSION_OPTIONS, "record", "onJournal", "sites"];
 
 /** @internal */
-export const DEFAULT_LIMITS = { limit: 1_000_000_000, memory: 256 << 20, depth: 100_000, inFlight: 64 };
-
-/** @internal */
 export function signalOf(options: AsyncOptions, known: readonly string[] = ["signal"]): AbortSignal | undefined {
   checkOptions(options, known);
   const { signal } = options;
@@ -69,12 +69,24 @@ export function signalOf(options: AsyncOptions, known: readonly string[] = ["sig
 
 const FORMS: readonly unknown[] = ["data", "json", "literal"];
 
-/** @internal Options that have been checked. */
+type CheckedLimits = Readonly<typeof DEFAULT_LIMITS>;
+
+/** Null must not pass for a limit that is not given, which may be far higher than any that was meant. */
+function checkLimits(given: Limits, otherwise: CheckedLimits): CheckedLimits {
+  const { limit = otherwise.limit, memory = otherwise.memory } = given;
+  const { depth = otherwise.depth, inFlight = otherwise.inFlight } = given;
+  return {
+    limit: count(limit, "limit"),
+    memory: count(memory, "memory"),
+    depth: count(depth, "depth"),
+    inFlight: count(inFlight, "inFlight"),
+  };
+}
+
+/** @internal Options that have been checked. A VM shares them with the version that it is reloading. */
 export class Settings {
-  readonly limit: number;
-  readonly memory: number;
-  readonly depth: number;
-  readonly inFlight: number;
+  /** Those of the next run or call. */
+  limits: CheckedLimits;
   readonly globals: readonly [string, unknown][];
   readonly state: unknown;
   readonly result: string;
@@ -84,13 +96,7 @@ export class Settings {
 
   constructor(options: VmOptions, known: readonly string[]) {
     checkOptions(options, known);
-    // Null must not pass for the default, which is far higher than any limit that was meant.
-    const { limit = DEFAULT_LIMITS.limit, memory = DEFAULT_LIMITS.memory } = options;
-    const { depth = DEFAULT_LIMITS.depth, inFlight = DEFAULT_LIMITS.inFlight } = options;
-    this.limit = count(limit, "limit");
-    this.memory = count(memory, "memory");
-    this.depth = count(depth, "depth");
-    this.inFlight = count(inFlight, "inFlight");
+    this.limits = checkLimits(options, DEFAULT_LIMITS);
     this.globals = options.globals ? entries(options.globals) : [];
     this.state = options.state;
     this.result = options.result ?? "data";
@@ -104,24 +110,19 @@ export class Settings {
     return Boolean(this.onJournal ?? this.#watching[0]);
   }
 
-  /** The same, but for the limits that are given. */
-  withLimits(limits: Limits): Settings {
-    checkOptions(limits, LIMITS);
-    const { limit = this.limit, memory = this.memory, depth = this.depth, inFlight = this.inFlight } = limits;
-    const [record, profile, sites] = this.#watching;
-    const { state, onPrint, onJournal } = this;
-    const kept = { state, onPrint, onJournal, record, profile, sites, result: this.result as RunOptions["result"] };
-    return new Settings({ ...kept, limit, memory, depth, inFlight }, VM_OPTIONS);
+  /** Its limits, but for those that are given. */
+  limitsWith(given: Limits): CheckedLimits {
+    checkOptions(given, LIMITS);
+    return checkLimits(given, this.limits);
   }
 
   /** The same limits, with nothing that the host would hear of. */
   silenced(): Settings {
-    const { limit, memory, depth, inFlight } = this;
-    return new Settings({ limit, memory, depth, inFlight, onPrint: this.onPrint && (() => undefined) }, RUN_OPTIONS);
+    return new Settings({ ...this.limits, onPrint: this.onPrint && (() => undefined) }, RUN_OPTIONS);
   }
 
-  writeLimits(out: Writer): Writer {
-    return out.number(this.limit).number(this.memory).number(this.depth).number(this.inFlight);
+  writeLimits(out: Writer, { limit, memory, depth, inFlight } = this.limits): Writer {
+    return out.number(limit).number(memory).number(depth).number(inFlight);
   }
 
   /** The fields of a new machine. */
