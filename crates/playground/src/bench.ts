@@ -3,12 +3,13 @@
 import { part, tabs } from "./dom";
 import { DataEditor } from "./editor/data";
 import { ScriptEditor } from "./editor/script";
+import { reasonOf } from "./text";
 import { FlameGraph } from "./views/flame";
 import { Hood } from "./views/hood";
 import { Meter } from "./views/meter";
 import { showResult, showRunning } from "./views/result";
 import { analyser, runner } from "./workers";
-import { Stopped, reasonOf } from "./workers/channel";
+import { Stopped } from "./workers/channel";
 import type { Run } from "./workers/runner";
 import type { Workspace } from "./workspace";
 

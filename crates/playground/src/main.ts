@@ -5,9 +5,9 @@ import { button, part, prose, show } from "./dom";
 import { EXAMPLES } from "./examples";
 import { Drafts, type Sheet } from "./keeping/drafts";
 import { fromFragment } from "./keeping/link";
+import { reasonOf } from "./text";
 import { share, showDrafts } from "./views/dialogs";
 import { notify } from "./views/notice";
-import { reasonOf } from "./workers/channel";
 
 const SAVE_MS = 300;
 const BLANK: Sheet = { script: "", input: "", schema: "", limit: 1_000_000, example: null };

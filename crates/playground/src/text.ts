@@ -1,4 +1,4 @@
-// Numbers and long texts as the page shows them.
+// Numbers, errors and long texts as the page shows them.
 
 const GROUPED = new Intl.NumberFormat("en");
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
@@ -8,6 +8,7 @@ export const compact = (number: number): string =>
   number < 1e15 ? COMPACT.format(number).replace("K", "k").replace("B", "G") : number.toExponential(0).replace("+", "");
 export const percent = (share: number): string => `${Number((100 * share).toFixed(1))}%`;
 export const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const reasonOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** At most so many UTF-16 units of a text, and never half of a character. */
 export function cut(text: string, most: number): string {

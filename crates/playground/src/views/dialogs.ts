@@ -3,8 +3,7 @@
 import { button, html, part, show } from "../dom";
 import type { Draft, Drafts } from "../keeping/drafts";
 import { toFragment } from "../keeping/link";
-import { counted, cut } from "../text";
-import { reasonOf } from "../workers/channel";
+import { counted, cut, reasonOf } from "../text";
 import type { Workspace } from "../workspace";
 import { notify } from "./notice";
 

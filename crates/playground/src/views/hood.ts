@@ -3,9 +3,8 @@
 import { html, type Child } from "../dom";
 import type { ScriptEditor } from "../editor/script";
 import { turnTo } from "../paging";
-import { counted, grouped } from "../text";
+import { counted, grouped, reasonOf } from "../text";
 import { analyser } from "../workers";
-import { reasonOf } from "../workers/channel";
 import type { Listing } from "../workers/listing";
 import type { Measures } from "../workers/runner";
 import { showGraph } from "./graph";

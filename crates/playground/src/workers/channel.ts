@@ -142,5 +142,3 @@ export class Channel<J extends Jobs> {
     this.#worker?.postMessage(message);
   }
 }
-
-export const reasonOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -1,5 +1,7 @@
 // The worker's end of a `Channel`.
 
+import { reasonOf } from "../text";
+
 export type ToWorker = { job: string; question: unknown } | "cancel";
 export type FromWorker = { ready: true } | { progress: number } | { answer: unknown } | { failure: string };
 
@@ -24,7 +26,7 @@ export function serve(jobs: Jobs): void {
         answer: await jobs[job]?.(question as never, { signal: controller.signal, report: (progress) => post({ progress }) }),
       });
     } catch (error) {
-      post({ failure: error instanceof Error ? error.message : String(error) });
+      post({ failure: reasonOf(error) });
     }
   }
   addEventListener("message", ({ data }: MessageEvent<ToWorker>) => {
