@@ -11,12 +11,18 @@ use crate::value::{Tag, Value};
 
 pub(super) const SPARE: Value = Value { tag: Tag::Spare, bits: 0 };
 
+/// The header of a new list at `offset`, whose items follow it.
+#[inline(always)]
+fn list_header(offset: u32, len: usize) -> Value {
+    Value::pair(Tag::ListHeader, len as u32, offset + 1)
+}
+
 impl Heap {
     /// A list of these items.
     #[inline(always)]
     pub fn new_list(&mut self, items: impl ExactSizeIterator<Item = Value>) -> Result<Value> {
         let offset = self.take_slots(items.len().saturating_add(1))?;
-        self.space.slots.push(Value::pair(Tag::ListHeader, items.len() as u32, offset + 1));
+        self.space.slots.push(list_header(offset, items.len()));
         self.space.slots.extend(items);
         Ok(Value::pair(Tag::List, 0, offset))
     }
@@ -24,7 +30,7 @@ impl Heap {
     /// The same, as [`try_add`](Self::try_add) can.
     #[inline(always)]
     pub(crate) fn try_new_list(&mut self, items: &[Value]) -> Option<Value> {
-        let offset = self.try_add(|offset| [Value::pair(Tag::ListHeader, items.len() as u32, offset + 1)], items)?;
+        let offset = self.try_add(|offset| [list_header(offset, items.len())], items)?;
         Some(Value::pair(Tag::List, 0, offset))
     }
 
@@ -32,7 +38,7 @@ impl Heap {
     #[inline]
     pub fn new_list_for(&mut self, capacity: usize) -> Result<Value> {
         let list = self.new_list(std::iter::repeat_n(SPARE, capacity))?;
-        self.set_slot(list.low(), Value::pair(Tag::ListHeader, 0, list.low() as u32 + 1));
+        self.set_slot(list.low(), list_header(list.low() as u32, 0));
         Ok(list)
     }
 
@@ -40,7 +46,7 @@ impl Heap {
     pub fn copy_list(&mut self, list: Value, part: Range<usize>) -> Result<Value> {
         let start = self.slot(list.low()).low();
         let offset = self.take_slots(part.len() + 1)?;
-        self.space.slots.push(Value::pair(Tag::ListHeader, part.len() as u32, offset + 1));
+        self.space.slots.push(list_header(offset, part.len()));
         self.space.slots.extend_from_within(start + part.start..start + part.end);
         Ok(Value::pair(Tag::List, 0, offset))
     }
